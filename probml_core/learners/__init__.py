@@ -1,0 +1,1 @@
+"""Arrays in, a metric out. Nothing here reads a file or draws a figure."""

@@ -1,0 +1,44 @@
+"""Triplet agreement: how often a metric puts the row with the nearer label closer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from probml_core.arrays import Array
+from probml_core.learners.metric import Metric
+from probml_core.learners.triplets import MIN_BLOCK_SIZE, Triplets, batches, cut_into_blocks
+
+# Every triplet of up to 200 rows is scored. Larger tables are scored in blocks that hold millions.
+SCORED_TRIPLETS = 200**3
+MAX_SCORED_ROWS = 50_000
+
+
+def tally_triplets(
+    metrics: Sequence[Metric], X: Array, labels: Array, weights: Array | None = None
+) -> tuple[Array, Array]:
+    """For each row, how many triplets hold it, and how many of those each metric puts in the right order.
+
+    Equal distances count half, and unlabelled rows are in no triplet. Returns arrays of shapes (n_rows,) and
+    (n_metrics, n_rows).
+    """
+    total, wrong = np.zeros(len(X)), np.zeros((len(metrics), len(X)))
+    rng = np.random.RandomState(0)
+    scored = rng.permutation(np.flatnonzero(~np.isnan(labels)))[:MAX_SCORED_ROWS]
+    if len(scored) < 3:
+        return total, wrong
+    block_size = max(MIN_BLOCK_SIZE, int(np.sqrt(SCORED_TRIPLETS / len(scored))))
+    for rows in batches(scored[cut_into_blocks(labels[scored], block_size, rng)]):
+        triplets = Triplets(labels[rows], None if weights is None else weights[rows])
+        np.add.at(total, rows, triplets.involvement(np.zeros((*rows.shape, rows.shape[1])), 1.0))
+        for metric, count in zip(metrics, wrong, strict=True):
+            distances = np.stack([metric.pairwise_distances(X[block]) for block in rows])
+            rounding = 1e-12 * distances.max() or 1.0
+            for margin in (-rounding, rounding):
+                np.add.at(count, rows, triplets.involvement(distances, margin) / 2)
+    return total, total - wrong
+
+
+def triplet_agreement(metric: Metric, X: Array, labels: Array, weights: Array | None = None) -> float:
+    """The share of triplets whose near row is closer than their far row, or NaN if there is no triplet."""
+    total, right = tally_triplets([metric], X, labels, weights)
+    return float(right.sum() / total.sum()) if total.any() else np.nan

@@ -1,0 +1,136 @@
+"""What every linear metric shares: standardising, the fitted map, and its distances."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from probml_core.arrays import Array
+from probml_core.errors import InputError
+from probml_core.learners.checks import check_features
+from probml_core.learners.metric import MAPPED
+from probml_core.learners.progress import Progress, Status
+from probml_core.learners.solvers import psd_root
+
+# Margins and thresholds are 1, so a map that spreads the rows less than this separates nothing.
+COLLAPSED_VARIANCE = 1e-3
+
+WARNINGS: dict[Status, str] = {
+    "max_iter": "{name} did not converge in {steps} iterations. Raise max_iter or tol.",
+    "collapsed": "{name} collapsed to M = 0: the labels give too little signal to outweigh the penalty. "
+    "Lower alpha, or add labels.",
+}
+
+
+class Standardiser:
+    """Scales the varying columns to mean 0 and variance 1, and leaves constant columns out."""
+
+    def __init__(self, X: Array) -> None:
+        mean, spread = X.mean(axis=0), X.std(axis=0)
+        self.varying = np.ptp(X, axis=0) > 1e-13 * np.abs(mean)
+        if not self.varying.any():
+            raise InputError("Every feature is constant over the training rows. Add a feature that varies.")
+        self.mean, self.scale = mean[self.varying], spread[self.varying]
+
+    def __call__(self, X: Array) -> Array:
+        scaled = X.compress(self.varying, axis=1)
+        scaled -= self.mean
+        scaled /= self.scale
+        return scaled
+
+    def to_units(self, M: Array) -> Array:
+        """Turn a map of standardised rows into the same map of the original columns."""
+        components = np.zeros((len(M), len(self.varying)))
+        components[:, self.varying] = M / self.scale
+        return components
+
+
+def shrink(M: Array, amount: float) -> Array:
+    """Blend W = MᵀM with the identity of equal trace."""
+    if amount == 0:
+        return M
+    n_features = M.shape[1]
+    identity = np.eye(n_features) * (np.sum(M**2) or 1.0) / n_features
+    return psd_root((1 - amount) * M.T @ M + amount * identity, n_features)
+
+
+def orient(M: Array, covariance: Array) -> Array:
+    """Rotate M, which changes no distance, so that its rows come widest first with a fixed sign."""
+    _, rotation = np.linalg.eigh(M @ covariance @ M.T)
+    M = rotation.T[::-1] @ M
+    heaviest = np.take_along_axis(M, np.abs(M).argmax(axis=1)[:, None], axis=1)
+    return np.where(heaviest < 0, -M, M)
+
+
+class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A distance d(x, x′) = ‖M(x − x′)‖².
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        M, in the units of X. The direction in which the training rows spread most comes first.
+    """
+
+    components_: Array
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Map rows to the space in which squared Euclidean distance is the learned d."""
+        check_is_fitted(self)
+        return check_features(self, X, reset=False) @ self.components_.T
+
+    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
+        """The learned d, a squared distance, from each row of A to each row of B (by default A)."""
+        return MAPPED.pairwise_distances(self.transform(A), None if B is None else self.transform(B))
+
+    def get_mahalanobis_matrix(self) -> Array:
+        """W = MᵀM, in the units of X."""
+        check_is_fitted(self)
+        return self.components_.T @ self.components_
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+
+class IterativeMetric(LinearMetric):
+    """A linear metric found by minimising an objective.
+
+    Attributes
+    ----------
+    history_ : DataFrame
+        The figures of each iteration, the start being iteration 0.
+    path_ : dict of int to ndarray
+        M at up to 40 evenly spaced iterations, in the units of X and before shrinkage.
+    n_iter_ : int
+    status_ : {"converged", "stopped", "max_iter", "collapsed"}
+        How the fit ended. The last two also raise a `ConvergenceWarning`.
+    """
+
+    shrinkage: float
+
+    def _finish(self, progress: Progress, settled: bool, scaled: Array, standardiser: Standardiser) -> Self:
+        M, covariance = progress.best, scaled.T @ scaled / len(scaled)
+        self.status_: Status = "converged" if settled else "max_iter"
+        if np.sum(M @ covariance * M) < COLLAPSED_VARIANCE:
+            self.status_ = "collapsed"
+        if progress.stopped:
+            self.status_ = "stopped"
+        self.components_ = standardiser.to_units(orient(shrink(M, self.shrinkage), covariance))
+        self.path_ = {step: standardiser.to_units(kept) for step, kept in progress.path.items()}
+        self.history_ = pd.DataFrame(progress.rows)
+        self.n_iter_ = len(progress.rows) - 1
+        if self.status_ in WARNINGS:
+            message = WARNINGS[self.status_].format(name=type(self).__name__, steps=self.n_iter_)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

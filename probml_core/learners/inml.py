@@ -1,0 +1,167 @@
+"""InML: a metric from one probability a row."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from probml_core.arrays import Array, Seed
+from probml_core.errors import InputError
+from probml_core.learners import checks
+from probml_core.learners.agreement import triplet_agreement
+from probml_core.learners.base import IterativeMetric, Standardiser
+from probml_core.learners.metric import MAPPED
+from probml_core.learners.progress import Callback, Progress
+from probml_core.learners.solvers import lbfgs, projected_subgradient
+from probml_core.learners.threads import one_blas_thread
+from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
+
+
+class InML(IterativeMetric):
+    """Learn a Mahalanobis metric in which rows with like probabilities lie close.
+
+    For an anchor i, row j is near and row k is far when |cᵢ − cⱼ| < |cᵢ − cₖ|. With R′₁ the triplets whose
+    far row has a lower probability than the anchor and R′₂ the rest, InML minimises (Eq. 5 of [1])
+
+        mean over R′₁ of [d(i, j) − d(i, k) + 1]₊  +  the same over R′₂  +  alpha · tr(W),   W ⪰ 0
+
+    on standardised features. Time and memory are linear in the rows.
+
+    Parameters
+    ----------
+    alpha : float
+        Weight of the trace penalty. More gives a metric with fewer directions.
+    shrinkage : float from 0 to 1
+        Share of standardised Euclidean distance blended into the result. Above 0, M has full rank.
+    n_components : int or None
+        The most directions that the solver may use.
+    n_bins : int or None
+        Cut [0, 1] into this many equal bins, and use only triplets from three different bins.
+    solver : {"lbfgs", "subgradient"}
+        L-BFGS on M, or the paper's slower projected sub-gradient descent on W.
+    block_size : int or None
+        Triplets are formed inside fixed random blocks of at most this many rows. By default up to 200 rows
+        are one block, which is the exact objective, and larger tables get blocks of down to 32.
+    max_iter : int
+    tol : float
+        The fit has converged when an iteration lowers the objective by less than this share.
+    callback : callable or None
+        Called with each iteration's row of `history_` as a dict. Returning True stops the fit, which keeps
+        the best metric so far.
+    random_state : int, RandomState or None
+        Decides the blocks.
+
+    References
+    ----------
+    [1] Huai, Miao, Li, Suo, Su and Zhang. Metric Learning from Probabilistic Labels. KDD 2018.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> y = 1 / (1 + np.exp(-X[:, 2]))
+    >>> int(InML().fit(X, y).get_mahalanobis_matrix().diagonal().argmax())
+    2
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.01,
+        shrinkage: float = 0.0,
+        n_components: int | None = None,
+        n_bins: int | None = None,
+        solver: str = "lbfgs",
+        block_size: int | None = None,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        callback: Callback | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.shrinkage = shrinkage
+        self.n_components = n_components
+        self.n_bins = n_bins
+        self.solver = solver
+        self.block_size = block_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.callback = callback
+        self.random_state = random_state
+
+    @one_blas_thread()
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to X of shape (n_rows, n_features) and each row's probability y, with NaN for no label.
+
+        A triplet counts by the product of its three rows' `sample_weight`.
+        """
+        self._check_parameters()
+        features = checks.check_features(self, X, reset=True)
+        labels = checks.check_probabilities(y, len(features))
+        weights = checks.check_weights(sample_weight, len(features))
+        used = ~np.isnan(labels) & (weights > 0)
+        if not used.all():
+            features, labels, weights = features[used], labels[used], weights[used]
+        checks.check_labels_vary(labels)
+        standardiser = Standardiser(features)
+        scaled = standardiser(features)
+        hinge = self._hinge(scaled, labels, weights)
+        progress = Progress(self.callback)
+        return self._finish(progress, self._solve(hinge, progress), scaled, standardiser)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Triplet agreement on these rows: 0.5 is chance and 1 is perfect."""
+        mapped = np.asarray(self.transform(X))
+        weights = None if sample_weight is None else checks.check_weights(sample_weight, len(mapped))
+        return triplet_agreement(MAPPED, mapped, checks.check_probabilities(y, len(mapped)), weights)
+
+    def _check_parameters(self) -> None:
+        checks.check_range("alpha", self.alpha, 0)
+        checks.check_range("shrinkage", self.shrinkage, 0, 1)
+        checks.check_range("max_iter", self.max_iter, 1, whole=True)
+        checks.check_range("tol", self.tol, 0)
+        checks.check_choice("solver", self.solver, ("lbfgs", "subgradient"))
+        for name, least in {"n_components": 1, "n_bins": 3, "block_size": 3}.items():
+            if getattr(self, name) is not None:
+                checks.check_range(name, getattr(self, name), least, whole=True)
+
+    def _hinge(self, scaled: Array, labels: Array, weights: Array) -> TripletHinge:
+        bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
+        block_size = self.block_size or automatic_block_size(len(labels))
+        blocks = cut_into_blocks(
+            labels if bins is None else bins, block_size, check_random_state(self.random_state)
+        )
+        hinge = TripletHinge(
+            scaled, labels, blocks, weights / weights.max() if np.ptp(weights) else None, bins
+        )
+        if hinge.totals.any():
+            return hinge
+        if bins is not None:
+            raise InputError(
+                f"With {self.n_bins} bins the labels fill {len(np.unique(bins))}, which gives no triplet "
+                "from three different bins. Use more bins, or no binning."
+            )
+        raise InputError(f"The {len(labels)} labelled rows hold no triplet. Add rows with other labels.")
+
+    def _solve(self, hinge: TripletHinge, progress: Progress) -> bool:
+        identity = np.eye(hinge.n_features)
+
+        def in_map(M: Array) -> tuple[float, Array]:
+            loss, gradient = hinge.in_map(M)
+            return loss + self.alpha * float(np.sum(M**2)), gradient + 2 * self.alpha * M
+
+        def in_metric(M: Array) -> tuple[float, Array]:
+            loss, gradient = hinge.in_metric(M)
+            return loss + self.alpha * float(np.sum(M**2)), gradient + self.alpha * identity
+
+        # Start from Euclidean distance, or with a lower rank from the directions of steepest descent at 0.
+        rank = min(self.n_components or hinge.n_features, hinge.n_features)
+        directions = identity
+        if rank < hinge.n_features:
+            directions = np.linalg.eigh(hinge.in_metric(0 * identity[:1])[1]).eigenvectors.T[:rank]
+        start = directions / np.sqrt(2 * rank)
+        if self.solver == "subgradient":
+            return projected_subgradient(
+                in_metric, start, max_iter=self.max_iter, tol=self.tol, progress=progress
+            )
+        return lbfgs(in_map, start, max_iter=self.max_iter, tol=self.tol, watch=progress.record)[1]

@@ -1,0 +1,24 @@
+"""All that scores and predictors need of a fitted method."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from probml_core.arrays import Array
+
+
+class Metric(Protocol):
+    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
+        """The distance d, a squared length, from each row of A to each row of B (by default A)."""
+
+
+class Mapped:
+    """The metric of rows that a learner has already transformed."""
+
+    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
+        return np.asarray(cdist(A, A if B is None else B, "sqeuclidean"))
+
+
+MAPPED = Mapped()

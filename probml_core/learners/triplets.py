@@ -1,0 +1,187 @@
+"""Sums over all (anchor, near, far) triplets, found by counting and never by listing them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from probml_core.arrays import Array
+
+# Gaps closer than this share of the largest label differ only by rounding, in single precision too.
+TIE_TOLERANCE = 2e-7
+# A block needs a few rows from outside the commonest label, or it holds no triplet.
+MIN_RARE_ROWS = 4
+# Pairs handled at once. Small enough for the processor's cache, large enough to hide Python's loop.
+BATCH_PAIRS = 2**17
+EXACT_ROWS = 200
+MIN_BLOCK_SIZE = 32
+
+
+def automatic_block_size(n_rows: int) -> int:
+    """One block for a small table. Beyond that, as many pairs in all, until blocks would get too small."""
+    return max(MIN_BLOCK_SIZE, EXACT_ROWS**2 // n_rows)
+
+
+def cut_into_blocks(labels: Array, block_size: int, rng: np.random.RandomState) -> Array:
+    """Return row numbers of shape (n_blocks, rows a block): every row at least once, none twice in a block."""
+    n_blocks = -(-len(labels) // block_size)
+    if n_blocks == 1:
+        return np.arange(len(labels))[None]
+    rows = rng.permutation(len(labels))
+    values, counts = np.unique(labels, return_counts=True)
+    is_rare = labels[rows] != values[counts.argmax()]
+    n_rare = min(MIN_RARE_ROWS, int(is_rare.sum()), block_size // 2)
+    if is_rare.sum() >= n_rare * n_blocks:
+        return np.resize(rows, (n_blocks, -(-len(rows) // n_blocks)))
+    common = rows[~is_rare]
+    n_common = min(block_size - n_rare, len(common))
+    n_blocks = max(n_blocks, -(-len(common) // n_common))
+    return np.hstack([np.resize(common, (n_blocks, n_common)), np.resize(rows[is_rare], (n_blocks, n_rare))])
+
+
+def batches(blocks: Array) -> Iterator[Array]:
+    step = max(1, BATCH_PAIRS // blocks.shape[1] ** 2)
+    return (blocks[start : start + step] for start in range(0, len(blocks), step))
+
+
+class Triplets:
+    """Every triplet inside each of some equal blocks of rows.
+
+    Row j is near and row k is far from anchor i when |cᵢ − cⱼ| < |cᵢ − cₖ|. A triplet is on side 0 (the
+    paper's R′₁) when the far row's label is below the anchor's, else on side 1. Its weight is the product
+    of its three rows' weights.
+
+    The arrays have shape (place, anchor): a column lists an anchor's block from nearest label to farthest.
+    Only later places can then be far, and NumPy's inner loops run along the long axis.
+
+    Parameters
+    ----------
+    labels, weights, bins : arrays of shape (n_blocks, block_size)
+        With `bins`, only triplets whose rows lie in three different bins count.
+    """
+
+    def __init__(self, labels: Array, weights: Array | None = None, bins: Array | None = None) -> None:
+        self.size = labels.shape[1]
+        # Counting in bytes is several times as fast as summing floats.
+        count_type = np.min_scalar_type(self.size)
+        gaps = np.abs(labels[:, :, None] - labels[:, None, :])
+        self._order = np.ascontiguousarray(gaps.reshape(-1, self.size).argsort().T, dtype=count_type)
+        index = self._index()
+
+        def by_place(values: Array) -> Array:
+            return np.broadcast_to(values[:, None, :], gaps.shape).take(index)
+
+        steps = np.diff(gaps.take(index), axis=0, prepend=0) > TIE_TOLERANCE * labels.max()
+        self._rank = steps.cumsum(axis=0, dtype=count_type)
+        self._below = by_place(labels) < labels.ravel()
+        usable = self._order != np.arange(labels.size) % self.size
+        self._bins = None if bins is None else by_place(bins)
+        if bins is not None:
+            usable &= self._bins != bins.ravel()
+        self._weight = usable.astype(count_type) if weights is None else usable * by_place(weights)
+        self._anchor_weight = 1.0 if weights is None else weights.ravel()
+
+    def totals(self) -> Array:
+        """The weight of all triplets on each side."""
+        as_near, _ = self._count(np.zeros(self._rank.shape), margin=1.0)
+        return (as_near * self._weight * self._anchor_weight).sum(axis=(1, 2))
+
+    def violations(self, distances: Array, margin: float, side_weights: Array) -> tuple[float, Array]:
+        """Weigh the triplets with d(anchor, near) + margin > d(anchor, far).
+
+        Returns their total weight, and for each (block, anchor, row) the weight of those in which the row is
+        near minus those in which it is far: the hinge loss's slope in that distance.
+        """
+        index = self._index()
+        near, far = self._count(distances.take(index), margin)
+        weight = self._weight * self._anchor_weight
+        as_near = (side_weights[0] * near[0] + side_weights[1] * near[1]) * weight
+        as_far = side_weights.take(~self._below) * far * weight
+        slopes = np.empty(distances.size)
+        slopes[index] = as_near - as_far
+        return float(as_near.sum()), slopes.reshape(distances.shape)
+
+    def involvement(self, distances: Array, margin: float) -> Array:
+        """For each (block, row), the weight of the violated triplets that hold it, in any of the three roles."""
+        index = self._index()
+        near, far = self._count(distances.take(index), margin)
+        weight = self._weight * self._anchor_weight
+        as_near = near.sum(axis=0) * weight
+        as_other = np.empty(distances.size)
+        as_other[index] = as_near + far * weight
+        return as_other.reshape(distances.shape).sum(axis=1) + as_near.sum(axis=0).reshape(-1, self.size)
+
+    def _index(self) -> Array:
+        """Where each (place, anchor) lies in a flattened (block, anchor, row) array."""
+        return self._order + self.size * np.arange(self._order.shape[1])
+
+    def _count(self, distances: Array, margin: float) -> tuple[Array, Array]:
+        """For each place, the weight of its violating far rows (by side) and of its violating near rows."""
+        weight, rank, bins = self._weight, self._rank, self._bins
+        far_weight = np.stack([weight * self._below, weight * ~self._below])
+        as_near, as_far = np.zeros_like(far_weight), np.zeros_like(weight)
+        reach = distances + margin
+        for near in range(self.size - 1):
+            far = slice(near + 1, None)
+            violated = (reach[near] > distances[far]) & (rank[near] < rank[far])
+            if bins is not None:
+                violated &= bins[near] != bins[far]
+            ones = violated.view(np.uint8)
+            (ones * far_weight[:, far]).sum(axis=1, dtype=weight.dtype, out=as_near[:, near])
+            as_far[far] += ones * weight[near]
+        return as_near, as_far
+
+
+def block_distances(Z: Array) -> Array:
+    """Squared distances of shape (n_blocks, block_size, block_size) from blocks of mapped rows."""
+    distances = Z @ np.ascontiguousarray(Z.mT)
+    norms = np.einsum("bii->bi", distances).copy()
+    distances *= -2
+    distances += norms[:, :, None]
+    distances += norms[:, None, :]
+    return distances
+
+
+class TripletHinge:
+    """The loss in Eq. 5: the mean of [d(anchor, near) − d(anchor, far) + 1]₊ on each side, added up."""
+
+    def __init__(
+        self, X: Array, labels: Array, blocks: Array, weights: Array | None = None, bins: Array | None = None
+    ) -> None:
+        self.n_features = X.shape[1]
+        self._X = X
+        self._batches = [
+            (
+                rows,
+                Triplets(*(None if column is None else column[rows] for column in (labels, weights, bins))),
+            )
+            for rows in batches(blocks)
+        ]
+        self.totals = np.sum([triplets.totals() for _, triplets in self._batches], axis=0)
+        self._side_weights = np.divide(1, self.totals, out=np.zeros(2), where=self.totals > 0)
+
+    def in_map(self, M: Array) -> tuple[float, Array]:
+        """The loss and its gradient in M."""
+        loss, gradient = 0.0, np.zeros_like(M)
+        for part, X, Z, laplacian in self._parts(M):
+            loss += part
+            gradient += 2 * (laplacian @ Z).reshape(-1, len(M)).T @ X
+        return loss, gradient
+
+    def in_metric(self, M: Array) -> tuple[float, Array]:
+        """The loss and its gradient in W = MᵀM."""
+        loss, gradient = 0.0, np.zeros((self.n_features, self.n_features))
+        for part, X, Z, laplacian in self._parts(M):
+            loss += part
+            gradient += (laplacian @ X.reshape(*Z.shape[:2], -1)).reshape(X.shape).T @ X
+        return loss, gradient
+
+    def _parts(self, M: Array) -> Iterator[tuple[float, Array, Array, Array]]:
+        """Each batch's loss, rows, mapped blocks, and diag(S·1) − S for the symmetrised slopes S."""
+        for rows, triplets in self._batches:
+            X = self._X.take(rows.ravel(), axis=0)
+            Z = (X @ M.T).reshape(*rows.shape, -1)
+            distances = block_distances(Z)
+            violated, slopes = triplets.violations(distances, 1.0, self._side_weights)
+            laplacian = -(slopes + slopes.mT)
+            np.einsum("bii->bi", laplacian)[:] -= laplacian.sum(axis=2)
+            yield violated + float(np.einsum("bij,bij->", slopes, distances)), X, Z, laplacian
