@@ -65,9 +65,7 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:
         return np.ones(n_rows)
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape != (n_rows,):
-        raise InputError(
-            f"sample_weight has shape {weights.shape}. Give one weight for each of {n_rows} rows."
-        )
+        raise InputError(f"sample_weight has shape {weights.shape}. Give one weight for each of {n_rows} rows.")
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if bad.size:
         raise InputError(f"sample_weight holds {weights[bad[0]]} in row {bad[0]}. Use weights of 0 or more.")

@@ -128,12 +128,8 @@ class InML(IterativeMetric):
     def _hinge(self, scaled: Array, labels: Array, weights: Array) -> TripletHinge:
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(len(labels))
-        blocks = cut_into_blocks(
-            labels if bins is None else bins, block_size, check_random_state(self.random_state)
-        )
-        hinge = TripletHinge(
-            scaled, labels, blocks, weights / weights.max() if np.ptp(weights) else None, bins
-        )
+        blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
+        hinge = TripletHinge(scaled, labels, blocks, weights / weights.max() if np.ptp(weights) else None, bins)
         if hinge.totals.any():
             return hinge
         if bins is not None:
@@ -161,7 +157,5 @@ class InML(IterativeMetric):
             directions = np.linalg.eigh(hinge.in_metric(0 * identity[:1])[1]).eigenvectors.T[:rank]
         start = directions / np.sqrt(2 * rank)
         if self.solver == "subgradient":
-            return projected_subgradient(
-                in_metric, start, max_iter=self.max_iter, tol=self.tol, progress=progress
-            )
+            return projected_subgradient(in_metric, start, max_iter=self.max_iter, tol=self.tol, progress=progress)
         return lbfgs(in_map, start, max_iter=self.max_iter, tol=self.tol, watch=progress.record)[1]

@@ -109,6 +109,4 @@ class PairLikelihood:
 
     def _loss(self, M: Array, excess: Array, P: Array) -> float:
         # With s = softplus, p·s(e) + (1 − p)·s(−e) = s(−e) + p·e. As e ≥ −b, exp(−e) cannot overflow.
-        return float(
-            self._weights @ (np.log1p(np.exp(-excess)) + P * excess) + self._alpha / 2 * np.sum(M**2)
-        )
+        return float(self._weights @ (np.log1p(np.exp(-excess)) + P * excess) + self._alpha / 2 * np.sum(M**2))

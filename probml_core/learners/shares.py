@@ -10,9 +10,7 @@ from probml_core.arrays import Array
 def averaging(groups: Array, weights: Array | None = None) -> sparse.csr_array:
     """The matrix of shape (n_groups, n_rows) that takes each group's mean."""
     weights = np.ones(len(groups)) if weights is None else weights
-    return sparse.csr_array(
-        (weights / np.bincount(groups, weights)[groups], (groups, np.arange(len(groups))))
-    )
+    return sparse.csr_array((weights / np.bincount(groups, weights)[groups], (groups, np.arange(len(groups)))))
 
 
 def shift_to_shares(logits: Array, groups: Array, shares: Array) -> Array:

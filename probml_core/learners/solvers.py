@@ -39,16 +39,12 @@ def lbfgs(
             raise StopIteration
 
     options = {"maxiter": max_iter, "ftol": tol, "gtol": 1e-9}
-    found = minimize(
-        flat_objective, start.ravel(), jac=True, method="L-BFGS-B", callback=after_step, options=options
-    )
+    found = minimize(flat_objective, start.ravel(), jac=True, method="L-BFGS-B", callback=after_step, options=options)
     # Status 2 is a line search that finds no lower point, which is how the minimum of a hinge looks.
     return found.x.reshape(start.shape), found.status in (0, 2)
 
 
-def projected_subgradient(
-    objective: Objective, start: Array, *, max_iter: int, tol: float, progress: Progress
-) -> bool:
+def projected_subgradient(objective: Objective, start: Array, *, max_iter: int, tol: float, progress: Progress) -> bool:
     """Minimise over W = MᵀM ⪰ 0, given the value and the sub-gradient in W at M. Returns whether it settled.
 
     The step grows while the objective falls, and shrinks when it rises. A sub-gradient step may go uphill,

@@ -129,7 +129,7 @@ def test_data_frames_keep_their_names(learner):
 def test_search_over_a_pipeline(learner):
     pipeline = make_pipeline(StandardScaler(), learner)
     name = f"{pipeline.steps[-1][0]}__shrinkage"
-    X, shares, groups, truth = planted_groups(600)
+    X, shares, groups, truth = planted_groups(1600)
     with sklearn.config_context(enable_metadata_routing=True):
         search = GridSearchCV(pipeline, {name: [1.0, 0.0]}, cv=GroupKFold(2), error_score="raise")
         search.fit(X, truth if isinstance(learner, InML) else shares, groups=groups)

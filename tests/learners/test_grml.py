@@ -117,9 +117,7 @@ def test_a_group_that_lost_rows_has_a_population_share():
     X, y, groups, _ = planted_groups(size=6)
     kept = np.arange(len(X)) % 6 > 0
     expected = GrML(shares="population").fit(X[kept], y[kept], groups=groups[kept]).components_
-    np.testing.assert_array_equal(
-        GrML().fit(X, np.where(kept, y, np.nan), groups=groups).components_, expected
-    )
+    np.testing.assert_array_equal(GrML().fit(X, np.where(kept, y, np.nan), groups=groups).components_, expected)
 
 
 def test_groups_of_one_row_alone_are_refused():

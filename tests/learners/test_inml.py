@@ -89,9 +89,7 @@ def test_gradients_match_finite_differences(weights):
 def test_both_solvers_reach_one_optimum(seed):
     X, y = planted_rows(50, seed, noise=0.7)
     lbfgs, subgradient = (InML(solver=name).fit(X, y) for name in ("lbfgs", "subgradient"))
-    assert subgradient.history_["objective"].min() == pytest.approx(
-        lbfgs.history_["objective"].min(), rel=0.01
-    )
+    assert subgradient.history_["objective"].min() == pytest.approx(lbfgs.history_["objective"].min(), rel=0.01)
     assert lbfgs.history_["objective"].is_monotonic_decreasing
 
 

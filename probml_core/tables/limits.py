@@ -1,0 +1,31 @@
+"""How large an input may be."""
+
+from probml_core.errors import InputError
+
+MAX_FILE_BYTES = 200 * 2**20
+MAX_UNPACKED_BYTES = 2**30
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
+# Titles, notes and the header, which a count of lines cannot tell from rows.
+SPARE_LINES = 100
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB. Keep fewer rows or columns.")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError("Unpacked, the file is over the limit of 1 GB. Keep fewer rows or columns.")
+
+
+def check_shape(rows: int, columns: int, remedy: str = "Keep fewer rows or columns.") -> None:
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"The table is over the limit of {limit:,} {unit}. {remedy}")
