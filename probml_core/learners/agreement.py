@@ -14,7 +14,7 @@ MAX_SCORED_ROWS = 50_000
 
 
 def tally_triplets(
-    metrics: Sequence[Metric], X: Array, labels: Array, weights: Array | None = None
+    metrics: Sequence[Metric], X: Array, labels: Array, weights: Array | None = None, budget: int = SCORED_TRIPLETS
 ) -> tuple[Array, Array]:
     """For each row, how many triplets hold it, and how many of those each metric puts in the right order.
 
@@ -26,7 +26,7 @@ def tally_triplets(
     scored = rng.permutation(np.flatnonzero(~np.isnan(labels)))[:MAX_SCORED_ROWS]
     if len(scored) < 3:
         return total, wrong
-    block_size = max(MIN_BLOCK_SIZE, int(np.sqrt(SCORED_TRIPLETS / len(scored))))
+    block_size = max(MIN_BLOCK_SIZE, int(np.sqrt(budget / len(scored))))
     for rows in batches(scored[cut_into_blocks(labels[scored], block_size, rng)]):
         triplets = Triplets(labels[rows], None if weights is None else weights[rows])
         np.add.at(total, rows, triplets.involvement(np.zeros((*rows.shape, rows.shape[1])), 1.0))

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.learners.checks import check_features
+from probml_core.learners.checks import check_features, check_range
 from probml_core.learners.metric import MAPPED
 from probml_core.learners.progress import Progress, Status
 from probml_core.learners.solvers import psd_root
@@ -112,7 +112,16 @@ class IterativeMetric(LinearMetric):
         How the fit ended. The last two also raise a `ConvergenceWarning`.
     """
 
+    alpha: float
     shrinkage: float
+    max_iter: int
+    tol: float
+
+    def _check_common_parameters(self) -> None:
+        check_range("alpha", self.alpha, 0)
+        check_range("shrinkage", self.shrinkage, 0, 1)
+        check_range("max_iter", self.max_iter, 1, whole=True)
+        check_range("tol", self.tol, 0)
 
     def _finish(self, progress: Progress, settled: bool, scaled: Array, standardiser: Standardiser) -> Self:
         M, covariance = progress.best, scaled.T @ scaled / len(scaled)

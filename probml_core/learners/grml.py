@@ -93,12 +93,9 @@ class GrML(GroupMetric):
     @one_blas_thread()
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to X of shape (n_rows, n_features), the share y of each row's group, and each row's group."""
-        checks.check_range("alpha", self.alpha, 0)
+        self._check_common_parameters()
         checks.check_range("temperature", self.temperature, 1e-6)
-        checks.check_range("shrinkage", self.shrinkage, 0, 1)
         checks.check_range("max_pairs", self.max_pairs, 1, whole=True)
-        checks.check_range("max_iter", self.max_iter, 1, whole=True)
-        checks.check_range("tol", self.tol, 0)
         rows = self._grouped_rows(X, y, groups)
         standardiser = Standardiser(rows.features)
         scaled = standardiser(rows.features)

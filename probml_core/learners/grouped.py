@@ -19,6 +19,8 @@ class GroupedRows(NamedTuple):
     groups: Array
     shares: Array
     whole: Array
+    labelled: Array
+    unlabelled_features: Array
 
 
 class GroupMetric(IterativeMetric):
@@ -53,4 +55,6 @@ class GroupMetric(IterativeMetric):
         kept, first, renumbered = np.unique(codes[labelled], return_index=True, return_inverse=True)
         # The share of a group that has lost rows no longer counts the rows that are left.
         whole = ~np.isin(kept, codes[~labelled]) & (self.shares == "exact")
-        return GroupedRows(features[labelled], renumbered, labels[labelled][first], whole)
+        return GroupedRows(
+            features[labelled], renumbered, labels[labelled][first], whole, labelled, features[~labelled]
+        )

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from probml_core.arrays import Array, Seed
@@ -95,6 +96,17 @@ class InML(IterativeMetric):
 
         A triplet counts by the product of its three rows' `sample_weight`.
         """
+        hinge, scaled, standardiser = self._prepare(X, y, sample_weight)
+        progress = Progress(self.callback)
+        return self._finish(progress, self._solve(hinge, progress), scaled, standardiser)
+
+    def largest_alpha(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The penalty from which M = 0 is the optimum on these rows. Useful values are fractions of it."""
+        return float(-np.linalg.eigvalsh(clone(self)._prepare(X, y, None)[0].slope_at_zero())[0])
+
+    def _prepare(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[TripletHinge, Array, Standardiser]:
         self._check_parameters()
         features = checks.check_features(self, X, reset=True)
         labels = checks.check_probabilities(y, len(features))
@@ -105,9 +117,7 @@ class InML(IterativeMetric):
         checks.check_labels_vary(labels)
         standardiser = Standardiser(features)
         scaled = standardiser(features)
-        hinge = self._hinge(scaled, labels, weights)
-        progress = Progress(self.callback)
-        return self._finish(progress, self._solve(hinge, progress), scaled, standardiser)
+        return self._hinge(scaled, labels, weights), scaled, standardiser
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Triplet agreement on these rows: 0.5 is chance and 1 is perfect."""
@@ -116,10 +126,7 @@ class InML(IterativeMetric):
         return triplet_agreement(MAPPED, mapped, checks.check_probabilities(y, len(mapped)), weights)
 
     def _check_parameters(self) -> None:
-        checks.check_range("alpha", self.alpha, 0)
-        checks.check_range("shrinkage", self.shrinkage, 0, 1)
-        checks.check_range("max_iter", self.max_iter, 1, whole=True)
-        checks.check_range("tol", self.tol, 0)
+        self._check_common_parameters()
         checks.check_choice("solver", self.solver, ("lbfgs", "subgradient"))
         for name, least in {"n_components": 1, "n_bins": 3, "block_size": 3}.items():
             if getattr(self, name) is not None:
@@ -154,7 +161,7 @@ class InML(IterativeMetric):
         rank = min(self.n_components or hinge.n_features, hinge.n_features)
         directions = identity
         if rank < hinge.n_features:
-            directions = np.linalg.eigh(hinge.in_metric(0 * identity[:1])[1]).eigenvectors.T[:rank]
+            directions = np.linalg.eigh(hinge.slope_at_zero()).eigenvectors.T[:rank]
         start = directions / np.sqrt(2 * rank)
         if self.solver == "subgradient":
             return projected_subgradient(in_metric, start, max_iter=self.max_iter, tol=self.tol, progress=progress)

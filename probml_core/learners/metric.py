@@ -1,5 +1,6 @@
 """All that scores and predictors need of a fitted method."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -22,3 +23,13 @@ class Mapped:
 
 
 MAPPED = Mapped()
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """The metric of a bare matrix M, without an estimator's checks."""
+
+    matrix: Array
+
+    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
+        return MAPPED.pairwise_distances(A @ self.matrix.T, None if B is None else B @ self.matrix.T)

@@ -175,6 +175,10 @@ class TripletHinge:
             gradient += (laplacian @ X.reshape(*Z.shape[:2], -1)).reshape(X.shape).T @ X
         return loss, gradient
 
+    def slope_at_zero(self) -> Array:
+        """The gradient in W at W = 0. Its negative eigenvalues mark the directions that lower the loss."""
+        return self.in_metric(np.zeros((1, self.n_features)))[1]
+
     def _parts(self, M: Array) -> Iterator[tuple[float, Array, Array, Array]]:
         """Each batch's loss, rows, mapped blocks, and diag(S·1) − S for the symmetrised slopes S."""
         for rows, triplets in self._batches:

@@ -54,6 +54,7 @@ class Dataset:
     """
 
     table: Table
+    second: Table | None
     setup: Setup
     features: pd.DataFrame
     labels: Array
@@ -67,8 +68,21 @@ class Dataset:
     notes: tuple[str, ...]
 
     @property
+    def origin(self) -> tuple[Table, Table | None, Setup]:
+        """Two datasets with an equal origin are the same."""
+        return self.table, self.second, self.setup
+
+    @property
     def labelled(self) -> Array:
         return np.asarray(~np.isnan(self.labels))
+
+    def left_out(self) -> list[str]:
+        """A sentence for each reason why screening kept columns from being features."""
+        names = pd.Series(self.screened, dtype="str").drop(self.features.columns, errors="ignore")
+        return [
+            f"Left out {listed(found.index, 8)}{': it' if len(found) == 1 else ', as each'} {reason}."
+            for reason, found in names.groupby(names, sort=False)
+        ]
 
     @property
     def has_shares(self) -> bool:
@@ -122,6 +136,7 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         notes.append(f"Some ids repeat: {listed(repeated, 3)}. If they are one subject, keep such rows together.")
     return Dataset(
         table=table,
+        second=second,
         setup=setup,
         features=features,
         labels=labels.values,
@@ -139,15 +154,14 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
 def _features(table: Table, columns: list[Column], setup: Setup, notes: list[str]) -> pd.DataFrame:
     if not columns:
         raise InputError("No column is left to be a feature. Choose at least one that describes the rows.")
-    treatments = {found: how for name, how in setup.treat.items() if (found := table.find(name))}
+    treatments = table.by_column(setup.treat)
     features = {}
     for column in columns:
         treatment = treatments.get(column)
         if column.kind == "number" and treatment != "category":
             features[column.name] = column.numbers(treatment)
             if column.odd.any():
-                outcome = "left missing" if treatment == "missing" else "read as the number in them"
-                notes.append(f"{column.describe_odd_cells()} Such cells are {outcome}.")
+                notes.append(column.describe_odd_cells(treatment))
         else:
             features[column.name] = column.categories.array
     frame = pd.DataFrame(features)

@@ -40,8 +40,7 @@ class Sources:
 
     def numbers(self, name: str, low: float = -np.inf, high: float = np.inf, remedy: str = "") -> Array:
         column = self.table[name]
-        treatments = {found: how for key, how in self.treat.items() if (found := self.table.find(key))}
-        values = column.numbers(treatments.get(column))
+        values = column.numbers(self.table.by_column(self.treat).get(column))
         for row in np.flatnonzero((values < low) | (values > high))[:1]:
             raise InputError(f"{cell_address(column, row)}. {remedy}")
         return values
@@ -83,7 +82,7 @@ class Probability(OneColumn):
     """From 0 to 1, or written with percent signs."""
 
     def read(self, sources: Sources) -> Labels:
-        remedy = "That is not between 0 and 1. Correct it, or read the column as a percentage or a score."
+        remedy = "That is not between 0 and 1. Correct it, or read the column as a percentage (--percent) or a score."
         return Labels(sources.numbers(self.column, 0, 1, remedy))
 
 

@@ -39,7 +39,7 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     ids = [column for column in columns if column.name not in taken and _is_key(column)]
     row_id = next((column.name for column in ids if column.n_distinct == len(table)), None)
     if isinstance(label, Answers) and second:
-        row_id = _shared_key(table, second)[0].name
+        row_id = shared_key(table, second)[0].name
     subjects = (column.name for column in ids if is_named(column, SUBJECT_NAME) and column.n_distinct < len(table))
     truths = (
         column.name
@@ -75,6 +75,17 @@ def rater_columns(columns: list[Column]) -> list[Column]:
     return max([named, *alike.values()], key=lambda found: (found is named and len(found) > 1, len(found)))
 
 
+def likely_group(table: Table) -> str:
+    """A column named like a group, or else the category with the most levels."""
+
+    def likelihood(column: Column) -> tuple[bool, int]:
+        return is_named(column, GROUP_NAME) and not np.nansum(column.values % 1), column.n_distinct * (
+            column.kind == "category"
+        )
+
+    return max(table.columns.values(), key=likelihood).name
+
+
 def _own_label(columns: list[Column]) -> Label:
     numbers = [column for column in columns if column.kind == "number" and not looks_like_id(column)][::-1]
     for pattern in (PROBABILITY_NAME, SHARE_NAME):
@@ -96,7 +107,7 @@ def _own_label(columns: list[Column]) -> Label:
 
 
 def _second_table_label(table: Table, second: Table) -> Label:
-    ours, key = _shared_key(table, second)
+    ours, key = shared_key(table, second)
     rest = [column for column in second.columns.values() if column is not key] or [key]
     if ours.n_distinct > 0.9 * len(table) and len(rest) > 1:
         rater = max(rest, key=lambda column: is_named(column, r"(rater|reader|worker|annotator|judge|doctor).*"))
@@ -112,7 +123,7 @@ def _second_table_label(table: Table, second: Table) -> Label:
     return GroupShare(ours.name, share or _as_share(second[parties[0]]) or Probability(parties[0]), key.name)
 
 
-def _shared_key(table: Table, second: Table) -> tuple[Column, Column]:
+def shared_key(table: Table, second: Table) -> tuple[Column, Column]:
     """The pair of columns whose values overlap most, with equal names breaking a tie."""
 
     def candidates(source: Table) -> dict[Column, set[str]]:

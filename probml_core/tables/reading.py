@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,20 +13,9 @@ from probml_core.errors import InputError
 from probml_core.tables import limits
 from probml_core.tables.delimited import decode, find_separator, split_rows
 from probml_core.tables.grid import cut_out_table, to_grid
-from probml_core.tables.table import Table
+from probml_core.tables.table import ReadOptions, Table
 from probml_core.tables.workbook import read_sheet
 from probml_core.wording import listed, quoted
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """Settles what a file leaves open. Whatever is None is worked out from the file."""
-
-    sheet: str | None = None
-    header_row: int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
 
 
 def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
@@ -38,6 +27,11 @@ def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
 
 def parse_table(content: bytes, name: str, options: ReadOptions | None = None) -> Table:
     limits.check_file_size(len(content))
+    options = options or ReadOptions()
+    return replace(_from_any(content, name, options), options=options)
+
+
+def _from_any(content: bytes, name: str, options: ReadOptions) -> Table:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old xls workbook, or one with a password. Save it as xlsx without one.")
     for signature, form, read in (
@@ -47,14 +41,14 @@ def parse_table(content: bytes, name: str, options: ReadOptions | None = None) -
     ):
         if content.startswith(signature):
             try:
-                return read(content, name, options or ReadOptions())
+                return read(content, name, options)
             except InputError:
                 raise
             except Exception as error:  # Each library has many errors of its own for a damaged file.
                 raise InputError(
                     f"{quoted(name)} is damaged, cut short, or not really {form}. Save or download it again."
                 ) from error
-    return _from_text(content, name, options or ReadOptions())
+    return _from_text(content, name, options)
 
 
 def _from_text(content: bytes, name: str, options: ReadOptions) -> Table:

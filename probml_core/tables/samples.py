@@ -23,13 +23,13 @@ SAMPLES = {
         "Lung nodules",
         "Three or four radiologists rated each nodule. The label is the share who thought it likely malignant. "
         "From LIDC-IDRI (Armato et al., 2011).",
-        Setup(Votes("malignant_votes", "votes"), id="nodule", keep_together="patient", ignore=("probability",)),
+        Setup(Votes("malignant_votes", "votes"), id="nodule", keep_together="patient"),
     ),
     "voters": Sample(
         "Voters by state",
         "The label is each state's share for Trump in 2016 among these voters. Their own votes serve only for "
         "scoring. From the Cooperative Congressional Election Study.",
-        Setup(GroupShare("state", Probability("state_share")), id="voter", truth="voted_trump"),
+        Setup(GroupShare("state", Probability("state_share")), id="voter", truth="voted_trump", truth_positive=("1",)),
     ),
     "concrete": Sample(
         "Concrete",

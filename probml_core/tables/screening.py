@@ -31,7 +31,7 @@ def looks_like_id(column: Column) -> bool:
     counts_up = len(values) >= 10 and bool((np.diff(values) == 1).all())
     # A body mass index or a deprivation index repeats its values.
     named = is_named(column, ID_NAME) and (not is_named(column, ".* index") or column.n_distinct == len(column.text))
-    return counts_up or named or is_named(column, SUBJECT_NAME) and column.n_distinct > 20
+    return counts_up or named or (is_named(column, SUBJECT_NAME) and column.n_distinct > 20)
 
 
 def screen(columns: Iterable[Column], labels: Labels) -> dict[str, str]:
@@ -50,7 +50,7 @@ def screen(columns: Iterable[Column], labels: Labels) -> dict[str, str]:
             reasons[column.name] = "looks like an id"
         elif column.n_distinct == 1 and (column.text != "").all():
             reasons[column.name] = "has one value only"
-        elif is_named(column, f"{TRUTH_NAME}|{VOTE_NAME}") or is_named(column, RATER_NAME) and column.n_distinct < 12:
+        elif is_named(column, f"{TRUTH_NAME}|{VOTE_NAME}") or (is_named(column, RATER_NAME) and column.n_distinct < 12):
             reasons[column.name] = "is named like a vote or a true class, which would give the label away"
         elif _gives_away(values, is_number, labels.values[rows], groups):
             reasons[column.name] = "follows the label so closely that it would give it away"

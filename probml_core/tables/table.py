@@ -2,8 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -27,6 +27,17 @@ DATE = (
     r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d"
     rf"|\d{{1,2}}[-. ]+{_MONTH}[-., ]+\d{{2,4}}|{_MONTH}[-. ]+\d{{1,2}},? \d{{4}})(?:[t :].*)?"
 )
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settles what a file leaves open. Whatever is None is worked out from the file."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +71,12 @@ class Column:
             "(--treat COLUMN missing, number or category on the command line)."
         )
 
-    def describe_odd_cells(self) -> str:
+    def describe_odd_cells(self, treatment: Treatment | None = None) -> str:
         cells = self.text[self.odd]
+        outcomes = {"missing": " Such cells are left missing.", "number": " The number in each is used."}
         return (
             f"Column {quoted(self.name)} has {counted(len(cells), 'cell that is', 'cells that are')} not a plain "
-            f"number, first in row {cells.index[0]}: {listed(cells.unique())}."
+            f"number, first in row {cells.index[0]}: {listed(cells.unique())}.{outcomes.get(treatment or '', '')}"
         )
 
     @cached_property
@@ -81,6 +93,12 @@ class Column:
             return [level for level in in_order if level]
         return sorted(set(self.categories.unique()) - {""})
 
+    def as_categorical(self) -> pd.Series:
+        """For display: each category in its first spelling and in order, with NaN for missing."""
+        spelling = self.text.groupby(self.categories).first()
+        known = self.categories.mask(self.categories == "").astype(pd.CategoricalDtype(self.levels))
+        return known.cat.rename_categories(list(spelling[self.levels])).reset_index(drop=True)
+
     @cached_property
     def n_distinct(self) -> int:
         return int(self.text[self.text != ""].nunique())
@@ -94,6 +112,7 @@ class Table:
     columns: dict[str, Column]
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "table") -> Self:
@@ -136,6 +155,18 @@ class Table:
         """The column of this name, whatever its letter case, and with spaces for underscores or the reverse."""
         return self.columns.get(name) or self._by_plain_name.get(plain_name(name))
 
+    def grouping_columns(self, but: Sequence[str | None] = (), most: int | None = None) -> list[str]:
+        """The columns of categories or whole numbers whose values repeat, with at most `most` of them."""
+        most = most or int(0.8 * len(self))
+        keys = (
+            column for column in self.columns.values() if column.name not in but and not np.nansum(column.values % 1)
+        )
+        return [column.name for column in keys if 1 < column.n_distinct <= most]
+
+    def by_column(self, treat: Mapping[str, Treatment]) -> dict[Column, Treatment]:
+        """The treatments that name a column of this table."""
+        return {column: how for name, how in treat.items() if (column := self.find(name))}
+
     @cached_property
     def _by_plain_name(self) -> dict[str, Column]:
         return {plain_name(name): column for name, column in reversed(self.columns.items())}
@@ -144,9 +175,9 @@ class Table:
     def row_numbers(self) -> pd.Index:
         return next(iter(self.columns.values())).text.index
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self, n_rows: int | None = None) -> pd.DataFrame:
         """The cells as they were written."""
-        return pd.DataFrame({name: column.text for name, column in self.columns.items()})
+        return pd.DataFrame({name: column.text.iloc[:n_rows] for name, column in self.columns.items()})
 
 
 def plain_name(name: str) -> str:

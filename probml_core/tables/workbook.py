@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import openpyxl
@@ -19,9 +19,7 @@ from probml_core.wording import listed, quoted
 
 def read_sheet(content: bytes, wanted: str | None) -> tuple[pd.DataFrame, list[str]]:
     """The cells of one sheet, by default the first that looks like a table, and all names with its name first."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked_size(sum(member.file_size for member in archive.infolist()))
-    with closing(openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
+    with _open(content) as book:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         for sheet in sheets.values():
             sheet.reset_dimensions()  # Programs often state a wrong extent, which would cut rows off.
@@ -30,6 +28,19 @@ def read_sheet(content: bytes, wanted: str | None) -> tuple[pd.DataFrame, list[s
         elif not (name := next((title for title in sheets if fold(title) == fold(wanted)), "")):
             raise InputError(f"The workbook has no sheet {quoted(wanted)}. Its sheets are {listed(sheets, 12)}.")
         return to_grid(_rows(sheets[name])).fillna(""), [name, *(title for title in sheets if title != name)]
+
+
+def sheet_names(content: bytes) -> list[str]:
+    """For offering another sheet when one could not be read. Anything but a sound workbook has none."""
+    with suppress(Exception), _open(content) as book:
+        return [sheet.title for sheet in book.worksheets]
+    return []
+
+
+def _open(content: bytes) -> closing[Any]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+    return closing(openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True))
 
 
 def _looks_like_data(sheet: Any) -> tuple[bool, bool, bool]:

@@ -1,0 +1,29 @@
+"""The app's navigation."""
+
+import streamlit as st
+
+from probml_core.locations import APP_FOLDER
+
+PAGES = {
+    "Data": (":material/table:", "Choose a table and its label."),
+    "Noise": (":material/grain:", "Ask what worse labels would do."),
+    "Train": (":material/play_circle:", "Learn the metric, and see whether it helped."),
+    "Groups": (":material/groups:", "See what group shares can tell."),
+    "Explore": (":material/scatter_plot:", "See which rows are alike, and why."),
+    "Model": (":material/save:", "Save the model, and score new rows."),
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon=":material/scatter_plot:", layout="wide")
+    pages = [
+        st.Page(APP_FOLDER / "pages" / f"{title.lower()}.py", title=title, icon=icon, help=purpose)
+        for title, (icon, purpose) in PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} · ProbML")
+    page.run()
+
+
+# As a plain script, a cold visit to /train would be served by Streamlit's legacy handling of `pages/`.
+app = st.App(main)

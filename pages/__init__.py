@@ -1,0 +1,1 @@
+"""One short script for each page: widgets in, a core call, figures out."""

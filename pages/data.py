@@ -1,0 +1,83 @@
+"""Choose a table, its label and its features."""
+
+import streamlit as st
+
+from pages.parts.markdown import code, sentence
+from pages.parts.setup_form import setup_form
+from pages.parts.uploads import table_upload
+from pages.parts.visitors import workspace
+from pages.parts.widgets import answer, header, plot, show_error, show_warnings
+from probml_core.errors import InputError
+from probml_core.figures.labels import label_histogram
+from probml_core.studies.caveats import label_warnings
+from probml_core.studies.summary import describe_data, describe_raters, describe_split, label_values
+from probml_core.tables.samples import SAMPLES
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 100
+
+space = workspace()
+top = st.container()
+settings, view = st.columns([2, 3], gap="large")
+
+with settings:
+    sources = ["A sample", "My own file"]
+    start = sources[space.draft.sample is None]
+    source = st.segmented_control("Table", sources, default=start, required=True, key="source", width="stretch")
+    if source == "A sample":
+        names = list(SAMPLES)
+        now = space.draft.sample or names[0]
+        name = st.selectbox("Sample", names, names.index(now), lambda name: SAMPLES[name].title, key="sample")
+        st.caption(SAMPLES[name].description)
+        if name != space.draft.sample:
+            space.open_sample(name)
+        ready = True
+    else:
+        table = table_upload(space, "main", "One row for each case")
+        second = None
+        if table:
+            with st.expander("Labels in a second table", "second" in space.uploads):
+                second = table_upload(space, "second", "Each group's result, or each rater's answers")
+        if table and (table, second) != (space.draft.table, space.draft.second):
+            space.open_tables(table, second)
+        ready = table is not None
+
+    problem = None
+    if ready:
+        try:
+            setup_form(space)
+        except InputError as error:
+            problem = error
+
+with top:
+    header("Data", space)
+
+with view:
+    dataset, trial, shown = space.dataset, space.clean_trial, space.draft.table
+    if problem or not ready:
+        if problem:
+            show_error(problem)
+        else:
+            answer("Upload a table with one row for each case.")
+            st.write(
+                "CSV, TSV, xlsx, Parquet or gzipped CSV, as you saved it. ProbML proposes a label and features from "
+                "the columns, for you to check. The file goes only to the computer that runs this app."
+            )
+        st.caption(f"Until then, the other pages keep using {code(dataset.table.name)} as it was last set up.")
+    else:
+        answer(describe_data(trial))
+        unit = "Groups" if dataset.has_shares else "Rows"
+        plot(label_histogram(label_values(trial), dataset.label_name, unit, 210), "Histogram of the labels")
+        st.write(describe_split(trial), describe_raters(dataset))
+        show_warnings([*label_warnings(trial.train), *trial.notes])
+        if left_out := dataset.left_out():
+            st.warning("  \n".join(map(sentence, left_out)), icon=":material/visibility_off:")
+        if dataset.notes:
+            st.info("  \n".join(map(sentence, dataset.notes)), icon=":material/info:")
+        st.page_link("pages/train.py", label="Next: learn which rows are alike", icon=":material/arrow_forward:")
+    if ready:
+        preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
+        if not problem:
+            # No column's name ends in a space, so this one is never taken.
+            preview.insert(0, "Label ", trial.for_all_rows("labels")[:PREVIEW_ROWS].round(3))
+        st.caption(f"The first {len(preview)} of {len(shown):,} rows, as they were read")
+        st.dataframe(preview, height=240, hide_index=True, alt="The table's first rows")

@@ -1,0 +1,70 @@
+"""What group shares can tell, and what they hide."""
+
+import numpy as np
+import streamlit as st
+
+from pages.parts.group_estimates import show_group_estimates
+from pages.parts.group_theory import show_informative_groups, show_pair_shares, show_sizes_side_by_side
+from pages.parts.visitors import workspace
+from pages.parts.widgets import answer, header, plot
+from probml_core.figures.labels import label_histogram
+from probml_core.studies import informative
+from probml_core.tables.keys import keys_of
+
+space = workspace()
+header("Groups", space)
+dataset = space.dataset
+settings, view = st.columns([1, 3], gap="large")
+
+with settings:
+    column = None
+    if not dataset.has_shares:
+        st.write("This table has a probability for each row. See what would be left with only a share for each group.")
+        choices = [None, *dataset.table.grouping_columns(but=dataset.setup.label.columns)]
+        column = st.selectbox("Group the rows", choices, format_func=lambda name: f"By {name}" if name else "At random")
+        if column:
+            keys = keys_of(dataset.table[column]).to_numpy(object)
+        else:
+            size = st.number_input("Rows in a group", 2, int(dataset.labelled.sum()) // 2, 4)
+            keys = informative.random_groups(len(dataset.labels), size)
+    eta = st.slider(
+        "Informative within",
+        0.0,
+        0.3,
+        informative.ETA,
+        0.05,
+        key="eta",
+        persist_state="session",
+        help="η. A group is informative when its share is this close to 0 or 1, so that nearly all its rows are alike.",
+    )
+
+with view:
+    if dataset.has_shares:
+        trial = space.conditions.spoil(space.clean_trial)
+        groups = informative.groups_of(trial)
+        count = informative.is_informative(groups["share"].to_numpy(), eta).sum()
+        answer(f"{count:,} of {len(groups):,} groups are nearly all one class. Such groups say most about their rows.")
+    else:
+        groups = informative.summarise_groups(dataset.labels, keys)
+        lost = 1 - informative.variance_kept(dataset.labels, keys)
+        answer(
+            f"Keeping only a share for each of {len(groups):,} groups would lose {lost:.0%} of the variation in the labels."
+        )
+    plot(label_histogram(groups["share"].to_numpy(), "Group share", "Groups", 220), "Histogram of the group shares")
+
+names = ["Group size", "Pairs", *(["Estimates"] if dataset.has_shares else [])]
+tabs = dict(zip(names, st.tabs(names, on_change="rerun", key=f"group tabs {len(names)}"), strict=True))
+# Random groups can be dealt only from labels of single rows.
+row_labels = dataset.labels if dataset.groups is None else dataset.truth
+if tabs["Group size"].open:
+    with tabs["Group size"]:
+        are_given = dataset.groups is not None or column is not None
+        show_informative_groups(groups if are_given else None, row_labels, float(np.nanmean(dataset.labels)), eta)
+        if row_labels is not None:
+            show_sizes_side_by_side(row_labels)
+if tabs["Pairs"].open:
+    with tabs["Pairs"]:
+        show_pair_shares(groups, population=not dataset.has_shares or trial.train.population)
+if dataset.has_shares and tabs["Estimates"].open:
+    with tabs["Estimates"]:
+        show_group_estimates(space)

@@ -1,0 +1,62 @@
+"""Save the model, load one, and score new rows."""
+
+import streamlit as st
+
+from pages.parts.markdown import sentence
+from pages.parts.model_files import describe_model, model_download, model_upload, refitted_model
+from pages.parts.uploads import table_upload
+from pages.parts.visitors import workspace
+from pages.parts.widgets import answer, current_run, download_csv, header, plot, show_error
+from probml_core import repeat
+from probml_core.errors import InputError
+from probml_core.figures.labels import label_histogram
+from probml_core.wording import counted
+
+PREVIEW_ROWS = 200
+
+space = workspace()
+header("Model", space)
+left, right = st.columns(2, gap="large")
+
+with left:
+    sources = ["The current metric", "A saved model"]
+    start = sources[space.loaded_model is not None]
+    source = st.segmented_control("Model", sources, default=start, required=True, key="model source", width="stretch")
+    run = None
+    if source == "A saved model":
+        model = model_upload(space)
+    else:
+        run = current_run(space, "Learn the metric to save it, or to score new rows with it.")
+        model = refitted_model(space, run) if run else None
+    if model:
+        describe_model(model)
+    if model and run:
+        model_download(model)
+
+with right:
+    table = table_upload(space, "new rows", "New rows to score", "Columns are found by name, in any order.")
+    if table and model:
+        try:
+            scored, notes = space.remember("scored", (model, table), lambda: model.apply_table(table))
+        except InputError as error:
+            show_error(error)
+        else:
+            answer(f"Scored {counted(len(scored), 'row')}.")
+            if notes:
+                st.warning("  \n".join(map(sentence, notes)), icon=":material/warning:")
+            download_csv("Download the scored rows", "scored.csv", lambda: scored)
+            first = []
+            if model.row_model:
+                first = ["predicted_probability"]
+                plot(label_histogram(scored[first[0]].to_numpy(), "Predicted probability", "Rows", 170), "Predictions")
+            order = [*first, *scored.columns.drop(first)[:100]]
+            st.dataframe(scored.head(PREVIEW_ROWS)[order], height=220, hide_index=True, alt="The first scored rows")
+    else:
+        st.caption("Each new row gets a probability and its place in the learned space. It needs no label.")
+
+if run:
+    st.subheader("Repeat this run", anchor=False)
+    st.caption("Run these in the folder that holds the table. The samples are in the project's `sample_data` folder.")
+    command, python = st.tabs(["Command line", "Python"])
+    command.code(repeat.command(run), "bash")
+    python.code(repeat.python_lines(run), "python", wrap_lines=True)

@@ -1,0 +1,53 @@
+"""Long work in a thread, which outlives reruns and page switches and never calls Streamlit."""
+
+import logging
+from collections.abc import Callable
+from threading import Event, Thread
+from typing import Any
+
+from probml_core.errors import InputError
+
+Report = Callable[[Any], bool]
+
+
+class Job:
+    """`work` gets a function to call with each update, which answers whether to stop.
+
+    `inputs` is whatever the result depends on, so that the workspace can tell when it is stale.
+    """
+
+    def __init__(self, title: str, inputs: object, work: Callable[[Report], Any]) -> None:
+        self.title, self.inputs = title, inputs
+        self.updates: list[Any] = []
+        self.result: Any = None
+        self.error: str | None = None
+        self._stop = Event()
+        self._thread = Thread(target=self._run, args=(work,), daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def wait(self, seconds: float | None = None) -> None:
+        self._thread.join(seconds)
+
+    def _report(self, update: Any) -> bool:
+        self.updates.append(update)
+        return self.stopped
+
+    def _run(self, work: Callable[[Report], Any]) -> None:
+        try:
+            self.result = work(self._report)
+        except InputError as error:
+            self.error = str(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed", self.title)
+            self.error = f"{self.title} failed with {type(error).__name__}. The server's log has the details."

@@ -1,0 +1,67 @@
+"""Models on their way in and out of the app."""
+
+import streamlit as st
+
+from pages.parts.markdown import code
+from pages.parts.widgets import answer, finished, show_error
+from pages.parts.workspace import Workspace
+from probml_core.errors import InputError
+from probml_core.model import Model, fit_model
+from probml_core.model_file import from_bytes, to_bytes
+from probml_core.studies.run import Run
+
+
+def refitted_model(space: Workspace, run: Run) -> Model | None:
+    def start() -> None:
+        space.start("model", "Refitting on all labelled rows", lambda report: fit_model(run, report), run)
+
+    if space.job("model", run) is None:
+        start()
+    job = space.jobs["model"]
+    if not finished(job, "model"):
+        return None
+    if job.stopped:
+        st.button("The refit was stopped. Start it again", on_click=start, icon=":material/replay:")
+        return None
+    return job.result
+
+
+def model_upload(space: Workspace) -> Model | None:
+    """A bad file leaves the earlier model in place."""
+    if file := st.file_uploader("A model file that ProbML saved", key="model file"):
+        try:
+            space.loaded_model = space.remember("model file", file.file_id, lambda: from_bytes(file.getvalue()))
+        except InputError as error:
+            show_error(error)
+    return space.loaded_model
+
+
+def describe_model(model: Model) -> None:
+    """A file from elsewhere may say anything, so what it says of itself is shown as plain text."""
+    about = model.about
+    answer(model.describe())
+    st.text(str(about.get("verdict", "")))
+    if about.get("noise"):
+        st.warning(f"This model was trained with added noise: {code(about['noise'])}", icon=":material/grain:")
+    with st.expander("Its columns, settings and held-out scores"):
+        st.json({"columns": model.encoding.columns, **about}, expanded=2)
+
+
+def model_download(model: Model) -> None:
+    choice = st.radio(
+        "What to save",
+        ["The whole model", "The metric only, which gives no probabilities"],
+        captions=[model.describe_contents(), model.metric_only().describe_contents()],
+    )
+    saved = model if choice == "The whole model" else model.metric_only()
+    confirmed = not model.about["noise"] or st.checkbox("Save it although noise is on. The file will say so.")
+    st.download_button(
+        "Download the model",
+        lambda: to_bytes(saved),
+        "model.probml",
+        "application/octet-stream",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+        disabled=not confirmed,
+    )

@@ -1,0 +1,105 @@
+"""Pieces that several pages show."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.parts.jobs import Job
+from pages.parts.markdown import code, sentence
+from pages.parts.workspace import Workspace
+from probml_core.studies.run import Run
+from probml_core.tables.export import to_csv
+
+POLL_SECONDS = 0.15
+# Streamlit has no setting for this, and its default wastes a seventh of a laptop's screen.
+TOP_PADDING = "<style>.stMainBlockContainer {padding: 4.4rem 3rem 4rem}</style>"
+
+
+def header(title: str, space: Workspace) -> None:
+    """The page's title, the table in use, and whether noise is on."""
+    st.html(TOP_PADDING)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        st.caption(f":material/table: {code(space.dataset.table.name)}", width="content")
+        if noise := space.conditions.noise:
+            st.badge(f"Noise is on: {noise}", icon=":material/grain:", color="orange")
+
+
+def answer(text: str) -> None:
+    """The one sentence with which a page opens."""
+    st.markdown(f"#### {text}", anchors=False)
+
+
+def plot(figure: go.Figure, description: str, **options: Any) -> Any:
+    config = {"displaylogo": False, "showSendToCloud": False, "displayModeBar": "hover" if options else False}
+    return st.plotly_chart(figure, config=config, alt=description, **options)
+
+
+def download_csv(label: str, name: str, frame: Callable[[], pd.DataFrame]) -> None:
+    st.download_button(label, lambda: to_csv(frame()), name, "text/csv", on_click="ignore", icon=":material/download:")
+
+
+def show_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        st.warning(sentence(warning), icon=":material/warning:")
+
+
+def show_error(error: object) -> None:
+    st.error(sentence(str(error)), icon=":material/error:")
+
+
+def follow(job: Job | None, draw: Callable[[], None], seconds: float = POLL_SECONDS) -> None:
+    """Draw now, and again and again while the job runs. When it ends, the whole page reruns."""
+    was_running = bool(job and job.running)
+
+    @st.fragment(run_every=seconds if was_running else None)
+    def redraw() -> None:
+        if was_running and job and not job.running:
+            st.rerun()
+        draw()
+
+    redraw()
+
+
+def stop_button(job: Job | None, key: str = "stop") -> None:
+    running = bool(job and job.running)
+    st.button("Stop", key=key, icon=":material/stop:", on_click=job.stop if job else None, disabled=not running)
+
+
+def show_progress(job: Job) -> None:
+    """A bar for a job whose updates are a fit's figures, or {"done": share}."""
+    latest = job.updates[-1] if job.updates else {"done": 0.0}
+    if "iteration" in latest:
+        share, step = 1 - 0.4 * 0.93 ** latest["iteration"], f"iteration {latest['iteration']}"
+    elif "tuning" in latest:
+        share, step = 0.6 * latest["tuning"], "trying settings on the training rows"
+    else:
+        share, step = latest["done"], f"{latest['done']:.0%}"
+    st.progress(share, "Stopping…" if job.stopped else f"{job.title}: {step}")
+
+
+def finished(job: Job, key: str) -> bool:
+    """Whether the job has its result. Until then, show its progress and a Stop button, or its error."""
+    job.wait(0.3)
+    if job.running:
+        follow(job, lambda: show_progress(job))
+        stop_button(job, f"stop {key}")
+        return False
+    if job.error:
+        show_error(job.error)
+    return not job.error
+
+
+def current_run(space: Workspace, purpose: str) -> Run | None:
+    """The current metric. Without one, offer to fit it here."""
+    job = space.job("train")
+    if job and not finished(job, "train") and job.error is None:
+        return None
+    if space.run is None:
+        changed = "The data or the noise changed since the last fit." if space.runs else "Nothing is learned yet."
+        st.info(f"{changed} {purpose}", icon=":material/lightbulb:")
+        st.button("Learn the metric", type="primary", icon=":material/play_arrow:", on_click=space.start_training)
+    return space.run

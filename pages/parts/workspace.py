@@ -1,0 +1,138 @@
+"""One visitor's state, and the one place that decides whether a result is stale."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, TypeVar
+
+from pages.parts.jobs import Job, Report
+from probml_core.methods.table import recommended
+from probml_core.model import Model
+from probml_core.studies.fitting import Training
+from probml_core.studies.run import Conditions, Run, train
+from probml_core.studies.trial import Trial, split
+from probml_core.tables.dataset import Dataset, Setup, build_dataset
+from probml_core.tables.proposal import propose_setup
+from probml_core.tables.reading import parse_table
+from probml_core.tables.samples import SAMPLES, load_sample
+from probml_core.tables.table import ReadOptions, Table
+
+T = TypeVar("T")
+DEFAULT_SAMPLE = "lung_nodules"
+MAX_RUNS = 6
+
+shared_sample = cache(load_sample)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file as it arrived, kept so that it can be read again with other options."""
+
+    name: str
+    content: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def read(self) -> Table:
+        return parse_table(self.content, self.name, self.options)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the Data page is editing. It replaces the dataset only once it builds."""
+
+    table: Table
+    setup: Setup
+    second: Table | None = None
+    sample: str | None = None
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.uploads: dict[str, Upload] = {}
+        self.conditions = Conditions()
+        self.runs: deque[Run] = deque(maxlen=MAX_RUNS)
+        self.loaded_model: Model | None = None
+        self.jobs: dict[str, Job] = {}
+        # Part of the key of every widget that shows the draft, so that a new table resets them.
+        self.revision = 0
+        self._remembered: dict[str, tuple[object, Any]] = {}
+        self.open_sample(DEFAULT_SAMPLE)
+
+    def open_sample(self, name: str) -> None:
+        self._use(shared_sample(name))
+        self.draft = Draft(self.dataset.table, SAMPLES[name].setup, sample=name)
+        self.revision += 1
+
+    def open_tables(self, table: Table, second: Table | None) -> None:
+        self.draft = Draft(table, propose_setup(table, second), second)
+        self.revision += 1
+
+    def set_up(self, setup: Setup, conditions: Conditions) -> None:
+        """Make the draft the dataset, or raise an InputError and leave the dataset as it was."""
+        self.draft = draft = replace(self.draft, setup=setup)
+        dataset = self.dataset
+        if dataset.origin != (draft.table, draft.second, setup):
+            dataset = build_dataset(draft.table, setup, draft.second)
+        self._clean_trial(dataset, conditions)
+        self.conditions = conditions
+        self._use(dataset)
+
+    def _use(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        noise = self.conditions.noise
+        if noise and not noise.suits(shares=dataset.has_shares):
+            self.conditions = replace(self.conditions, noise=None)
+
+    @property
+    def inputs(self) -> object:
+        """All that a result depends on, beside its own settings."""
+        return self.dataset.origin, self.conditions
+
+    @property
+    def clean_trial(self) -> Trial:
+        return self._clean_trial(self.dataset, self.conditions)
+
+    def _clean_trial(self, dataset: Dataset, conditions: Conditions) -> Trial:
+        held_out, seed = conditions.held_out, conditions.seed
+        return self.remember("split", (dataset.origin, held_out, seed), lambda: split(dataset, held_out, seed))
+
+    @property
+    def fresh_runs(self) -> list[Run]:
+        return [run for run in list(self.runs) if (run.trial.dataset.origin, run.conditions) == self.inputs]
+
+    @property
+    def run(self) -> Run | None:
+        """The current metric: the last one that was fitted to the present inputs."""
+        return next(reversed(self.fresh_runs), None)
+
+    def start_training(self, training: Training | None = None) -> None:
+        dataset, conditions = self.dataset, self.conditions
+        chosen = training or Training(recommended(shares=dataset.has_shares).name, seed=conditions.seed)
+
+        def work(report: Report) -> None:
+            self.runs.append(train(dataset, chosen, conditions, report))
+
+        self.start("train", "Training", work)
+
+    def start(self, name: str, title: str, work: Callable[[Report], Any], settings: object = None) -> Job:
+        """Start a job, and stop the earlier one of its name."""
+        if earlier := self.jobs.get(name):
+            earlier.stop()
+        self.jobs[name] = job = Job(title, (self.inputs, settings), work)
+        return job
+
+    def job(self, name: str, settings: object = None) -> Job | None:
+        """The job of this name, unless the inputs or its settings have changed since it started."""
+        job = self.jobs.get(name)
+        return job if job and job.inputs == (self.inputs, settings) else None
+
+    def remember(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
+        """Quick work, redone only when its inputs differ from last time's."""
+        kept = self._remembered.get(name)
+        if kept is None or kept[0] != inputs:
+            self._remembered[name] = kept = (inputs, compute())
+        return kept[1]
+
+    def last(self, name: str) -> Any:
+        return self._remembered.get(name, (None, None))[1]

@@ -1,0 +1,112 @@
+"""`probml fit` and `probml apply`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from probml_core.cli.options import (
+    EXISTING_FILE,
+    NEW_FILE,
+    check_output,
+    dataset_flags,
+    dataset_from,
+    read_flags,
+    read_options,
+)
+from probml_core.errors import InputError
+from probml_core.learners.progress import Callback
+from probml_core.methods import METHODS, Method
+from probml_core.methods.table import recommended
+from probml_core.model import fit_model
+from probml_core.model_file import load_model, save_model
+from probml_core.studies.caveats import ECOLOGICAL_FALLACY
+from probml_core.studies.fitting import Training
+from probml_core.studies.noise import NOISE_KINDS, Noise
+from probml_core.studies.run import Conditions, train
+from probml_core.tables.export import to_csv, write_atomically
+from probml_core.tables.reading import read_table
+from probml_core.wording import counted, listed, quoted
+
+SEED = click.IntRange(0, 2**31)
+
+
+@click.command()
+@dataset_flags
+@click.option(
+    "--method",
+    type=click.Choice([name for name, method in METHODS.items() if method.linear]),
+    help="By default inml for rows and proportion for groups.",
+)
+@click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="Fix one of the method's parameters.")
+@click.option("--tune/--no-tune", default=True, help="Pick the penalty and the shrinkage by cross-validation.")
+@click.option("--held-out", type=click.FloatRange(0.05, 0.9), default=0.3, help="The share kept for the verdict.")
+@click.option("--seed", type=SEED, default=0)
+@click.option("--noise", type=(click.Choice(list(NOISE_KINDS)), float), metavar="KIND LEVEL", help="A what-if.")
+@click.option("--noise-seed", type=SEED, default=0)
+@click.option("--metric-only", is_flag=True, help="Save no training row, and so no predictor.")
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The model file to write.")
+def fit(output: Path, **flags: Any) -> None:
+    """Learn a metric from TABLE, judge it on held-out rows, refit it on all, and save it."""
+    check_output(output, flags["table"], flags["group_table"], flags["answers"])
+    noise = Noise(flags["noise"][0], flags["noise"][1], flags["noise_seed"]) if flags["noise"] else None
+    dataset = dataset_from(flags)
+    method = METHODS[flags["method"]] if flags["method"] else recommended(shares=dataset.has_shares)
+    training = Training(method.name, _parameters(method, flags["settings"]), flags["tune"], flags["seed"])
+    with _progress_bar("Training") as callback:
+        run = train(dataset, training, Conditions(flags["held_out"], flags["seed"], noise), callback)
+    with _progress_bar("Refitting on all rows") as callback:
+        model = fit_model(run, callback)
+    model = model.metric_only() if flags["metric_only"] else model
+    save_model(model, output)
+    click.echo(f"{run.verdict.headline} {run.verdict.evidence}\n\n{run.score_table().round(3).to_string(na_rep='')}\n")
+    for warning in (*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])):
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(f"Saved {method.title} to {output}. {model.describe_contents()}")
+
+
+@click.command()
+@click.argument("model", type=EXISTING_FILE)
+@click.argument("table", type=EXISTING_FILE)
+@read_flags()
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
+def apply(model: Path, table: Path, output: Path, **flags: Any) -> None:
+    """Write TABLE's rows in order, plus predicted_probability and the coordinates z1, z2, ..."""
+    check_output(output, model, table)
+    with tqdm(total=3, desc="Scoring", leave=False, disable=None) as bar:
+        loaded, rows = load_model(model), read_table(table, read_options(flags))
+        bar.update()
+        scored, notes = loaded.apply_table(rows)
+        bar.update()
+        write_atomically(output, to_csv(scored))
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+    click.echo(f"Wrote {counted(len(scored), 'row')} to {output}.")
+
+
+def _parameters(method: Method, settings: tuple[str, ...]) -> dict[str, Any]:
+    known = sorted(set(method.build().get_params()) - {"callback"})
+    parameters = {}
+    for name, _, value in (setting.partition("=") for setting in settings):
+        if name not in known:
+            raise InputError(f"{method.title} has no parameter {quoted(name)}. It has {listed(known, 20) or 'none'}.")
+        try:
+            parameters[name] = json.loads(value)
+        except json.JSONDecodeError:
+            parameters[name] = value
+    return parameters
+
+
+@contextmanager
+def _progress_bar(title: str) -> Iterator[Callback]:
+    """Tuning fills the first half. A fit's length is unknown, so each iteration takes a tenth of what is left."""
+    with tqdm(total=1, desc=title, leave=False, disable=None, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+
+        def advance(figures: dict[str, float]) -> None:
+            bar.update(figures["tuning"] / 2 - bar.n if "tuning" in figures else (1 - bar.n) / 10)
+
+        yield advance

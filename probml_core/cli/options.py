@@ -1,0 +1,175 @@
+"""The flags that say how to read a table, and the Dataset that they describe."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probml_core.errors import InputError
+from probml_core.repeat import setup_flags
+from probml_core.tables.dataset import Dataset, Setup, build_dataset
+from probml_core.tables.group_labels import GroupShare, RandomGroups
+from probml_core.tables.labels import (
+    Answers,
+    Label,
+    OneColumn,
+    OrderedClass,
+    Parties,
+    Percentage,
+    Probability,
+    Raters,
+    Score,
+    Votes,
+)
+from probml_core.tables.proposal import propose_setup
+from probml_core.tables.reading import read_table
+from probml_core.tables.table import ReadOptions, Table
+from probml_core.wording import counted, listed
+
+Decorator = Callable[[Any], Any]
+Flags = dict[str, Any]
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _column(*names: str, help: str, multiple: bool = False) -> Decorator:
+    return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
+
+
+def read_flags(prefix: str = "", whose: str = "") -> Decorator:
+    return together(
+        click.option(f"--{prefix}sheet", metavar="NAME", help=f"{whose}The workbook's sheet."),
+        click.option(f"--{prefix}header-row", type=click.IntRange(1), help=f"{whose}The row with the column names."),
+        click.option(f"--{prefix}separator", type=click.Choice([",", ";", "|", "tab"]), help=f"{whose}Between cells."),
+        click.option(f"--{prefix}decimal", type=click.Choice([".", ","]), help=f"{whose}The decimal mark."),
+        click.option(f"--{prefix}encoding", metavar="NAME", help=f"{whose}Such as cp1251."),
+    )
+
+
+dataset_flags = together(
+    click.argument("table", type=EXISTING_FILE),
+    _column("--probability", "--share", help="A probability, or with --group a share, from 0 to 1."),
+    _column("--percent", help="The same from 0 to 100."),
+    _column("--votes", "--count", help="A count of positives, out of --total."),
+    _column("--total", help="The total for --votes or --count."),
+    _column("--party", help="One party's count, against the --against columns."),
+    _column("--against", multiple=True, help="Another party. Repeat for each."),
+    _column("--rater", multiple=True, help="A rater's answers. Repeat for each. With --answers, who answered."),
+    click.option("--answers", type=EXISTING_FILE, help="A second table of --item, --rater and --answer."),
+    _column("--item", help="The ids in the --answers table."),
+    _column("--answer", help="The answers in the --answers table."),
+    click.option("--positive", metavar="VALUE", multiple=True, help="An answer or class that counts as positive."),
+    _column("--ordered", help="An ordered class."),
+    click.option("--order", metavar="VALUE", multiple=True, help="Its classes from lowest to highest. Repeat."),
+    _column("--score", help="Any number, to be scaled from 0 to 1."),
+    _column("--group", help="Each row's group. The label is then the group's share."),
+    click.option("--group-table", type=EXISTING_FILE, help="A second table that holds the groups' label."),
+    _column("--group-key", help="The groups in that table, if not named as --group is."),
+    click.option("--sample/--everyone", default=None, help="Whether the rows are a sample of each group."),
+    _column("--classes", help="True classes to hide in random groups."),
+    click.option("--group-size", type=click.IntRange(2), help="The size of those groups. By default 4."),
+    _column("--id", help="Each row's id."),
+    _column("--truth", help="A true class, for scoring only."),
+    click.option("--truth-positive", metavar="VALUE", multiple=True, help="Its positive values."),
+    _column("--keep-together", help="Rows that share a value stay on one side of every split."),
+    _column("--ignore", multiple=True, help="Not a feature. Repeat for each."),
+    _column("--keep", multiple=True, help="A feature, although it would be left out by default."),
+    click.option(
+        "--treat",
+        type=(str, click.Choice(["missing", "number", "category"])),
+        multiple=True,
+        metavar="COLUMN HOW",
+        help="Cells such as <5 are 'missing', or the 'number' in them, or the column is a 'category'.",
+    ),
+    read_flags(),
+    read_flags("second-", "Of the second table. "),
+)
+
+# A flag that means nothing without one of some others.
+COMPANIONS = {
+    "total": ["votes"],
+    "votes": ["total"],
+    "party": ["against"],
+    "against": ["party"],
+    "order": ["ordered"],
+    "item": ["answers"],
+    "answer": ["answers"],
+    "positive": ["rater", "classes"],
+    "group_table": ["group"],
+    "group_key": ["group_table"],
+    "group_size": ["classes"],
+    "truth_positive": ["truth"],
+}
+
+
+def read_options(flags: Flags, prefix: str = "") -> ReadOptions:
+    given = {field.name: flags[prefix + field.name] for field in fields(ReadOptions)}
+    return ReadOptions(**given | ({"separator": "\t"} if given["separator"] == "tab" else {}))
+
+
+def dataset_from(flags: Flags) -> Dataset:
+    """Read the tables, and say on standard error all that was skipped or left out."""
+    for flag, companions in COMPANIONS.items():
+        if flags[flag] and not any(flags[other] for other in companions):
+            raise InputError(f"--{flag} needs --{' or --'.join(companions)}. Add it.".replace("_", "-"))
+    table = read_table(flags["table"], read_options(flags))
+    second_path = flags["group_table"] or flags["answers"]
+    second = read_table(second_path, read_options(flags, "second_")) if second_path else None
+    roles = {name: flags[name] for name in ("id", "truth", "truth_positive", "keep_together", "ignore", "keep")}
+    dataset = build_dataset(table, Setup(_label(flags, table, second), treat=dict(flags["treat"]), **roles), second)
+    for note in (*dataset.notes, *dataset.left_out()):
+        click.echo(f"Note: {note}", err=True)
+    features = counted(dataset.features.shape[1], "feature")
+    click.echo(f"Using {counted(len(table), 'row')} and {features}: {listed(dataset.features, 12)}.", err=True)
+    return dataset
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Fail before the work and not after it."""
+    if not output.parent.is_dir():
+        raise InputError(f"The folder {output.parent} does not exist. Create it, or choose another place.")
+    if output.resolve() in [path.resolve() for path in inputs if path]:
+        raise InputError(f"Writing {output} would replace another file of this command. Choose another name.")
+
+
+def _label(flags: Flags, table: Table, second: Table | None) -> Label:
+    forms: dict[str, Callable[[Any], Label]] = {
+        "probability": Probability,
+        "percent": Percentage,
+        "score": Score,
+        "votes": lambda column: Votes(column, flags["total"]),
+        "party": lambda column: Parties(column, flags["against"]),
+        "ordered": lambda column: OrderedClass(column, flags["order"]),
+        "classes": lambda column: RandomGroups(column, flags["group_size"] or 4, flags["positive"]),
+        "rater": lambda columns: _answers(flags) if flags["answers"] else Raters(columns, flags["positive"]),
+    }
+    given = [name for name in forms if flags[name]]
+    if len(given) > 1:
+        raise InputError(f"--{given[0]} and --{given[1]} both name a label. Give one.")
+    if not given:
+        guess = " ".join(setup_flags(Setup(propose_setup(table, second).label)))
+        raise InputError(f"No label is named. Perhaps you want {guess}. See probml fit --help for every form.")
+    label = forms[given[0]](flags[given[0]])
+    if not flags["group"]:
+        return label
+    if not isinstance(label, OneColumn) or isinstance(label, RandomGroups):
+        raise InputError(f"--group does not go with --{given[0]}. Use --share, --percent, --count or --party.")
+    key = (flags["group_key"] or flags["group"]) if flags["group_table"] else None
+    return GroupShare(flags["group"], label, key, flags["sample"])
+
+
+def _answers(flags: Flags) -> Answers:
+    if not (flags["item"] and flags["answer"] and len(flags["rater"]) == 1):
+        raise InputError("--answers needs one each of --item, --rater and --answer, naming that table's columns.")
+    return Answers(flags["item"], flags["rater"][0], flags["answer"], flags["positive"])

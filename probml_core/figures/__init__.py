@@ -1,0 +1,1 @@
+"""Data in, a Plotly figure out, for the app and the report alike."""

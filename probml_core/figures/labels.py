@@ -1,0 +1,42 @@
+"""The labels themselves, and what noise does to them."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from probml_core.arrays import Array
+from probml_core.figures.style import BLUE, GREY, ORANGE, PROBABILITY_SCALE, new_figure
+
+# Bins are centred on twentieths, so that the usual vote shares fall in the middle of one.
+CENTRES = np.linspace(0, 1, 21)
+LABEL_RANGE = (-0.04, 1.04)
+MAX_POINTS = 5000
+
+
+def _counts(labels: Array) -> Array:
+    return np.bincount(np.round(labels[~np.isnan(labels)] * 20).astype(int), minlength=21)
+
+
+def label_histogram(labels: Array, name: str, unit: str, height: int = 260) -> go.Figure:
+    colours = {"color": CENTRES, "colorscale": PROBABILITY_SCALE, "cmin": 0, "cmax": 1}
+    bars = go.Bar(x=CENTRES, y=_counts(labels), marker=colours, hovertemplate="%{y:,} near %{x:.2f}<extra></extra>")
+    return new_figure(name, unit, height, xaxis_range=LABEL_RANGE, bargap=0.08).add_trace(bars)
+
+
+def noise_histogram(changes: pd.DataFrame, name: str, unit: str) -> go.Figure:
+    figure = new_figure(name, unit, xaxis_range=LABEL_RANGE, bargap=0.15)
+    for column, colour in (("before", GREY), ("after", BLUE)):
+        figure.add_bar(x=CENTRES, y=_counts(changes[column].to_numpy()), name=column.title(), marker_color=colour)
+    return figure
+
+
+def noise_scatter(changes: pd.DataFrame, name: str, threshold: float) -> go.Figure:
+    ranges = {"xaxis_range": LABEL_RANGE, "yaxis_range": LABEL_RANGE}
+    figure = new_figure(f"{name} before", f"{name} after", showlegend=True, **ranges)
+    shown = changes.sample(min(len(changes), MAX_POINTS), random_state=0)
+    for crossed, title, colour in ((False, "Stayed on its side", GREY), (True, "Crossed the threshold", ORANGE)):
+        points = shown[shown["crossed"] == crossed]
+        marker = {"color": colour, "size": 6, "opacity": 0.55}
+        figure.add_scatter(x=points["before"], y=points["after"], mode="markers", name=title, marker=marker)
+    line = {"color": GREY, "dash": "dot", "width": 1}
+    return figure.add_hline(threshold, line=line).add_vline(threshold, line=line)

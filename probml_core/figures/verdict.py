@@ -1,0 +1,59 @@
+"""How well a run did."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from probml_core.figures.style import BLUE, GREEN, GREY, ORANGE, new_figure, text
+from probml_core.studies.verdict import Verdict
+
+OUTCOME_COLOURS = {"better": GREEN, "worse": ORANGE, "unclear": GREY}
+
+
+def gain_interval(verdict: Verdict) -> go.Figure:
+    gain, low, high = 100 * np.array([verdict.gain, verdict.low, verdict.high])
+    reach = 1.25 * np.nanmax(np.abs([gain, low, high, 1]))
+    measure = "triplet agreement" if verdict.score == "triplet_agreement" else "share error"
+    axes = {"xaxis_range": (-reach, reach), "yaxis": {"visible": False, "range": (-1, 1.6), "fixedrange": True}}
+    figure = new_figure(f"Gain in {measure} over Euclidean distance (points)", "", 130, **axes)
+    colour = OUTCOME_COLOURS[verdict.outcome]
+    figure.add_scatter(
+        x=[gain],
+        y=[0],
+        mode="markers",
+        marker={"color": colour, "size": 14},
+        error_x={"array": [high - gain], "arrayminus": [gain - low], "color": colour, "thickness": 3, "width": 7},
+        hovertemplate="%{x:+.1f} points<extra></extra>",
+    )
+    for words, side, anchor in (("← worse", -1, "right"), ("better →", 1, "left")):
+        figure.add_annotation(x=0, y=1.2, text=words, xanchor=anchor, xshift=6 * side, showarrow=False)
+    return figure.add_vline(0, line={"color": GREY, "width": 1})
+
+
+def calibration_plot(bins: pd.DataFrame, observed: str) -> go.Figure:
+    figure = new_figure("Predicted probability", observed, 300, showlegend=True)
+    ends = bins[["predicted", "observed"]].to_numpy()
+    diagonal = [ends.min() - 0.02, ends.max() + 0.02]
+    figure.add_scatter(x=diagonal, y=diagonal, mode="lines", name="Perfect", line={"color": GREY, "dash": "dash"})
+    return figure.add_scatter(
+        x=bins["predicted"],
+        y=bins["observed"],
+        mode="markers",
+        name="Held out",
+        marker={"color": BLUE, "size": 10},
+        customdata=bins["size"],
+        hovertemplate="%{customdata:,} rows: predicted %{x:.2f}, observed %{y:.2f}<extra></extra>",
+    )
+
+
+def rates_by_category(rates: pd.DataFrame, column: str) -> go.Figure:
+    axes = {"xaxis_range": (0, 1), "xaxis_tickformat": ".0%", "yaxis_type": "category", "yaxis_autorange": "reversed"}
+    whiskers = {"array": rates["high"] - rates["rate"], "arrayminus": rates["rate"] - rates["low"], "color": BLUE}
+    return new_figure("Estimated rate", column, 110 + 26 * len(rates), **axes).add_scatter(
+        x=rates["rate"],
+        y=[text(level) for level in rates.index],
+        mode="markers",
+        marker={"color": BLUE, "size": 10},
+        error_x=whiskers,
+        hovertemplate="%{x:.1%}<extra></extra>",
+    )

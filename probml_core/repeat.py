@@ -1,0 +1,111 @@
+"""The command and the Python lines that repeat a run."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from dataclasses import MISSING, fields, is_dataclass
+from typing import Any
+
+from probml_core.studies.run import Run
+from probml_core.tables import group_labels, labels
+from probml_core.tables.dataset import Setup
+from probml_core.tables.table import ReadOptions, Table
+
+# The flag for each field of each label form, in the order of the fields.
+LABEL_FLAGS = {
+    labels.Probability: ("probability",),
+    labels.Percentage: ("percent",),
+    labels.Score: ("score",),
+    labels.OrderedClass: ("ordered", "order"),
+    labels.Votes: ("votes", "total"),
+    labels.Parties: ("party", "against"),
+    labels.Raters: ("rater", "positive"),
+    labels.Answers: ("item", "rater", "answer", "positive"),
+    group_labels.RandomGroups: ("classes", "group-size", "positive"),
+}
+
+
+def setup_flags(setup: Setup) -> list[str]:
+    """Shell-quoted flags, each with its value."""
+    label, flags = setup.label, []
+    if isinstance(label, group_labels.GroupShare):
+        flags += _flags({"group": label.group, "group-key": label.key})
+        flags += [] if label.population is None else ["--sample" if label.population else "--everyone"]
+        label = label.share
+    own = _flags(dict(zip(LABEL_FLAGS[type(label)], vars(label).values(), strict=True)))
+    if label is not setup.label:
+        own[0] = own[0].replace("--probability ", "--share ", 1).replace("--votes ", "--count ", 1)
+    roles = {name: value for name, value in vars(setup).items() if name not in ("label", "treat")}
+    return [*flags, *own, *_flags(roles), *(f"--treat {shlex.join(pair)}" for pair in setup.treat.items())]
+
+
+def command(run: Run) -> str:
+    dataset, training, conditions = run.trial.dataset, run.training, run.conditions
+    flags = _read_flags(dataset.table.options, "")
+    if dataset.second:
+        second = "answers" if isinstance(dataset.setup.label, labels.Answers) else "group-table"
+        flags += _flags({second: dataset.second.name}) + _read_flags(dataset.second.options, "second-")
+    flags += setup_flags(dataset.setup)
+    settings = [f"{name}={json.dumps(value).strip(chr(34))}" for name, value in training.parameters.items()]
+    flags += _flags({"method": training.method, "set": tuple(settings)}) + ([] if training.tune else ["--no-tune"])
+    flags += _flags({"held-out": conditions.held_out, "seed": conditions.seed})
+    if noise := conditions.noise:
+        flags.append(f"--noise {noise.kind} {noise.level:g} --noise-seed {noise.seed}")
+    lines = [f"probml fit {shlex.quote(dataset.table.name)}"]
+    for flag in (*flags, "-o model.probml"):
+        if len(lines[-1]) + len(flag) > 90:
+            lines.append(" ")
+        lines[-1] += f" {flag}"
+    return " \\\n".join(lines)
+
+
+def python_lines(run: Run) -> str:
+    dataset = run.trial.dataset
+    imports = {
+        "probml_core.model": {"fit_model"},
+        "probml_core.model_file": {"save_model"},
+        "probml_core.studies.run": {"train"},
+        "probml_core.tables.dataset": {"build_dataset"},
+        "probml_core.tables.reading": {"read_table"},
+    }
+
+    def code(value: Any) -> str:
+        if not is_dataclass(value):
+            return repr(value)
+        imports.setdefault(type(value).__module__, set()).add(type(value).__name__)
+        given = ((field, getattr(value, field.name)) for field in fields(value))
+        needed = ((field, item) for field, item in given if item != field.default and item != {})
+        arguments = (
+            code(item) if field.default is field.default_factory is MISSING else f"{field.name}={code(item)}"
+            for field, item in needed
+        )
+        return f"{type(value).__name__}({', '.join(arguments)})"
+
+    def reading(table: Table) -> str:
+        return f"read_table({table.name!r}{'' if table.options == ReadOptions() else ', ' + code(table.options)})"
+
+    lines = [f"table = {reading(dataset.table)}"]
+    if dataset.second:
+        lines.append(f"second = {reading(dataset.second)}")
+    lines += [
+        f"setup = {code(dataset.setup)}",
+        f"dataset = build_dataset(table, setup{', second' if dataset.second else ''})",
+        f"run = train(dataset, {code(run.training)}, {code(run.conditions)})",
+        "print(run.verdict.headline, run.verdict.evidence)",
+        "save_model(fit_model(run), 'model.probml')",
+    ]
+    header = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())]
+    return "\n".join([*header, "", *lines])
+
+
+def _read_flags(options: ReadOptions, prefix: str) -> list[str]:
+    return _flags({prefix + name: "tab" if value == "\t" else value for name, value in vars(options).items()})
+
+
+def _flags(values: dict[str, Any]) -> list[str]:
+    def each(value: Any) -> Iterable[Any]:
+        return () if value is None else value if isinstance(value, tuple) else (value,)
+
+    return [
+        f"--{name.replace('_', '-')} {shlex.quote(str(item))}" for name, value in values.items() for item in each(value)
+    ]

@@ -1,0 +1,1 @@
+"""Splits, noise, fitting, scores and sweeps: plain functions over datasets and methods."""

@@ -1,0 +1,117 @@
+"""Fitting any method of the table to training rows, with or without tuning."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.validation import has_fit_parameter
+
+from probml_core.errors import InputError
+from probml_core.learners.agreement import tally_triplets
+from probml_core.learners.base import Standardiser, shrink
+from probml_core.learners.metric import LinearMap
+from probml_core.learners.predictor import fit_row_model
+from probml_core.learners.progress import Callback
+from probml_core.learners.threads import one_blas_thread
+from probml_core.methods import METHODS, Method
+from probml_core.studies.scores import group_errors
+from probml_core.studies.trial import Rows, fold_indices
+
+N_FOLDS = 3
+MAX_TUNING_ROWS = 5000
+TUNING_TRIPLETS = 500_000
+
+
+@dataclass(frozen=True)
+class Training:
+    """A method and its parameters. With `tune`, cross-validation picks those of its grid that are not given."""
+
+    method: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    tune: bool = True
+    seed: int = 0
+
+
+def fit(training: Training, rows: Rows, callback: Callback | None = None) -> Any:
+    """The fitted estimator.
+
+    The callback gets {"tuning": share done} between tuning fits, and then each iteration of the final fit.
+    """
+    method = METHODS[training.method]
+    if not method.suits(shares=rows.groups is not None):
+        wanted = "a share for each group" if method.labels == "shares" else "a probability for each row"
+        raise InputError(f"{method.title} needs {wanted}. Choose another method or another label.")
+    if method.max_rows and len(rows) > method.max_rows:
+        raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(rows):,}.")
+    parameters = {"random_state": training.seed, **training.parameters}
+    if training.tune:
+        parameters |= tune(method, parameters, rows, callback)
+    return _fit(method, parameters, rows, callback)
+
+
+@one_blas_thread()
+def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callback | None = None) -> dict[str, Any]:
+    """The grid's best values for the parameters that are not given, by cross-validation on these rows alone.
+
+    Row probabilities are judged by triplet agreement, and shares by the error in predicting held-out groups.
+    """
+    if not method.grid:
+        return {}
+    seed = given.get("random_state", 0)
+    rows = _sample_of_units(rows, seed)
+    if len(np.unique(rows.labelled().units)) < 2 * N_FOLDS:
+        return {}
+    grid = method.grid(rows.X, rows.labels) if callable(method.grid) else method.grid
+    grid = {name: values for name, values in grid.items() if name not in given}
+    # Shrinkage is applied after the fit, so one fit serves all its values.
+    shrinkages = grid.pop("shrinkage", None)
+    candidates = list(ParameterGrid(grid))
+    scores = np.zeros((len(candidates), len(shrinkages or [0])))
+    if scores.size == 1:
+        return {}
+    for fold, (train, test) in enumerate(fold_indices(rows.units, N_FOLDS, seed)):
+        seen, unseen = rows.take(train), rows.take(test).labelled()
+        if len(np.unique(seen.label_values())) < 2 or not len(unseen):
+            continue
+        for place, candidate in enumerate(candidates):
+            if callback and callback({"tuning": (fold + place / len(candidates)) / N_FOLDS}):
+                return {}
+            learner = _fit(method, {**given, **method.while_tuning, **candidate}, seen)
+            scores[place] += _validation_scores(learner, shrinkages, seen, unseen)
+    place, amount = np.unravel_index(scores.argmax(), scores.shape)
+    return candidates[place] | ({"shrinkage": shrinkages[amount]} if shrinkages else {})
+
+
+def _fit(method: Method, parameters: Mapping[str, Any], rows: Rows, callback: Callback | None = None) -> Any:
+    learner = method.build()
+    known = learner.get_params()
+    optional = {"random_state": 0, "callback": callback, "shares": "population" if rows.population else "exact"}
+    learner.set_params(**{k: v for k, v in {**optional, **parameters}.items() if k in known or k not in optional})
+    extras = {"groups": rows.groups, "sample_weight": rows.weights}
+    learner.fit(rows.X, rows.labels, **{k: v for k, v in extras.items() if has_fit_parameter(learner, k)})
+    # The callback belongs to this one fit, and would keep its caller alive.
+    return learner.set_params(callback=None) if "callback" in known else learner
+
+
+def _sample_of_units(rows: Rows, seed: int) -> Rows:
+    if len(rows) <= MAX_TUNING_ROWS:
+        return rows
+    rows, rng = rows.labelled(), np.random.default_rng(seed)
+    units = rng.permutation(np.unique(rows.units))
+    kept = units[: max(60, len(units) * MAX_TUNING_ROWS // len(rows))]
+    return rows.take(np.isin(rows.units, kept))
+
+
+def _validation_scores(learner: Any, shrinkages: Any, seen: Rows, unseen: Rows) -> Any:
+    if unseen.groups is not None:
+        errors = group_errors(fit_row_model(learner, seen.X, seen.labels, seen.groups).predict(unseen.X), unseen)
+        return -errors["size"] @ errors["residual"] ** 2
+    metrics = [learner]
+    if shrinkages:
+        scaler = Standardiser(seen.labelled().X)
+        M = learner.components_[:, scaler.varying] * scaler.scale
+        metrics = [LinearMap(scaler.to_units(shrink(M, amount))) for amount in shrinkages]
+    total, right = tally_triplets(metrics, unseen.X, unseen.labels, budget=TUNING_TRIPLETS)
+    return right.sum(axis=1) / max(1, total.sum())

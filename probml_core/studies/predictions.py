@@ -1,0 +1,85 @@
+"""Summaries of predicted probabilities: calibration, residuals by group, and rates by category."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from probml_core.arrays import Array
+from probml_core.learners.predictor import fit_row_model
+from probml_core.learners.progress import Callback
+from probml_core.studies.fitting import Training, fit
+from probml_core.studies.run import Run
+from probml_core.studies.scores import group_errors
+from probml_core.studies.trial import Rows
+
+N_RESAMPLES = 40
+MAX_RESAMPLED_ROWS = 20_000
+
+
+def calibration(predictions: Array, test: Rows) -> pd.DataFrame:
+    """Mean prediction against mean label, in up to ten equally full bins of held-out rows or groups."""
+    if test.groups is None:
+        cases = pd.DataFrame({"predicted": predictions, "observed": test.labels, "size": 1}).dropna()
+    else:
+        cases = group_errors(predictions, test).rename(columns={"share": "observed"})
+    n_bins = int(np.clip(len(cases) // 3, 1, 10))
+    bins = (cases["predicted"].rank(method="first") - 1) * n_bins // len(cases)
+    sums = cases[["predicted", "observed"]].mul(cases["size"], axis=0).groupby(bins).sum()
+    sizes = cases["size"].groupby(bins).sum()
+    return sums.div(sizes, axis=0).assign(size=sizes)
+
+
+def group_table(run: Run) -> pd.DataFrame:
+    """Every labelled group's size, share, predicted share and residual."""
+    parts, names = [], run.trial.dataset.groups
+    for side, rows in (("training", run.trial.train), ("held out", run.trial.test)):
+        errors = group_errors(run.row_model.predict(rows.X), rows)
+        if names is None:
+            keys = [f"{side} {number + 1}" for number in errors.index]
+        else:
+            # Noise may have regrouped the rows, so a group is named after its commonest member.
+            keys = (
+                pd.Series(names[rows.index])
+                .groupby(rows.groups)
+                .agg(lambda own: own.mode().iloc[:1].sum())[errors.index]
+            )
+        parts.append(errors.assign(group=list(keys), side=side))
+    table = pd.concat(parts, ignore_index=True).rename(columns={"predicted": "predicted_share"})
+    return table[["group", "side", "size", "share", "predicted_share", "residual"]]
+
+
+def resample(rows: Rows, rng: np.random.Generator) -> Rows:
+    """Draw whole units with replacement. A group that is drawn twice counts as two."""
+    rows = rows.labelled()
+    members = list(pd.Series(rows.units).groupby(rows.units).indices.values())
+    count = min(len(members), max(30, len(members) * MAX_RESAMPLED_ROWS // len(rows)))
+    drawn = [members[pick] for pick in rng.integers(len(members), size=count)]
+    copies = np.repeat(np.arange(count), [len(unit) for unit in drawn])
+    return replace(rows.take(np.concatenate(drawn)), units=copies, groups=None if rows.groups is None else copies)
+
+
+def resampled_predictions(run: Run, callback: Callback | None = None) -> Array:
+    """Every row's probability from the run, and then from refits to resampled training groups.
+
+    The shape is (1 + refits, n_rows). The callback gets {"done": share} after each refit, and may stop them.
+    """
+    X, rng = run.trial.for_all_rows("X"), np.random.default_rng(run.training.seed)
+    predictions = [run.row_model.predict(X).astype(np.float32)]
+    for done in range(1, N_RESAMPLES + 1):
+        rows = resample(run.trial.train, rng)
+        if np.ptp(rows.labels):
+            learner = fit(Training(run.method.name, {**run.parameters, **run.method.while_tuning}, tune=False), rows)
+            predictions.append(fit_row_model(learner, rows.X, rows.labels, rows.groups).predict(X).astype(np.float32))
+        if callback and callback({"done": done / N_RESAMPLES}):
+            break
+    return np.array(predictions)
+
+
+def rates_by_category(predictions: Array, categories: pd.Series) -> pd.DataFrame:
+    """Each category's mean probability, with a 95% interval from the spread among the refits."""
+    by_category = pd.DataFrame(predictions.T).groupby(categories.array, sort=True, observed=True)
+    means = by_category.mean()
+    rate, reach = means[0], 1.96 * means.iloc[:, 1:].std(axis=1)
+    bounds = {"low": (rate - reach).clip(0, 1), "high": (rate + reach).clip(0, 1)}
+    return pd.DataFrame({"rows": by_category.size(), "rate": rate, **bounds}).astype({"rate": float})

@@ -1,0 +1,122 @@
+"""One training run from a dataset to a verdict. The Train page and `probml fit` both do exactly this."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probml_core.arrays import Array
+from probml_core.learners.euclidean import Euclidean
+from probml_core.learners.predictor import fit_row_model
+from probml_core.learners.progress import Callback
+from probml_core.learners.row_model import RowModel
+from probml_core.learners.threads import one_blas_thread
+from probml_core.methods import METHODS, Method
+from probml_core.studies.caveats import fit_warnings, label_warnings
+from probml_core.studies.fitting import Training, fit
+from probml_core.studies.noise import Noise
+from probml_core.studies.scores import SCORES, class_scores, prediction_scores, uninformed_scores
+from probml_core.studies.trial import Trial, folds, split
+from probml_core.studies.verdict import MIN_HELD_OUT_GROUPS, Verdict, judge_shares, judge_triplets
+from probml_core.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a dataset is split and spoiled before any method sees it."""
+
+    held_out: float = 0.3
+    seed: int = 0
+    noise: Noise | None = None
+
+    def trial(self, dataset: Dataset) -> Trial:
+        return self.spoil(split(dataset, self.held_out, self.seed))
+
+    def spoil(self, trial: Trial) -> Trial:
+        return self.noise.apply(trial) if self.noise else trial
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`scores` has a row for each score, and the columns learned, euclidean and uninformed."""
+
+    conditions: Conditions
+    training: Training
+    trial: Trial
+    learner: Any
+    euclidean: Euclidean
+    row_model: RowModel
+    test_predictions: Array
+    verdict: Verdict
+    scores: pd.DataFrame
+    warnings: tuple[str, ...]
+    seconds: float
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.training.method]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        return getattr(self.learner, "history_", pd.DataFrame())
+
+    @property
+    def description(self) -> str:
+        titles = {setting.parameter: setting.title.lower() for setting in self.method.settings}
+        chosen = [f"{titles[name]} {value}" for name, value in self.parameters.items() if name in titles]
+        noise = [f"noise {self.conditions.noise.level:g}"] if self.conditions.noise else []
+        return ", ".join([self.method.title, *chosen, *noise])
+
+    def score_table(self) -> pd.DataFrame:
+        """The scores under the names that users see."""
+        columns = {"learned": "Learned", "euclidean": "Euclidean", "uninformed": "No features"}
+        return self.scores.rename(index=lambda name: SCORES[name].title, columns=columns)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The learner's parameters that were given or tuned."""
+        defaults = self.method.build().get_params()
+        fitted = self.learner.get_params()
+        return {name: value for name, value in fitted.items() if value != defaults[name] and name != "shares"}
+
+
+@one_blas_thread()
+def train(
+    dataset: Dataset, training: Training, conditions: Conditions | None = None, callback: Callback | None = None
+) -> Run:
+    """Split, add any noise, tune, fit, and score against Euclidean distance on the held-out rows."""
+    started, conditions = time.perf_counter(), conditions or Conditions()
+    trial = conditions.trial(dataset)
+    seen, test = trial.train, trial.test
+    learner, euclidean = fit(training, seen, callback), Euclidean().fit(seen.labelled().X)
+    if test.groups is None:
+        verdict = judge_triplets(learner, euclidean, test)
+    elif len(test.label_values()) >= MIN_HELD_OUT_GROUPS or getattr(learner, "status_", "") == "stopped":
+        verdict = judge_shares([(trial, learner, euclidean)])
+    else:
+        verdict = judge_shares(_fits_by_fold(dataset, training, conditions))
+
+    models = [fit_row_model(each, seen.X, seen.labels, seen.groups, seen.weights) for each in (learner, euclidean)]
+    predictions = [model.predict(test.X) for model in models]
+    columns = {
+        name: class_scores(metric, seen, test) | prediction_scores(predicted, test)
+        for name, metric, predicted in zip(("learned", "euclidean"), (learner, euclidean), predictions, strict=True)
+    }
+    columns["uninformed"] = uninformed_scores(seen, test)
+    for name, scores in columns.items():
+        scores[verdict.score] = getattr(verdict, name)
+    table = pd.DataFrame(columns).reindex(list(SCORES)).dropna(subset="learned")
+    warnings = (*fit_warnings(learner, verdict), *label_warnings(seen), *trial.notes)
+    seconds = time.perf_counter() - started
+    return Run(
+        conditions, training, trial, learner, euclidean, models[0], predictions[0], verdict, table, warnings, seconds
+    )
+
+
+def _fits_by_fold(dataset: Dataset, training: Training, conditions: Conditions) -> Iterator[tuple[Trial, Any, Any]]:
+    for trial in map(conditions.spoil, folds(dataset, 5, conditions.seed)):
+        if len(np.unique(trial.train.label_values())) > 1:
+            yield trial, fit(training, trial.train), Euclidean().fit(trial.train.X)

@@ -1,0 +1,148 @@
+"""A dataset cut into training and held-out rows, as arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold
+
+from probml_core.arrays import Array
+from probml_core.errors import InputError
+from probml_core.tables.dataset import Dataset
+from probml_core.tables.encoding import Encoding
+from probml_core.tables.group_labels import RandomGroups
+from probml_core.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One side of a split.
+
+    `index` gives each row's place in the dataset. `groups` numbers the groups, and is None for row
+    probabilities. Rows with one value of `units` are not independent, and are never parted.
+    """
+
+    index: Array
+    X: Array
+    labels: Array
+    units: Array
+    groups: Array | None = None
+    votes: Array | None = None
+    truth: Array | None = None
+    population: bool = False
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, chosen: Array) -> Self:
+        arrays: dict[str, Any] = {
+            name: value[chosen] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    def labelled(self) -> Self:
+        unlabelled = np.isnan(self.labels)
+        return self.take(~unlabelled) if unlabelled.any() else self
+
+    @property
+    def weights(self) -> Array | None:
+        """A probability's variance falls with its votes, and so its weight rises."""
+        return self.votes
+
+    def label_values(self) -> Array:
+        """One label for each labelled row, or for each group."""
+        rows = self.labelled()
+        return rows.labels if rows.groups is None else rows.labels[np.unique(rows.groups, return_index=True)[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The encoding is fitted on the training rows. Noise changes a copy, and never the held-out labels."""
+
+    dataset: Dataset
+    encoding: Encoding
+    train: Rows
+    test: Rows
+    notes: tuple[str, ...] = ()
+
+    def for_all_rows(self, name: str) -> Array:
+        """An array of `Rows` for every row of the dataset, in the table's order."""
+        joined = np.concatenate([getattr(self.train, name), getattr(self.test, name)])
+        return joined[np.argsort(np.concatenate([self.train.index, self.test.index]))]
+
+    @property
+    def held_out(self) -> Array:
+        return np.isin(np.arange(len(self.dataset.labels)), self.test.index)
+
+
+def split(dataset: Dataset, held_out: float = 0.3, seed: int = 0, train_size: int | None = None) -> Trial:
+    """Hold out a share of the labelled rows, patients or groups, and train on the rest or `train_size` of it."""
+    units, rng = _units(dataset), np.random.default_rng(seed)
+    order = rng.permutation(np.unique(units[dataset.labelled]))
+    n_test = min(max(1, round(held_out * len(order))), len(order) - 2) if held_out else 0
+    if held_out and n_test < 1:
+        raise InputError(
+            f"The labelled rows form only {counted(len(order), 'group')}, too few to hold any out. At least 3 are "
+            "needed, and 20 or more work well. Use smaller groups."
+        )
+    is_test = np.isin(units, order[:n_test])
+    is_train = ~is_test
+    if train_size is not None:
+        sizes = np.bincount(units[dataset.labelled])[order[n_test:]]
+        unused = order[n_test:][np.cumsum(sizes) - sizes >= train_size]
+        is_train &= ~np.isin(units, unused)
+    return _trial(dataset, units, np.flatnonzero(is_train), np.flatnonzero(is_test), rng)
+
+
+def folds(dataset: Dataset, n_folds: int, seed: int) -> Iterator[Trial]:
+    """Trials in which every labelled row is held out once."""
+    units, rng = _units(dataset), np.random.default_rng(seed)
+    labelled = np.flatnonzero(dataset.labelled)
+    for train, test in fold_indices(units[labelled], n_folds, seed):
+        yield _trial(dataset, units, labelled[train], labelled[test], rng)
+
+
+def fold_indices(units: Array, n_folds: int, seed: int) -> Iterator[tuple[Array, Array]]:
+    splitter = GroupKFold(min(n_folds, len(np.unique(units))), shuffle=True, random_state=seed)
+    yield from splitter.split(units, groups=units)
+
+
+def in_random_groups(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """Deal the labelled rows into groups, and leave them only their group's mean label."""
+    labelled = np.flatnonzero(~np.isnan(rows.labels))
+    groups = np.full(len(rows), -1)
+    groups[rng.permutation(labelled)] = np.arange(len(labelled)) // size
+    shares = pd.Series(rows.labels).groupby(groups).transform("mean").to_numpy()
+    return replace(rows, labels=shares, groups=groups, units=groups, votes=None)
+
+
+def _units(dataset: Dataset) -> Array:
+    keys = dataset.together if dataset.groups is None else dataset.groups
+    own = np.arange(len(dataset.labels))
+    if keys is None:
+        return own
+    codes = pd.factorize(keys)[0]
+    return np.where(codes >= 0, codes, len(own) + own)
+
+
+def _trial(dataset: Dataset, units: Array, train: Array, test: Array, rng: np.random.Generator) -> Trial:
+    encoding = Encoding.fit(dataset.features.iloc[train])
+    groups = None if dataset.groups is None else units
+    X = encoding.transform(dataset.features)
+    everything = Rows(
+        np.arange(len(X)), X, dataset.labels, units, groups, dataset.votes, dataset.truth, dataset.population
+    )
+    sides = [everything.take(train), everything.take(test)]
+    if isinstance(dataset.setup.label, RandomGroups):
+        sides = [in_random_groups(side, dataset.setup.label.size, rng) for side in sides]
+    notes = []
+    if dataset.groups is not None and dataset.together is not None:
+        crossing = int((pd.Series(units).groupby(dataset.together).nunique() > 1).sum())
+        if crossing:
+            notes.append(
+                f"{counted(crossing, 'value')} of the keep-together column can be found in more than one group. "
+                "Groups are held out whole, so such rows may lie on both sides."
+            )
+    return Trial(dataset, encoding, sides[0], sides[1], tuple(notes))
