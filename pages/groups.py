@@ -48,7 +48,7 @@ with view:
         groups = informative.summarise_groups(dataset.labels, keys)
         lost = 1 - informative.variance_kept(dataset.labels, keys)
         answer(
-            f"Keeping only a share for each of {len(groups):,} groups would lose {lost:.0%} of the variation in the labels."
+            f"Keeping only a share for each of {len(groups):,} groups would lose {lost:.0%} of the labels' variance."
         )
     plot(label_histogram(groups["share"].to_numpy(), "Group share", "Groups", 220), "Histogram of the group shares")
 

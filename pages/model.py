@@ -1,5 +1,7 @@
 """Save the model, load one, and score new rows."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.parts.markdown import sentence
@@ -37,7 +39,7 @@ with right:
     table = table_upload(space, "new rows", "New rows to score", "Columns are found by name, in any order.")
     if table and model:
         try:
-            scored, notes = space.remember("scored", (model, table), lambda: model.apply_table(table))
+            scored, notes = space.remember("scored", (model, table), partial(model.apply_table, table))
         except InputError as error:
             show_error(error)
         else:

@@ -46,6 +46,6 @@ def _show_rates(space: Workspace, run: Run) -> None:
         rates = rates_by_category(job.result, table[name].as_categorical())
         plot(verdict.rates_by_category(rates, name), "The estimated rate in each category")
         st.caption(
-            f"95% intervals from {len(job.result) - 1} refits to resampled groups. They leave out any bias of the model."
+            f"95% intervals from {len(job.result) - 1} refits to resampled groups. They omit any bias of the model."
         )
         download_csv("Download the rates", "rates.csv", lambda: rates.reset_index(names="category"))

@@ -49,7 +49,8 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
         together = pick.optional_column(
             "Keep together", setup.keep_together, "Rows that share a value, such as one patient's, are never split up."
         )
-    truth, positive = None, ()
+    truth = None
+    positive: tuple[str, ...] = ()
     if not isinstance(setup.label, RandomGroups):
         left, right = st.columns(2)
         with left:
@@ -114,7 +115,7 @@ def _features(space: Workspace, setup: Setup, scope: str) -> Setup:
     treat: dict[str, Treatment] = {name: how for name, how in setup.treat.items() if name not in numbers}
     return replace(
         setup,
-        ignore=tuple(name for name in usual if name not in chosen),
+        ignore=tuple(name for name in names if name not in chosen and (name in usual or name in setup.ignore)),
         keep=tuple(name for name in screened if name in chosen),
         treat=treat | dict.fromkeys(coded, "category"),
     )

@@ -18,6 +18,7 @@ DECIMALS = {None: "Automatic", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 ENCODINGS = {
     None: "Automatic",
     "utf_8": "UTF-8",
+    "utf_16_le": "UTF-16",
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
@@ -32,11 +33,14 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
     """The table in this slot. The uploader forgets its file on a page switch, so the workspace keeps it."""
     key = f"upload {slot}"
 
+    def remove() -> None:
+        space.uploads.pop(slot, None)
+
     def receive() -> None:
         if file := st.session_state[key]:
             space.uploads[slot] = Upload(file.name, file.getvalue())
         else:
-            space.uploads.pop(slot, None)
+            remove()
 
     in_uploader = st.file_uploader(label, FILE_TYPES, key=key, on_change=receive, help=help)
     upload = space.uploads.get(slot)
@@ -45,7 +49,7 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
     if in_uploader is None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Loaded: {code(upload.name)}", width="content")
-            st.button("Remove", key=f"remove {slot}", type="tertiary", on_click=space.uploads.pop, args=(slot, None))
+            st.button("Remove", key=f"remove {slot}", type="tertiary", on_click=remove)
     table, error, sheets = space.remember(key, upload, lambda: _try_reading(upload))
     if error:
         show_error(error)

@@ -115,7 +115,9 @@ COMPANIONS = {
 
 def read_options(flags: Flags, prefix: str = "") -> ReadOptions:
     given = {field.name: flags[prefix + field.name] for field in fields(ReadOptions)}
-    return ReadOptions(**given | ({"separator": "\t"} if given["separator"] == "tab" else {}))
+    if given["separator"] == "tab":
+        given["separator"] = "\t"
+    return ReadOptions(**given)
 
 
 def dataset_from(flags: Flags) -> Dataset:

@@ -29,7 +29,7 @@ def pair_share_curves(groups: pd.DataFrame, *, population: bool) -> go.Figure:
     figure = new_figure("Group share", "Pairs with one class", yaxis_tickformat=".0%")
     paired = groups[groups["size"] > 1].head(MAX_GROUPS)
     grid = np.linspace(0, 1, 101)
-    sizes = np.unique(np.percentile(paired["size"], [0, 50, 100], method="nearest")) if len(paired) else []
+    sizes: list[int] = sorted({*np.percentile(paired["size"], [0, 50, 100], method="nearest")}) if len(paired) else []
     for size, colour in zip(sizes, SERIES, strict=False):
         figure.add_scatter(
             x=grid, y=pair_share(grid, size), name=f"{size:,} rows", line={"color": colour, "width": 1.5}

@@ -33,7 +33,7 @@ def rows_to_plot(n_rows: int, most: int = MAX_POINTS) -> Array:
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:
     """Each point's `customdata` starts with its row, which is how a selection names it."""
-    legend = {"itemsizing": "constant", "y": -0.2, "yanchor": "top"}
+    legend = {"itemsizing": "constant"}
     figure = new_figure(*axis_titles, height, yaxis_scaleanchor="x", legend=legend, showlegend=True)
     colours = dots.colours.iloc[dots.shown]
     missing = colours.isna().to_numpy()

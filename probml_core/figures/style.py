@@ -21,7 +21,7 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def new_figure(x_title: str, y_title: str, height: int = 320, **layout: Any) -> go.Figure:
+def new_figure(x_title: str, y_title: str, height: int = 320, /, **layout: Any) -> go.Figure:
     shared = {
         "template": "none",
         "height": height,

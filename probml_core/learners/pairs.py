@@ -27,7 +27,7 @@ def pairs_within(groups: Array, max_pairs: int, rng: np.random.RandomState) -> t
     """
     sizes = np.bincount(groups)
     rows, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
-    allowance = max_pairs // max(1, np.count_nonzero(sizes > 1))
+    allowance = max_pairs // max(1, int(np.sum(sizes > 1)))
     found = [np.empty((2, 0), dtype=int)]
     for size in np.unique(sizes[sizes > 1]):
         members = rows[starts[sizes == size, None] + np.arange(size)]

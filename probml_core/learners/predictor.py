@@ -34,7 +34,7 @@ def fit_row_model(
         stacked = np.vstack(
             [part * np.sqrt(share / ((sample @ part.T).var(axis=0).sum() or 1)) for part, share in parts]
         )
-        metric = LinearMap(np.linalg.qr(stacked, mode="r"))
+        metric = LinearMap(np.asarray(np.linalg.qr(stacked, mode="r")))
     return KernelSmoother.fit(metric, X, labels, groups, weights).model
 
 

@@ -58,5 +58,7 @@ class KernelSmoother:
         if len(shares) < 2:
             return cls(RowModel(basis, np.zeros(len(basis.landmarks)), float(shares[0])), np.nan)
         whitening = basis.whitening()
-        ridge = RidgeCV(alphas=PENALTIES).fit(means @ whitening, shares, group_weights / group_weights.mean())
+        ridge = RidgeCV(alphas=PENALTIES, gcv_mode="svd").fit(
+            means @ whitening, shares, group_weights / group_weights.mean()
+        )
         return cls(RowModel(basis, whitening @ ridge.coef_, float(ridge.intercept_)), -ridge.best_score_)

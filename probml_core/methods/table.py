@@ -22,7 +22,8 @@ def _inml_grid(X: Array, y: Array) -> Grid:
     largest = max(InML(block_size=32).largest_alpha(X, y), 0.01)
     return {
         "alpha": [float(f"{largest * fraction:.2g}") for fraction in (0.02, 0.12, 0.4)],
-        "shrinkage": (0.0, 0.1, 0.3, 0.6, 0.9),
+        # Never 0, where one direction often takes everything and quite different rows fall on one point.
+        "shrinkage": (0.05, 0.15, 0.3, 0.6, 0.9),
     }
 
 

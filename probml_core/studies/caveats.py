@@ -28,7 +28,7 @@ def label_warnings(train: Rows) -> list[str]:
         unusual = int(np.sum(np.abs(labels - np.median(labels)) > 0.02))
         if unusual < max(10, 0.02 * len(labels)):
             warnings.append(
-                f"The labels hardly differ: only {unusual:,} of {len(labels):,} training labels stand apart from the rest."
+                f"The labels hardly differ: only {unusual:,} of {len(labels):,} stand apart from the rest."
             )
         return warnings
     if len(labels) < 15:

@@ -80,7 +80,7 @@ def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callbac
                 return {}
             learner = _fit(method, {**given, **method.while_tuning, **candidate}, seen)
             scores[place] += _validation_scores(learner, shrinkages, seen, unseen)
-    place, amount = np.unravel_index(scores.argmax(), scores.shape)
+    place, amount = divmod(int(scores.argmax()), scores.shape[1])
     return candidates[place] | ({"shrinkage": shrinkages[amount]} if shrinkages else {})
 
 

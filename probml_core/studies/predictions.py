@@ -32,19 +32,12 @@ def calibration(predictions: Array, test: Rows) -> pd.DataFrame:
 
 def group_table(run: Run) -> pd.DataFrame:
     """Every labelled group's size, share, predicted share and residual."""
-    parts, names = [], run.trial.dataset.groups
+    parts, names = [], run.trial.group_names()
     for side, rows in (("training", run.trial.train), ("held out", run.trial.test)):
         errors = group_errors(run.row_model.predict(rows.X), rows)
-        if names is None:
-            keys = [f"{side} {number + 1}" for number in errors.index]
-        else:
-            # Noise may have regrouped the rows, so a group is named after its commonest member.
-            keys = (
-                pd.Series(names[rows.index])
-                .groupby(rows.groups)
-                .agg(lambda own: own.mode().iloc[:1].sum())[errors.index]
-            )
-        parts.append(errors.assign(group=list(keys), side=side))
+        # Noise may have regrouped the rows, so a group is named after its commonest member.
+        commonest = pd.DataFrame({"number": rows.groups, "name": names[rows.index]}).value_counts().reset_index()
+        parts.append(errors.assign(group=commonest.groupby("number")["name"].first(), side=side))
     table = pd.concat(parts, ignore_index=True).rename(columns={"predicted": "predicted_share"})
     return table[["group", "side", "size", "share", "predicted_share", "residual"]]
 

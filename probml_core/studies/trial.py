@@ -72,6 +72,14 @@ class Trial:
         joined = np.concatenate([getattr(self.train, name), getattr(self.test, name)])
         return joined[np.argsort(np.concatenate([self.train.index, self.test.index]))]
 
+    def group_names(self) -> Array:
+        """Each row's group as text, or None. Random groups are numbered."""
+        if self.dataset.groups is not None:
+            return self.dataset.groups
+        numbers = self.for_all_rows("groups")
+        numbers = numbers + 1 + self.held_out * (numbers[~self.held_out].max() + 1)
+        return np.where(self.dataset.labelled, np.char.add("group ", numbers.astype(str)).astype(object), None)  # type: ignore[call-overload]
+
     @property
     def held_out(self) -> Array:
         return np.isin(np.arange(len(self.dataset.labels)), self.test.index)

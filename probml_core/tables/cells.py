@@ -1,5 +1,6 @@
 """Every cell is kept as text, so that `007` stays `007` whichever column turns out to be the id."""
 
+import re
 import unicodedata
 
 import pandas as pd
@@ -9,12 +10,13 @@ import pyarrow as pa
 AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 MISSING = ("", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "\\n", "-", "--", "–", "—", "?", ".")
 MISSING_NUMBER = (*MISSING, "none", "missing", "unknown")
+_NEEDLESS_ENDING = re.compile(r"^(\d+)\.0$|^([^\d.]+)\.$")
 
 
 def fold(text: str) -> str:
-    """The form in which names, keys and categories are compared: no case, stray spaces or trailing `.0`."""
+    """The form in which names, keys and categories are compared: no case, stray spaces, full stop or trailing `.0`."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return folded[:-2] if folded.endswith(".0") and folded[:-2].isdigit() else folded
+    return _NEEDLESS_ENDING.sub(r"\1\2", folded) if "." in folded else folded
 
 
 def fold_all(text: pd.Series) -> pd.Series:

@@ -78,7 +78,7 @@ class Dataset:
 
     def left_out(self) -> list[str]:
         """A sentence for each reason why screening kept columns from being features."""
-        names = pd.Series(self.screened, dtype="str").drop(self.features.columns, errors="ignore")
+        names = pd.Series(self.screened, dtype="str").drop([*self.features, *self.setup.ignore], errors="ignore")
         return [
             f"Left out {listed(found.index, 8)}{': it' if len(found) == 1 else ', as each'} {reason}."
             for reason, found in names.groupby(names, sort=False)

@@ -2,29 +2,38 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from probml_core.errors import InputError
 from probml_core.tables.limits import SPARE_LINES, check_shape
 
 SEPARATORS = ("\t", ";", "|", ",")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 SAMPLE_CHARACTERS = 2**20
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would log what `decode` reports anyway.
 
 
 def decode(content: bytes, encoding: str | None) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
-    if match is None or re.search(r"[\x00-\x08]", str(match)[:SAMPLE_CHARACTERS]):
+    """The named encoding, else the byte-order mark's, else UTF-8 if it is valid, else Windows-1252.
+
+    Statistical detectors take short UTF-8 tables for something else, and would garble them silently.
+    """
+    if not content:
+        return ""
+    decoded = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters or re.search(r"[\x00-\x08]", text[:SAMPLE_CHARACTERS]):
         raise InputError(
-            "The file is not a table that can be read. Save it as CSV (UTF-8), xlsx or Parquet, or name its "
-            "encoding (--encoding on the command line)."
+            "The file is not a table that can be read: it holds bytes that are not text. Save it as CSV (UTF-8), "
+            "xlsx or Parquet, or name its encoding (--encoding on the command line)."
         )
-    return str(match)
+    return text
 
 
 def find_separator(text: str) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 import pandas as pd
 
 from probml_core.errors import InputError
+from probml_core.tables.cells import MISSING_NUMBER
 from probml_core.tables.limits import SPARE_LINES, check_shape
 from probml_core.wording import counted, quoted
 
@@ -38,6 +39,7 @@ def cut_out_table(grid: pd.DataFrame, header_row: int | None) -> tuple[pd.DataFr
     used = filled.loc[header_row:].any()
     skipped = {
         "title row": counts.loc[: header_row - 1] > 0,
+        "units row": _units_row(body),
         "empty row": counts.loc[header_row + 1 :] == 0,
         "repeated header": (body == header).loc[:, filled.loc[header_row]].all(axis=1),
         "note or totals row": _notes_and_totals(body.loc[:, used], filled.loc[header_row + 1 :, used]),
@@ -74,6 +76,17 @@ def _find_header(grid: pd.DataFrame, counts: pd.Series) -> int:
             "choose it as the header row (--header-row on the command line)."
         )
     return int(header)
+
+
+def _units_row(body: pd.DataFrame) -> pd.Series:
+    """A first row without a number, and with words over at least half of the numeric columns."""
+    top = body.head(20).fillna("")
+    if len(top) < 4:
+        return pd.Series(dtype=bool)
+    is_number = top.map(lambda cell: bool(_NUMBER.fullmatch(cell)))
+    first = top.iloc[0][is_number.iloc[1:].mean() > 0.7]
+    worded = ~first.str.lower().isin(MISSING_NUMBER) & ~first.str.match(r"[<>≤≥]")
+    return pd.Series(len(first) > 1 and worded.mean() >= 0.5 and not is_number.iloc[0].any(), index=top.index[:1])
 
 
 def _notes_and_totals(body: pd.DataFrame, filled: pd.DataFrame) -> pd.Series:

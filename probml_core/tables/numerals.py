@@ -1,5 +1,6 @@
 """Numbers as people write them: 1 234,5, 45%, $12, (3), yes."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,9 @@ from probml_core.arrays import Array
 from probml_core.tables.cells import AMBIGUOUS, MISSING_NUMBER
 
 TRUTH_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+UNIT = r" [^\d ]{1,8}"
 # A number with a bound before it or a unit after it: <5, ≥ 100, 12 mg, 4+.
-QUALIFIED = r"(?:[<>≤≥~≈]=? ?[+-]?[\d.,]*\d.*|[+-]?[\d.,]*\d(?:\+| [^\d ]{1,8}))"
+QUALIFIED = rf"(?:[<>≤≥~≈]=? ?[+-]?[\d.,]*\d.*|[+-]?[\d.,]*\d(?:\+|{UNIT}))"
 
 
 def _pattern(decimal: str) -> str:
@@ -49,7 +51,14 @@ class Numerals:
         missing, percent = bare.isin(MISSING_NUMBER).to_numpy(), bare.str.endswith("%").to_numpy()
         if (missing | bare.isin(TRUTH_WORDS)).all() and bare.isin(("yes", "true")).any():
             bare = bare.replace(TRUTH_WORDS)
-        bare = bare.str.replace(r" ?%$| ?[$€£¥] ?", "", regex=True).str.replace(r"^[−–]|^\((.*)\)$", r"-\1", regex=True)
+        bare = bare.str.replace(r" ?%$| ?[$€£¥] ?", "", regex=True)
+        bare = bare.str.replace(r"^[−–]|^\((.*)\)$|^(\d+[.,][\d.,]+)-$", r"-\1\2", regex=True)
+        # A unit is dropped only if every cell has the same one.
+        filled = bare[~missing]
+        if (unit := re.fullmatch(f".*\\d({UNIT})", filled.iloc[0]) if len(filled) else None) and filled.str.endswith(
+            unit[1]
+        ).all():
+            bare = bare.str.removesuffix(unit[1])
         fits = {mark: bare.str.fullmatch(_pattern(mark)).to_numpy() for mark in ".,"}
         return cls(bare, missing, percent, fits, bare.str.fullmatch(AMBIGUOUS).to_numpy())
 

@@ -23,7 +23,7 @@ SAMPLES = {
         "Lung nodules",
         "Three or four radiologists rated each nodule. The label is the share who thought it likely malignant. "
         "From LIDC-IDRI (Armato et al., 2011).",
-        Setup(Votes("malignant_votes", "votes"), id="nodule", keep_together="patient"),
+        Setup(Votes("malignant_votes", "votes"), id="nodule", keep_together="patient", ignore=("probability",)),
     ),
     "voters": Sample(
         "Voters by state",

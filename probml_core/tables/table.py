@@ -1,5 +1,6 @@
 """A table of text cells, with what each column seems to hold."""
 
+import codecs
 import difflib
 import re
 from collections.abc import Mapping, Sequence
@@ -38,6 +39,12 @@ class ReadOptions:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"There is no encoding {quoted(self.encoding)}. Use one such as cp1251.") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +141,7 @@ class Table:
         """Interpret stripped text cells. `points_are_decimal` lets 1.234 count as evidence of a decimal point."""
         if cells.empty:
             raise InputError("The table has a header but no rows. Check that the whole file was saved.")
+        check_shape(*cells.shape)
         names, renamed = _unique_names(cells.columns)
         texts = [text for _, text in cells.items()]
         numerals = [Numerals.of(text) for text in texts]

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from probml_core import GrML, InML
+from probml_core import GrML, InML, ProportionML
 
-GROUP_LEARNERS = [GrML]
+GROUP_LEARNERS = [GrML, ProportionML]
 X, SHARES, GROUPS, TRUTH = planted_groups(120)
 
 
@@ -70,6 +70,10 @@ class CheckedGrML(GroupedByLabel, GrML):
     pass
 
 
+class CheckedProportionML(GroupedByLabel, ProportionML):
+    pass
+
+
 def exceptions(learner):
     if isinstance(learner, InML):
         return {"check_sample_weight_equivalence_on_dense_data": "a row and its copy form triplets"}
@@ -77,7 +81,7 @@ def exceptions(learner):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([CheckedInML(), CheckedGrML()], expected_failed_checks=exceptions)
+@parametrize_with_checks([CheckedInML(), CheckedGrML(), CheckedProportionML()], expected_failed_checks=exceptions)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

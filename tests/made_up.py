@@ -1,0 +1,84 @@
+"""Made-up files of the kinds that people bring."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from probml_core.tables.dataset import Setup, build_dataset
+from probml_core.tables.reading import parse_table
+from probml_core.tables.table import ReadOptions, Table
+
+RATERS = ("Rater A", "Rater B", "Rater C")
+HOSTILE = "![x](http://127.0.0.1:9/x.png) <b>**`bold`**</b> $1$"
+
+
+def table_of(text, **options):
+    return parse_table(text if isinstance(text, bytes) else text.encode(), "test.csv", ReadOptions(**options))
+
+
+def dataset_of(frame, label, second=None, **roles):
+    return build_dataset(
+        Table.from_frame(frame), Setup(label, **roles), None if second is None else Table.from_frame(second)
+    )
+
+
+def clinic(n_rows=300, seed=0):
+    """Patients with ids, categories, gaps, a date, free text, bounded values and three raters' votes."""
+    rng = np.random.default_rng(seed)
+    size, smoker = rng.gamma(4, 3, n_rows).round(1), rng.choice(["never", "former", "current"], n_rows)
+    risk = expit((size - 12) / 2.5 + 1.5 * (smoker == "current") - 0.5)
+    crp = rng.gamma(2, 6, n_rows).round(1).astype(object)
+    frame = pd.DataFrame(
+        {
+            "Patient ID": [f"{number:05}" for number in range(7, n_rows + 7)],
+            "Visit": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=n_rows), "D"),
+            "Age": np.where(rng.random(n_rows) < 0.05, np.nan, rng.integers(30, 90, n_rows)),
+            "Size (mm)": size,
+            "Smoker": np.where(rng.random(n_rows) < 0.05, None, smoker),
+            "CRP": np.where(crp < 2, "<2", crp),
+            "Notes": [f"Seen on ward {number}, to be called again in some weeks" for number in range(n_rows)],
+        }
+    )
+    for rater in RATERS:
+        votes = np.where(rng.random(n_rows) < risk, "Malignant", "Benign")
+        frame[rater] = np.where(rng.random(n_rows) < 0.15, None, votes)
+    return frame
+
+
+def election(n_districts=40, size=30, seed=0):
+    """A table of individuals, one of district results with a totals row, and each individual's vote."""
+    rng = np.random.default_rng(seed)
+    keys = ["NA", "007", "07", *(f"D{number}" for number in range(3, n_districts))]
+    district = np.repeat(np.arange(n_districts), size)
+    income = rng.normal(size=n_districts)[district] + rng.normal(size=len(district))
+    red = rng.random(len(district)) < expit(-2 * income)
+    people = pd.DataFrame(
+        {
+            "person_id": [f"P{number}" for number in range(len(district))],
+            "district": np.array(keys)[district],
+            "income": (40 + 8 * income).round(1),
+            "age": rng.integers(18, 90, len(district)),
+            "home": rng.choice(["owns", "rents"], len(district)),
+        }
+    )
+    reds = np.bincount(district, red).astype(int) * 101 + rng.integers(0, 50, n_districts)
+    rest = size * 101 + 50 - reds
+    results = pd.DataFrame({"District": keys, "Red": reds, "Blue": rest - rest // 4, "Green": rest // 4})
+    results.loc[n_districts] = ["Total", *results.iloc[:, 1:].sum()]
+    return people, results, red
+
+
+def workbook(title_rows=0, **sheets):
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer) as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False, startrow=title_rows)
+            if title_rows:
+                writer.sheets[name]["A1"] = "Export of 1 March"
+    return buffer.getvalue()
+
+
+def csv_bytes(frame, **options):
+    return frame.to_csv(index=False, **options).encode()

@@ -1,0 +1,190 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import RATERS, clinic, csv_bytes, dataset_of, election, table_of, workbook
+
+from probml_core.errors import InputError
+from probml_core.tables.agreement import rater_agreement
+from probml_core.tables.dataset import build_dataset
+from probml_core.tables.encoding import Encoding
+from probml_core.tables.group_labels import GroupShare
+from probml_core.tables.labels import (
+    Answers,
+    OrderedClass,
+    Parties,
+    Percentage,
+    Probability,
+    Raters,
+    Score,
+    Sources,
+    Votes,
+)
+from probml_core.tables.proposal import propose_setup
+from probml_core.tables.samples import SAMPLES
+from probml_core.tables.table import Table
+
+NAN = np.nan
+
+
+def read(label, text, second=None, row_id=None):
+    return label.read(Sources(table_of(text), second and table_of(second), row_id))
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "values"),
+    [
+        (Probability("p"), "x,p\n1,0.2\n2,\n3,1\n", [0.2, NAN, 1]),
+        (Probability("P"), "x,p\n1,20%\n2,100%\n", [0.2, 1]),
+        (Percentage("p"), "x,p\n1,20\n2,0.5\n", [0.2, 0.005]),
+        (Percentage("p"), "x,p\n1,0.5%\n2,1%\n", [0.005, 0.01]),
+        (Score("s"), "x,s\n1,10\n2,30\n3,15\n", [0, 1, 0.25]),
+        (OrderedClass("c"), "x,c\n1,10\n2,2\n3,1\n", [1, 0.5, 0]),
+        (OrderedClass("c", ("Low", "mid", "high")), "x,c\n1,HIGH\n2,low\n3,\n4,Mid\n", [1, 0, NAN, 0.5]),
+        (Votes("yes", "n"), "yes,n\n1,4\n0,0\n3,3\n", [0.25, NAN, 1]),
+        (Parties("a", ("b", "c")), "a,b,c\n1,2,1\n3,,1\n", [0.25, 0.75]),
+        (Raters(("a", "b")), "x,a,b\n1,Yes,no\n2,,YES.\n3,,\n", [0.5, 1, NAN]),
+        (Raters(("a", "b"), ("4", "5")), "x,a,b\n1,4,3\n2,5.0,4\n3,1,NA\n", [0.5, 1, 0]),
+    ],
+)
+def test_row_labels(label, text, values):
+    np.testing.assert_allclose(read(label, text).values, values)
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "message"),
+    [
+        (Probability("p"), "x,p\n1,0.2\n2,45\n", "“45” in row 3.*percentage"),
+        (Probability("prob"), "x,probs\n1,0.2\n", "no column “prob”. Did you mean “probs”"),
+        (Percentage("p"), "x,p\n1,120\n", "“120” in row 2"),
+        (Votes("yes", "n"), "yes,n\n5,4\n", "more than the 4"),
+        (OrderedClass("c", ("low",)), "x,c\n1,low\n2,high\n", "lacks “high”"),
+        (Raters(("a",)), "x,a\n1,1\n2,2\n3,5\n", "Say which count as positive"),
+        (Raters(("a",), ("maybe",)), "x,a\n1,yes\n2,no\n", "“maybe” never occurs"),
+        (GroupShare("g", Probability("p")), "g,p\nA,0.2\nA,0.3\n", "“A” has two shares, 0.2 and 0.3"),
+    ],
+)
+def test_bad_labels_name_the_cause(label, text, message):
+    with pytest.raises(InputError, match=message):
+        read(label, text)
+
+
+def test_answers_in_a_second_table():
+    label, rows = Answers("item", "who", "said"), "id,x\n007,1\n07,2\nA,3\n"
+    answers = "item,who,said\n007,r1,yes\n007,r2,no\n007,r2,no\na,r1,yes\na,r2,\nZ,r1,no\n"
+    labels = read(label, rows, answers, "id")
+    np.testing.assert_array_equal([labels.values, labels.votes], [[0.5, NAN, 1], [2, 0, 1]])
+    for words in ("1 row got no label: “07”", "1 key of the second table: “Z”", "1 repeated answer"):
+        assert words in " ".join(labels.notes)
+    with pytest.raises(InputError, match="“r1” gave item “007” two different answers"):
+        read(label, rows, answers + "007,r1,no\n", "id")
+
+
+def test_the_join_reports_unmatched_duplicate_and_totals_rows():
+    label, people = GroupShare("g", Votes("won", "of"), "key"), "g,x\nNA,1\n007,2\n07,3\n north ,4\n,5\n"
+    results = "key,won,of\nNA,1,4\n007,2,4\n007,2,4\nCounty total,3,8\nNORTH,3,4\n7,0,4\n"
+    labels = read(label, people, results)
+    np.testing.assert_array_equal(labels.values, [0.25, 0.5, NAN, 0.75, NAN])
+    for words in (
+        "no label: “07”",
+        "totals: “County total”",
+        "second table: “7”",
+        "repeats 1 key: “007”",
+        "leading zeros",
+    ):
+        assert words in " ".join(labels.notes)
+    with pytest.raises(InputError, match="“NA” has two shares"):
+        read(label, people, results + "NA,2,4\n")
+    with pytest.raises(InputError, match="No key in “g”"):
+        read(label, people, "key,won,of\nQ,1,2\n")
+
+
+def test_shares_that_cannot_count_the_rows_are_taken_for_a_population():
+    label = GroupShare("g", Probability("p"))
+    assert not read(label, "g,p\nA,0.5\nA,0.5\nB,1\n").population
+    assert read(label, "g,p\nA,0.3\nA,0.3\nB,1\n").population
+
+
+def test_a_clinical_workbook_needs_no_set_up():
+    frame = clinic()
+    table = table_of(workbook(2, Data=frame))
+    setup = propose_setup(table)
+    dataset = build_dataset(table, setup)
+    assert (setup.label, setup.id) == (Raters(RATERS, ("malignant",)), "Patient ID")
+    assert list(dataset.features) == ["Age", "Size (mm)", "Smoker", "CRP"]
+    assert dataset.left_out() == ["Left out “Visit”: it holds dates.", "Left out “Notes”: it holds free text or ids."]
+    votes = frame[list(RATERS)]
+    np.testing.assert_allclose(dataset.labels, votes.eq("Malignant").sum(axis=1) / votes.count(axis=1))
+    assert dataset.ids[0] == "00007"
+
+
+def test_election_tables_need_no_set_up():
+    people, results, _ = election()
+    table, second = table_of(csv_bytes(people)), table_of(csv_bytes(results, sep=";"))
+    setup = propose_setup(table, second)
+    dataset = build_dataset(table, setup, second)
+    assert setup.label == GroupShare("district", Parties("Red", ("Blue", "Green")), "District")
+    assert (len(set(dataset.groups)), dataset.population) == (40, True)
+    assert dataset.labels[0] == results.loc[0, "Red"] / results.iloc[0, 1:].sum()
+
+
+def test_an_answers_table_is_proposed():
+    frame = clinic(60)
+    answers = frame.melt("Patient ID", list(RATERS), "reader", "call").dropna()
+    setup = propose_setup(Table.from_frame(frame.drop(columns=list(RATERS))), Table.from_frame(answers))
+    assert (setup.label, setup.id) == (Answers("Patient ID", "reader", "call", ("malignant",)), "Patient ID")
+
+
+def test_ids_and_giveaways_are_left_out_unless_kept():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    votes = (x[:, None] + rng.normal(size=(300, 3)) > 0).astype(int)
+    p = votes.mean(axis=1)
+    frame = pd.DataFrame(votes, columns=["smith", "jones", "wu"]).assign(
+        x=x,
+        flag=(x > 0.5).astype(int),
+        p=p,
+        copy=100 * p + rng.normal(size=300),
+        call=np.where(p > 0.5, "ill", "well"),
+        truth=(x > 0).astype(int),
+        serial=np.arange(300),
+        MRN=rng.permutation(300),
+    )
+    assert list(dataset_of(frame, Probability("p")).features) == ["x", "flag"]
+    assert list(dataset_of(frame, Probability("p"), keep=("copy",), ignore=("flag",)).features) == ["x", "copy"]
+
+
+def test_the_class_behind_group_shares_is_left_out(sample):
+    table = sample("voters").table
+    assert "voted_trump" not in build_dataset(table, propose_setup(table)).features
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_keep_labels_and_true_classes_out_of_the_features(sample, name):
+    dataset = sample(name)
+    assert dataset.labelled.all()
+    assert not {*dataset.setup.label.columns, dataset.setup.truth, "probability"} & set(dataset.features)
+
+
+def test_too_many_columns_after_encoding_are_refused():
+    frame = pd.DataFrame({"code": [f"c{n}" for n in range(5001)], "p": np.linspace(0, 1, 5001)})
+    with pytest.raises(InputError, match=r"5,000 columns.*“code” alone has 5,001"):
+        dataset_of(frame, Probability("p"), keep=("code",))
+
+
+def test_encoding_learns_from_the_training_rows_alone():
+    features = pd.DataFrame({"kind": ["a", "", "a", "new"], "x": [1, 3, NAN, 100]})
+    encoding = Encoding.fit(features[:3])
+    assert encoding.names == ["x", "kind = (missing)", "kind = a"]
+    np.testing.assert_array_equal(encoding.transform(features), [[1, 0, 1], [3, 1, 0], [2, 0, 1], [100, 0, 0]])
+
+
+def test_krippendorffs_alpha_matches_its_definition():
+    units = [[1, 1, 0], [0, 0], [1, 1, 1, 1], [0, 1], [0, 0, 0], [1]]
+    paired = [unit for unit in units if len(unit) > 1]
+    values = [value for unit in paired for value in unit]
+    observed = sum(sum(a != b for a, b in permutations(unit, 2)) / (len(unit) - 1) for unit in paired) / len(values)
+    expected = np.mean([a != b for a, b in permutations(values, 2)])
+    agreement = rater_agreement(np.array([np.mean(unit) for unit in units]), np.array([len(unit) for unit in units]))
+    assert agreement == pytest.approx((1 - observed, 1 - observed / expected, 0.6))

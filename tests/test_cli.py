@@ -1,0 +1,142 @@
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import RATERS, clinic, csv_bytes, election, workbook
+from sklearn.metrics import roc_auc_score
+
+from probml_core import load_model, repeat
+from probml_core.cli import main
+from probml_core.model import fit_model
+from probml_core.model_file import to_bytes
+from probml_core.studies.fitting import Training
+from probml_core.studies.noise import Noise
+from probml_core.studies.run import Conditions, train
+from probml_core.tables import labels
+from probml_core.tables.dataset import Setup, build_dataset
+from probml_core.tables.group_labels import GroupShare, RandomGroups
+from probml_core.tables.reading import read_table
+from probml_core.tables.table import ReadOptions
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def probml(line):
+    main(shlex.split(line))
+
+
+def test_a_clinical_workbook_from_fit_to_next_month(capsys):
+    Path("clinic.xlsx").write_bytes(workbook(2, Patients=clinic(2000)))
+    Path("next.csv").write_bytes(csv_bytes(clinic(50, seed=1).assign(Notes="=SUM(A1)"), sep=";"))
+    raters = " ".join(f"--rater '{name}'" for name in RATERS)
+    probml(f"fit clinic.xlsx {raters} --id 'patient id' --treat CRP number -o model")
+    out, err = capsys.readouterr()
+    assert "is better than Euclidean" in out
+    assert "Left out “Visit”: it holds dates." in err
+    probml("apply model next.csv -o scored.csv")
+    scored = pd.read_csv("scored.csv", dtype={"Patient ID": str})
+    assert scored.loc[0, ["Patient ID", "Notes"]].tolist() == ["00007", "'=SUM(A1)"]
+    assert scored["predicted_probability"].corr(scored["Size (mm)"]) > 0.8
+
+
+def test_individuals_and_district_results_from_fit_to_next_month(capsys):
+    people, results, _ = election()
+    newcomers, _, votes = election(seed=1)
+    for name, frame in {"people": people, "results": results, "next": newcomers}.items():
+        Path(name).write_bytes(csv_bytes(frame))
+    probml("fit people --group district --group-table results --party Red --against Blue --against Green -o model")
+    assert "ecological fallacy" in capsys.readouterr().err
+    probml("apply model next -o scored.csv")
+    assert roc_auc_score(votes, pd.read_csv("scored.csv")["predicted_probability"]) > 0.85
+
+
+def every_label_table():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=120)
+    votes = (x[:, None] + rng.normal(size=(120, 3)) > 0).astype(int)
+    frame = pd.DataFrame(votes, columns=["a", "b", "c"]).assign(
+        key=[f"k{n}" for n in range(120)], x=x, y=rng.normal(size=120)
+    )
+    frame = frame.assign(yes=votes.sum(axis=1), n=3, p=votes.mean(axis=1), ward=[f"w{n // 3}" for n in range(120)])
+    return frame.assign(
+        pct=100 * frame["p"],
+        grade=np.array(["low", "mid", "mid", "it's high"])[frame["yes"]],
+        share=frame.groupby("ward")["a"].transform("mean"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "second"),
+    [
+        (labels.Probability("p"), None),
+        (labels.Percentage("pct"), None),
+        (labels.Score("yes"), None),
+        (labels.Votes("yes", "n"), None),
+        (labels.OrderedClass("grade", ("low", "mid", "it's high")), None),
+        (labels.Raters(("a", "b"), ("1",)), None),
+        (labels.Answers("key", "who", "said", ("1",)), "answers.csv"),
+        (RandomGroups("a", 3, ("1",)), None),
+        (GroupShare("ward", labels.Probability("share"), population=True), None),
+        (GroupShare("ward", labels.Votes("sum", "size"), "name"), "wards.csv"),
+        (GroupShare("ward", labels.Parties("sum", ("size",)), "name", False), "wards.csv"),
+    ],
+    ids=str,
+)
+def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
+    frame = every_label_table()
+    frame.to_csv("my table.tsv", sep="\t", index=False)
+    frame.melt("key", ["a", "b", "c"], "who", "said").to_csv("answers.csv", index=False)
+    frame.groupby("ward")["a"].agg(["sum", "size"]).to_csv("wards.csv", index_label="name")
+    table = read_table("my table.tsv", ReadOptions(separator="\t"))
+    ignore = tuple(name for name in frame if name not in ("x", "y"))
+    setup = Setup(label, id="key", truth="c", ignore=ignore, treat={"x": "missing"})
+    dataset = build_dataset(table, setup, second and read_table(second, ReadOptions(decimal=".")))
+    training = Training("proportion" if dataset.has_shares else "inml", {"shrinkage": 0.3}, tune=False, seed=3)
+    run = train(dataset, training, Conditions(0.4, 3, Noise("gaussian", 0.05, 2)))
+    expected = to_bytes(fit_model(run))
+
+    probml(repeat.command(run).replace("\\\n", "").removeprefix("probml"))
+    assert Path("model.probml").read_bytes() == expected
+    Path("model.probml").unlink()
+    exec(repeat.python_lines(run))
+    assert Path("model.probml").read_bytes() == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("fit table.csv -o model", "Perhaps you want --probability p"),
+        ("fit table.csv --probability nope -o model", "no column “nope”"),
+        ("fit table.csv --probability pct -o model", "--percent"),
+        ("fit table.csv --votes yes -o model", "--votes needs --total"),
+        ("fit table.csv --probability p --score yes -o model", "Give one"),
+        ("fit table.csv --probability p --method grml -o model", "needs a share for each group"),
+        ("fit table.csv --probability p --set alpha=-1 -o model", "alpha is -1"),
+        ("fit table.csv --probability p --set colour=red -o model", "no parameter “colour”"),
+        ("fit table.csv --probability p --encoding nonsense -o model", "nonsense"),
+        ("fit table.csv --probability p -o nowhere/model", "does not exist"),
+        ("fit table.csv --probability p -o table.csv", "would replace"),
+        ("fit absent.csv --probability p -o model", "does not exist"),
+        ("apply model table.csv -o out.csv", "not a ProbML model"),
+    ],
+)
+def test_bad_input_gives_one_line_and_damages_nothing(capsys, line, words):
+    every_label_table().drop(columns="share").to_csv("table.csv", index=False)
+    Path("model").write_text("earlier")
+    with pytest.raises(SystemExit) as stop:
+        probml(line)
+    errors = capsys.readouterr().err.splitlines()
+    assert stop.value.code != 0
+    assert errors[-1].startswith("Error: ") and words in errors[-1]
+    assert Path("model").read_text() == "earlier"
+
+
+def test_metric_only():
+    every_label_table().to_csv("table.csv", index=False)
+    probml("fit table.csv --probability p --no-tune --metric-only -o model")
+    assert load_model("model").row_model is None

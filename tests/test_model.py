@@ -1,0 +1,117 @@
+import io
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import RATERS, clinic, dataset_of
+
+from probml_core import load_model
+from probml_core.errors import InputError
+from probml_core.model import fit_model
+from probml_core.model_file import VERSION, from_bytes, save_model, to_bytes
+from probml_core.studies.fitting import Training
+from probml_core.studies.noise import Noise
+from probml_core.studies.run import Conditions, train
+from probml_core.tables.labels import Raters
+
+SAVED = Path(__file__).parent / "saved_models"
+NEXT_MONTH = clinic(40, seed=1).drop(columns=list(RATERS))
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(scope="module")
+def run():
+    return train(dataset_of(clinic(), Raters(RATERS), id="Patient ID", treat={"CRP": "number"}), Training("inml"))
+
+
+@pytest.fixture(scope="module")
+def model(run):
+    return fit_model(run)
+
+
+def rewritten(content, **members):
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, members.get(name.split(".")[0], lambda same: same)(old.read(name)))
+    return buffer.getvalue()
+
+
+def test_results_are_identical_after_loading(model, voters_run, tmp_path):
+    voters = voters_run.trial.dataset.table.to_frame(50)
+    for fitted, rows in ((model, NEXT_MONTH), (model.metric_only(), NEXT_MONTH), (fit_model(voters_run), voters)):
+        save_model(fitted, tmp_path / "model")
+        pd.testing.assert_frame_equal(load_model(tmp_path / "model").apply(rows), fitted.apply(rows), check_exact=True)
+
+
+def test_it_is_refitted_on_all_labelled_rows_and_carries_the_held_out_scores(run, model):
+    assert len(model.row_model.basis.landmarks) == run.trial.dataset.labelled.sum() > len(run.trial.train)
+    assert from_bytes(to_bytes(model)).about["scores"]["triplet_agreement"]["learned"] == run.verdict.learned
+    scored = model.apply(NEXT_MONTH)
+    assert scored["predicted_probability"].corr(scored["Size (mm)"]) > 0.8
+
+
+def test_columns_are_found_by_name(model):
+    shuffled = NEXT_MONTH.iloc[::-1, ::-1].rename(columns=str.upper).assign(extra=1, z1="mine")
+    scored = model.apply(shuffled)
+    np.testing.assert_allclose(scored["predicted_probability"], model.apply(NEXT_MONTH)["predicted_probability"][::-1])
+    assert scored.index.equals(shuffled.index)
+    assert (scored["z1 (input)"] == "mine").all()
+
+
+def test_an_unseen_category_is_reported_and_a_missing_column_named(model):
+    with pytest.warns(UserWarning, match="In 40 rows, “Smoker” has a category that the model never saw: “vapes”"):
+        model.apply(NEXT_MONTH.assign(Smoker="vapes"))
+    with pytest.raises(InputError, match="lacks: “Age”"):
+        model.apply(NEXT_MONTH.drop(columns="Age"))
+    with pytest.raises(InputError, match="needs numbers"):
+        model.apply(NEXT_MONTH.assign(Age="old"))
+
+
+def test_a_metric_only_file_holds_no_row(model):
+    content = to_bytes(model.metric_only())
+    assert zipfile.ZipFile(io.BytesIO(content)).namelist() == ["model.json", "components.f64"]
+    assert "predicted_probability" not in from_bytes(content).apply(NEXT_MONTH)
+
+
+def test_noise_is_used_and_recorded(run, model):
+    noisy = from_bytes(to_bytes(fit_model(replace(run, conditions=Conditions(noise=Noise("gaussian", 0.3))))))
+    assert not np.allclose(noisy.components, model.components)
+    with pytest.warns(UserWarning, match=r"added noise.*0\.3"):
+        noisy.apply(NEXT_MONTH)
+
+
+def test_newer_and_inconsistent_files_get_a_plain_message(model):
+    content = to_bytes(model)
+    with pytest.raises(InputError, match="Update ProbML"):
+        from_bytes(rewritten(content, model=lambda text: json.dumps(json.loads(text) | {"version": VERSION + 1})))
+    for changes in (
+        {"weights": lambda raw: raw[8:]},
+        {"components": lambda raw: np.full(len(raw) // 8, np.nan).tobytes()},
+        {"model": lambda _: "[]"},
+        {"model": lambda text: json.dumps(json.loads(text) | {"encoding": None})},
+    ):
+        with pytest.raises(InputError, match="damaged"):
+            from_bytes(rewritten(content, **changes))
+
+
+def test_any_damage_is_noticed_or_harmless(model):
+    content, rng = to_bytes(model), np.random.default_rng(0)
+    for place in [*rng.integers(len(content), size=100), *range(len(content) - 400, len(content))]:
+        for damaged in (content[:place], content[:place] + bytes([content[place] ^ 0x55]) + content[place + 1 :]):
+            try:
+                assert to_bytes(from_bytes(damaged)) == content
+            except InputError as error:
+                assert "damaged" in str(error) or "limit" in str(error)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("kind", ["rows", "shares", "metric_only"])
+def test_a_saved_file_of_each_version_still_gives_its_results(version, kind):
+    expected = pd.read_csv(SAVED / f"v{version}_{kind}.csv")
+    results = expected.filter(regex=r"^(z\d+|predicted_probability)$")
+    scored = load_model(SAVED / f"v{version}_{kind}.probml").apply(expected.drop(columns=results.columns))
+    pd.testing.assert_frame_equal(scored, expected, rtol=1e-9)
