@@ -150,7 +150,12 @@ class TripletHinge:
         self.n_features = X.shape[1]
         self._X = X
         self._batches = [
-            (rows, Triplets(labels[rows], None if weights is None else weights[rows], None if bins is None else bins[rows]))
+            (
+                rows,
+                Triplets(
+                    labels[rows], None if weights is None else weights[rows], None if bins is None else bins[rows]
+                ),
+            )
             for rows in batches(blocks)
         ]
         self.totals = np.sum([triplets.totals() for _, triplets in self._batches], axis=0)

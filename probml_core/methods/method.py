@@ -60,6 +60,14 @@ class Method:
         """A new, unfitted estimator."""
         return self.estimator(**parameters)
 
+    @property
+    def uses_unlabelled_rows(self) -> bool:
+        return getattr(self.estimator, "uses_unlabelled_rows", False)
+
+    @property
+    def has_map(self) -> bool:
+        return hasattr(self.estimator, "fit_transform")
+
     def suits(self, *, shares: bool) -> bool:
         """Whether it can work with a share for each group, or else with a probability for each row."""
         return self.labels == "none" or (self.labels == "shares") == shares

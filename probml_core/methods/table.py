@@ -1,13 +1,24 @@
 """The one table that names every method. Pages, studies and the command line take their choices from it."""
 
+from typing import Any
+
 from probml_core.arrays import Array
 from probml_core.learners.euclidean import Euclidean
 from probml_core.learners.grml import GrML
 from probml_core.learners.inml import InML
 from probml_core.learners.proportion import ProportionML
+from probml_core.methods import embeddings, neighbour_based, pair_based, scatter_based
 from probml_core.methods.method import Grid, Method, Setting
+from probml_core.methods.r2ml import R2ML
 
 PAPER = "Huai et al., KDD 2018"
+TUTORIAL = "Wang and Sun, Distance Metric Learning in Data Mining (tutorial)"
+OURS, BASELINES, PEERS = "Ours", "The paper's baselines", "Strongest peers"
+UNSUPERVISED, SUPERVISED, SEMI_SUPERVISED = "Unsupervised", "Supervised", "Semi-supervised"
+
+DIMENSIONS = {"n_components": (2, 5, 10)}
+# Never 0, where one direction often takes everything and quite different rows fall on one point.
+SHRINKAGES = (0.05, 0.15, 0.3, 0.6, 0.9)
 PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 PENALTY = Setting("alpha", "Penalty", "α. More gives a simpler metric, and too much gives none.", PENALTIES)
 SHRINKAGE = Setting(
@@ -22,16 +33,24 @@ def _inml_grid(X: Array, y: Array) -> Grid:
     largest = max(InML(block_size=32).largest_alpha(X, y), 0.01)
     return {
         "alpha": [float(f"{largest * fraction:.2g}") for fraction in (0.02, 0.12, 0.4)],
-        # Never 0, where one direction often takes everything and quite different rows fall on one point.
-        "shrinkage": (0.05, 0.15, 0.3, 0.6, 0.9),
+        "shrinkage": SHRINKAGES,
     }
+
+
+def _tuned(**grid: tuple[float, ...]) -> dict[str, Any]:
+    """The same effort as InML gets: three values of one parameter, each with every shrinkage."""
+    return {"grid": {**grid, "shrinkage": SHRINKAGES}, "settings": (SHRINKAGE,)}
+
+
+def _embedding(max_rows: int) -> dict[str, Any]:
+    return {"maps_new_rows": False, "linear": False, "max_rows": max_rows}
 
 
 _METHODS = [
     Method(
         "inml",
         "InML",
-        "Ours",
+        OURS,
         "Puts rows with like probabilities close together.",
         PAPER,
         "#0072B2",
@@ -50,7 +69,7 @@ _METHODS = [
     Method(
         "proportion",
         "ProportionML",
-        "Ours",
+        OURS,
         "Estimates each row's probability from the shares, and measures along the direction in which it rises.",
         "This project",
         "#009E73",
@@ -63,7 +82,7 @@ _METHODS = [
     Method(
         "grml",
         "GrML",
-        "Ours",
+        OURS,
         "The paper's method for shares: it guesses which pairs inside a group are alike.",
         PAPER,
         "#D55E00",
@@ -79,12 +98,268 @@ _METHODS = [
     Method(
         "euclidean",
         "Euclidean",
-        "Baselines",
-        "Every column counts the same, after standardising. It ignores the labels.",
+        BASELINES,
+        "Every standardised column counts the same.",
         PAPER,
         "#8A8F98",
         Euclidean,
         "none",
+    ),
+    Method(
+        "cosine",
+        "Cosine",
+        BASELINES,
+        "The angle between standardised rows.",
+        PAPER,
+        "#B08968",
+        embeddings.Cosine,
+        "none",
+        linear=False,
+    ),
+    Method(
+        "gmml",
+        "GMML",
+        BASELINES,
+        "A geometric mean of how alike and unlike pairs spread.",
+        "Zadeh, Hosseini and Sra, ICML 2016",
+        "#9467BD",
+        scatter_based.GMML,
+        "classes",
+        **_tuned(t=(0.5, 0.75, 1.0), alpha=(0.01,)),
+    ),
+    Method(
+        "itml",
+        "ITML",
+        BASELINES,
+        "Stays near Euclidean distance while keeping pairs within bounds.",
+        "Davis et al., ICML 2007",
+        "#B8A900",
+        pair_based.ITML,
+        "classes",
+        **_tuned(gamma=(0.1, 1.0, 10.0)),
+    ),
+    Method(
+        "lmnn",
+        "LMNN",
+        BASELINES,
+        "Keeps the other class a margin beyond each row's neighbours.",
+        "Weinberger and Saul, JMLR 2009",
+        "#CC79A7",
+        neighbour_based.LMNN,
+        "classes",
+        max_rows=3000,
+        **_tuned(n_neighbors=(3, 7, 15)),
+    ),
+    Method(
+        "lowrank",
+        "LowRank (in the style of)",
+        BASELINES,
+        "A low-rank similarity that drops whole columns. It is not the published objective.",
+        "In the style of Zhan et al., ICDM 2016",
+        "#17A2A8",
+        pair_based.LowRank,
+        "classes",
+        **_tuned(alpha=(0.003, 0.01, 0.03)),
+    ),
+    Method(
+        "r2ml",
+        "R2ML",
+        BASELINES,
+        "Several local metrics, so it has distances but no single map.",
+        "Huang et al., ECML 2013",
+        "#C0504D",
+        R2ML,
+        "classes",
+        linear=False,
+        max_rows=1500,
+        grid={"alpha": (0.003, 0.03, 0.1)},
+    ),
+    Method(
+        "nca",
+        "NCA",
+        PEERS,
+        "Makes a row's likely neighbour share its class.",
+        "Goldberger et al., NIPS 2004; scikit-learn",
+        "#E69F00",
+        neighbour_based.NCA,
+        "classes",
+        max_rows=3000,
+        **_tuned(max_iter=(3, 10, 50)),
+    ),
+    Method(
+        "mlkr",
+        "MLKR",
+        PEERS,
+        "Makes a row's neighbours predict its probability.",
+        "Weinberger and Tesauro, AISTATS 2007",
+        "#56B4E9",
+        neighbour_based.MLKR,
+        "probabilities",
+        max_rows=3000,
+        **_tuned(max_iter=(3, 10, 50)),
+    ),
+    Method(
+        "pca",
+        "PCA",
+        UNSUPERVISED,
+        "The directions in which the rows spread most.",
+        TUTORIAL,
+        "#6B8E23",
+        scatter_based.PCA,
+        "none",
+        grid={"n_components": (0.5, 0.75, 0.95)},
+    ),
+    Method(
+        "kpca",
+        "Kernel PCA",
+        UNSUPERVISED,
+        "PCA after a Gaussian kernel.",
+        TUTORIAL,
+        "#8FBC5A",
+        embeddings.KernelPCA,
+        "none",
+        linear=False,
+        max_rows=5000,
+        grid=DIMENSIONS,
+    ),
+    Method(
+        "lpp",
+        "LPP",
+        UNSUPERVISED,
+        "A linear map that keeps neighbours together.",
+        TUTORIAL,
+        "#3CB371",
+        scatter_based.LPP,
+        "none",
+        max_rows=50_000,
+        grid=DIMENSIONS,
+    ),
+    Method(
+        "laplacian",
+        "Laplacian embedding",
+        UNSUPERVISED,
+        "Lays out the graph of neighbours.",
+        TUTORIAL,
+        "#5F9EA0",
+        embeddings.Laplacian,
+        "none",
+        **_embedding(5000),
+    ),
+    Method(
+        "lle",
+        "LLE",
+        UNSUPERVISED,
+        "Keeps how each row is made up of its neighbours.",
+        TUTORIAL,
+        "#7B8FD4",
+        embeddings.LLE,
+        "none",
+        linear=False,
+        max_rows=3000,
+        grid=DIMENSIONS,
+    ),
+    Method(
+        "isomap",
+        "Isomap",
+        UNSUPERVISED,
+        "Keeps distances along the graph of neighbours.",
+        TUTORIAL,
+        "#A070E0",
+        embeddings.Isomap,
+        "none",
+        linear=False,
+        max_rows=3000,
+        grid=DIMENSIONS,
+    ),
+    Method(
+        "sne",
+        "SNE",
+        UNSUPERVISED,
+        "Keeps who is likely to be whose neighbour.",
+        TUTORIAL,
+        "#D98CB3",
+        embeddings.SNE,
+        "none",
+        **_embedding(2000),
+    ),
+    Method(
+        "tsne",
+        "t-SNE",
+        UNSUPERVISED,
+        "SNE with more room between clusters.",
+        "van der Maaten and Hinton, JMLR 2008; scikit-learn",
+        "#E0559A",
+        embeddings.TSNE,
+        "none",
+        **_embedding(10_000),
+    ),
+    Method(
+        "lda",
+        "LDA",
+        SUPERVISED,
+        "The one direction that best separates two classes.",
+        TUTORIAL,
+        "#F08A5D",
+        scatter_based.LDA,
+        "classes",
+        **_tuned(),
+    ),
+    Method(
+        "xing",
+        "Xing's method",
+        SUPERVISED,
+        "Spreads unlike pairs while alike pairs stay close.",
+        TUTORIAL,
+        "#C99700",
+        pair_based.Xing,
+        "classes",
+        **_tuned(alpha=(0.01, 0.3, 3.0)),
+    ),
+    Method(
+        "locally_supervised",
+        "Locally supervised",
+        SUPERVISED,
+        "Directions that part each row from its nearest of the other class.",
+        TUTORIAL,
+        "#A0522D",
+        scatter_based.LocallySupervised,
+        "classes",
+        max_rows=50_000,
+        **_tuned(n_neighbors=(3, 10, 30)),
+    ),
+    Method(
+        "cmm",
+        "CMM",
+        SEMI_SUPERVISED,
+        "Balances the spread of all rows against the labelled pairs.",
+        TUTORIAL,
+        "#4682B4",
+        scatter_based.CMM,
+        "classes",
+        **_tuned(n_components=(1, 2, 4)),
+    ),
+    Method(
+        "lrml",
+        "LRML",
+        SEMI_SUPERVISED,
+        "Keeps neighbours and alike pairs close, and unlike pairs apart.",
+        TUTORIAL,
+        "#6A5ACD",
+        scatter_based.LRML,
+        "classes",
+        max_rows=50_000,
+        **_tuned(push=(0.5, 0.9, 0.99)),
+    ),
+    Method(
+        "ssdr",
+        "SSDR",
+        SEMI_SUPERVISED,
+        "Pins the labelled rows, and lets the others follow their neighbours.",
+        TUTORIAL,
+        "#20B2AA",
+        embeddings.SSDR,
+        "probabilities",
+        **_embedding(5000),
     ),
 ]
 

@@ -27,9 +27,7 @@ def label_warnings(train: Rows) -> list[str]:
     if train.groups is None:
         unusual = int(np.sum(np.abs(labels - np.median(labels)) > 0.02))
         if unusual < max(10, 0.02 * len(labels)):
-            warnings.append(
-                f"The labels hardly differ: only {unusual:,} of {len(labels):,} stand apart from the rest."
-            )
+            warnings.append(f"The labels hardly differ: only {unusual:,} of {len(labels):,} stand apart from the rest.")
         return warnings
     if len(labels) < 15:
         warnings.append(f"There are too few groups: a metric from {counted(len(labels), 'share')} is mostly guesswork.")

@@ -1,7 +1,8 @@
 """Fitting any method of the table to training rows, with or without tuning."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from probml_core.errors import InputError
 from probml_core.learners.agreement import tally_triplets
-from probml_core.learners.base import Standardiser, shrink
-from probml_core.learners.metric import LinearMap
+from probml_core.learners.base import LinearMetric, Standardiser, shrink
+from probml_core.learners.metric import MAPPED, LinearMap, Metric
 from probml_core.learners.predictor import fit_row_model
 from probml_core.learners.progress import Callback
 from probml_core.learners.threads import one_blas_thread
 from probml_core.methods import METHODS, Method
 from probml_core.studies.scores import group_errors
-from probml_core.studies.trial import Rows, fold_indices
+from probml_core.studies.trial import Rows, Trial, fold_indices
 
 N_FOLDS = 3
 MAX_TUNING_ROWS = 5000
@@ -43,6 +44,7 @@ def fit(training: Training, rows: Rows, callback: Callback | None = None) -> Any
     if not method.suits(shares=rows.groups is not None):
         wanted = "a share for each group" if method.labels == "shares" else "a probability for each row"
         raise InputError(f"{method.title} needs {wanted}. Choose another method or another label.")
+    rows = rows if method.uses_unlabelled_rows else rows.labelled()
     if method.max_rows and len(rows) > method.max_rows:
         raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(rows):,}.")
     parameters = {"random_state": training.seed, **training.parameters}
@@ -51,13 +53,38 @@ def fit(training: Training, rows: Rows, callback: Callback | None = None) -> Any
     return _fit(method, parameters, rows, callback)
 
 
+def changed_parameters(learner: Any) -> dict[str, Any]:
+    """The parameters that were given or tuned."""
+    defaults = type(learner)().get_params()
+    return {name: value for name, value in learner.get_params().items() if value != defaults[name] and name != "shares"}
+
+
+def fit_for_scoring(training: Training, trial: Trial) -> tuple[Any, Metric, Trial]:
+    """The fitted estimator, and a metric with a trial on whose rows it can be scored.
+
+    A method that cannot place new rows is shown the held-out rows too, without their labels. Non-linear maps are
+    applied once, so the trial then holds mapped rows.
+    """
+    train, test = trial.train, trial.test
+    if METHODS[training.method].maps_new_rows:
+        learner = fit(training, train)
+        if isinstance(learner, LinearMetric) or not hasattr(learner, "transform"):
+            return learner, learner, trial
+        mapped = learner.transform(np.vstack([train.X, test.X]))
+    else:
+        learner = fit(training, train.joined(replace(test, labels=np.full(len(test), np.nan))))
+        mapped = learner.embedding_
+    seen, unseen = np.split(mapped, [len(train)])
+    return learner, MAPPED, replace(trial, train=replace(train, X=seen), test=replace(test, X=unseen))
+
+
 @one_blas_thread()
 def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callback | None = None) -> dict[str, Any]:
     """The grid's best values for the parameters that are not given, by cross-validation on these rows alone.
 
     Row probabilities are judged by triplet agreement, and shares by the error in predicting held-out groups.
     """
-    if not method.grid:
+    if not method.grid or (rows.groups is not None and method.labels == "none"):
         return {}
     seed = given.get("random_state", 0)
     rows = _sample_of_units(rows, seed)
@@ -78,8 +105,10 @@ def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callbac
         for place, candidate in enumerate(candidates):
             if callback and callback({"tuning": (fold + place / len(candidates)) / N_FOLDS}):
                 return {}
-            learner = _fit(method, {**given, **method.while_tuning, **candidate}, seen)
-            scores[place] += _validation_scores(learner, shrinkages, seen, unseen)
+            # A fold may be too small for a method that the whole suits. A bad parameter fails again at the end.
+            with suppress(InputError):
+                learner = _fit(method, {**given, **method.while_tuning, **candidate}, seen)
+                scores[place] += _validation_scores(learner, shrinkages, seen, unseen)
     place, amount = divmod(int(scores.argmax()), scores.shape[1])
     return candidates[place] | ({"shrinkage": shrinkages[amount]} if shrinkages else {})
 
@@ -109,8 +138,10 @@ def _validation_scores(learner: Any, shrinkages: Any, seen: Rows, unseen: Rows) 
         errors = group_errors(fit_row_model(learner, seen.X, seen.labels, seen.groups).predict(unseen.X), unseen)
         return -errors["size"] @ errors["residual"] ** 2
     metrics = [learner]
+    if hasattr(learner, "transform") and not shrinkages:
+        metrics, unseen = [MAPPED], replace(unseen, X=learner.transform(unseen.X))
     if shrinkages:
-        scaler = Standardiser(seen.labelled().X)
+        scaler = Standardiser(seen.X)
         M = learner.components_[:, scaler.varying] * scaler.scale
         metrics = [LinearMap(scaler.to_units(shrink(M, amount))) for amount in shrinkages]
     total, right = tally_triplets(metrics, unseen.X, unseen.labels, budget=TUNING_TRIPLETS)

@@ -1,4 +1,4 @@
-"""Seeded ways of spoiling the training data. Held-out labels always stay clean."""
+"""The table of kinds of noise, and how one is applied to a trial. Held-out labels always stay clean."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,43 +6,24 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
-from probml_core.arrays import Array
-from probml_core.studies.trial import Rows, Trial
+from probml_core.errors import InputError
+from probml_core.studies import noise_kinds as kinds
+from probml_core.studies.trial import Rows, Trial, in_random_groups
+from probml_core.wording import listed, quoted
 
 PAPER_LEVELS = {"Weak": 0.05, "Moderate": 0.15, "Strong": 0.30}
-ASSUMED_VOTES = 5
-
-
-def gaussian(rows: Rows, sigma: float, rng: Generator) -> Rows:
-    """Add σ·N(0, 1) to each row's probability, or to each group's share, and clip to [0, 1]."""
-    return _relabelled(rows, rows.labels + sigma * _draw(rows, rng.standard_normal))
-
-
-def _draw(rows: Rows, sampler: Callable[[int], Array]) -> Array:
-    """One random number for each row, or one for each group that all its rows get."""
-    if rows.groups is None:
-        return sampler(len(rows))
-    distinct, places = np.unique(rows.groups, return_inverse=True)
-    return sampler(len(distinct))[places]
-
-
-def _relabelled(rows: Rows, labels: Array) -> Rows:
-    """A share that was changed no longer counts the group's rows, so it is a population share."""
-    labels = labels.clip(0, 1)
-    changed = not np.array_equal(labels, rows.labels, equal_nan=True)
-    return replace(rows, labels=labels, population=rows.population or changed)
+SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
 @dataclass(frozen=True)
 class NoiseKind:
-    """`levels` run from mild to severe, and `bounds` are the least and the most that make sense."""
+    """`levels` run from mild to severe. `bounds` are the least and the most, and are integers if a level must be."""
 
     title: str
     summary: str
     level_name: str
-    spoil: Callable[[Rows, float, Generator], Rows]
+    spoil: Callable[[Rows, float, np.random.Generator], Rows]
     applies_to: Literal["rows", "groups", "labels", "features"]
     levels: tuple[float, ...]
     bounds: tuple[float, float]
@@ -50,16 +31,159 @@ class NoiseKind:
     def suits(self, *, shares: bool) -> bool:
         return self.applies_to != ("rows" if shares else "groups")
 
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.bounds[0], int)
+
+    @property
+    def lower_is_worse(self) -> bool:
+        return self.levels[0] > self.levels[-1]
+
 
 NOISE_KINDS = {
     "gaussian": NoiseKind(
         "Random error",
-        "Adds a normal error to each label and clips it to between 0 and 1, as the paper does.",
+        "Adds a normal error to each label and clips it, as the paper does.",
         "Standard deviation",
-        gaussian,
+        kinds.gaussian,
         "labels",
         (0.0, 0.05, 0.15, 0.3, 0.5, 1.0),
         (0.0, 5.0),
+    ),
+    "raters": NoiseKind(
+        "Fewer raters",
+        "Draws each row's votes anew, taking its present probability as true.",
+        "Raters",
+        kinds.redraw_votes,
+        "rows",
+        (15, 7, 5, 3, 2, 1),
+        (1, 1000),
+    ),
+    "careless": NoiseKind(
+        "Careless raters",
+        "Some votes are coin tosses. Without vote counts, five raters are assumed.",
+        "Share careless",
+        kinds.careless_raters,
+        "rows",
+        (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
+        (0.0, 1.0),
+    ),
+    "flip": NoiseKind(
+        "Flipped labels",
+        "In some rows, 80% is recorded as 20%.",
+        "Share flipped",
+        kinds.flip,
+        "rows",
+        SHARES,
+        (0.0, 1.0),
+    ),
+    "bias": NoiseKind(
+        "Systematic bias",
+        "Every label is too high, or too low, by one amount.",
+        "Shift",
+        kinds.bias,
+        "rows",
+        (0.0, 0.1, 0.2, 0.4, 0.6, 0.8),
+        (-1.0, 1.0),
+    ),
+    "overconfidence": NoiseKind(
+        "Over-confidence",
+        "Labels are pushed towards 0 and 1.",
+        "Factor on log-odds",
+        kinds.overconfidence,
+        "rows",
+        (1.0, 1.5, 2.0, 4.0, 8.0, 16.0),
+        (1.0, 100.0),
+    ),
+    "underconfidence": NoiseKind(
+        "Under-confidence",
+        "Labels move towards 0.5. Their order, and so InML, is unaffected.",
+        "Share of the way",
+        kinds.underconfidence,
+        "rows",
+        (0.0, 0.2, 0.4, 0.6, 0.8, 0.95),
+        (0.0, 0.99),
+    ),
+    "rounding": NoiseKind(
+        "Coarse scale",
+        "Labels are rounded to a few points. Two points are yes and no.",
+        "Points on the scale",
+        kinds.rounding,
+        "rows",
+        (11, 7, 5, 4, 3, 2),
+        (2, 101),
+    ),
+    "missing": NoiseKind(
+        "Missing labels",
+        "Some rows lose their label.",
+        "Share missing",
+        kinds.missing,
+        "rows",
+        (0.0, 0.5, 0.75, 0.9, 0.95, 0.98),
+        (0.0, 0.99),
+    ),
+    "aggregate": NoiseKind(
+        "Only group shares",
+        "Rows are dealt into random groups, of which only the mean label is kept.",
+        "Rows in a group",
+        lambda rows, size, rng: in_random_groups(rows, round(size), rng),
+        "rows",
+        (2, 4, 8, 16, 32, 64),
+        (2, 10_000),
+    ),
+    "poll": NoiseKind(
+        "Shares from a poll",
+        "Each share is estimated from a few members, drawn with replacement.",
+        "Members polled",
+        kinds.redraw_votes,
+        "groups",
+        (1000, 300, 100, 30, 10, 3),
+        (1, 100_000),
+    ),
+    "privacy": NoiseKind(
+        "Privacy noise",
+        "Laplace noise on each group's count. A smaller ε is more private.",
+        "Privacy level ε",
+        kinds.laplace,
+        "groups",
+        (10.0, 3.0, 1.0, 0.3, 0.1, 0.03),
+        (0.001, 100.0),
+    ),
+    "misfiled": NoiseKind(
+        "Wrong group",
+        "Some rows are filed under another group.",
+        "Share misfiled",
+        kinds.misfile,
+        "groups",
+        (0.0, 0.1, 0.2, 0.4, 0.6, 0.8),
+        (0.0, 1.0),
+    ),
+    "merge": NoiseKind(
+        "Larger groups",
+        "Random groups are merged, and their shares pooled.",
+        "Groups merged",
+        kinds.merge_groups,
+        "groups",
+        (1, 2, 3, 4, 6, 8),
+        (1, 1000),
+    ),
+    "features": NoiseKind(
+        "Error in the features",
+        "Every feature is measured with error, in held-out rows too.",
+        "Error, in standard deviations",
+        kinds.feature_noise,
+        "features",
+        (0.0, 0.25, 0.5, 1.0, 2.0, 4.0),
+        (0.0, 10.0),
+    ),
+    "irrelevant": NoiseKind(
+        "Irrelevant features",
+        "Columns of random numbers are added, to held-out rows too.",
+        "Columns added",
+        kinds.irrelevant_features,
+        "features",
+        (0, 2, 5, 10, 20, 50),
+        (0, 500),
     ),
 }
 
@@ -70,27 +194,54 @@ class Noise:
     level: float
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if self.kind not in NOISE_KINDS:
+            raise InputError(f"There is no noise {quoted(self.kind)}. Choose among {listed(NOISE_KINDS, 20)}.")
+        kind = NOISE_KINDS[self.kind]
+        low, high = kind.bounds
+        if not low <= self.level <= high or (kind.is_whole and self.level % 1):
+            number = "a whole number" if kind.is_whole else "a number"
+            raise InputError(
+                f"{kind.title} cannot have the level {self.level:g}. Use {number} from {low:g} to {high:g}."
+            )
+
     @property
     def changes_features(self) -> bool:
         return NOISE_KINDS[self.kind].applies_to == "features"
+
+    @property
+    def makes_shares(self) -> bool:
+        return self.kind == "aggregate"
 
     def suits(self, *, shares: bool) -> bool:
         return NOISE_KINDS[self.kind].suits(shares=shares)
 
     def apply(self, trial: Trial) -> Trial:
-        kind = NOISE_KINDS[self.kind]
-        return replace(trial, train=kind.spoil(trial.train, self.level, np.random.default_rng([self.seed, 1])))
+        kind, rng = NOISE_KINDS[self.kind], np.random.default_rng([self.seed, 1])
+        if not self.suits(shares=trial.train.groups is not None):
+            wanted = "a share for each group" if kind.applies_to == "groups" else "a probability for each row"
+            raise InputError(f"{kind.title} needs {wanted}. Choose another kind of noise.")
+        if not self.changes_features:
+            return replace(trial, train=kind.spoil(trial.train, self.level, rng))
+        X = kind.spoil(trial.train.joined(trial.test), self.level, rng).X
+        added = {f"irrelevant feature {number + 1}": 0.0 for number in range(X.shape[1] - trial.train.X.shape[1])}
+        if added:
+            # An encoding lists its numeric columns first.
+            X = np.roll(X, len(added), axis=1)
+            trial = replace(trial, encoding=replace(trial.encoding, medians=added | trial.encoding.medians))
+        seen, unseen = np.split(X, [len(trial.train)])
+        return replace(trial, train=replace(trial.train, X=seen), test=replace(trial.test, X=unseen))
 
     def __str__(self) -> str:
         kind = NOISE_KINDS[self.kind]
-        return f"{kind.title.lower()}, {kind.level_name.lower()} {self.level:g}"
+        return f"{kind.title.lower()} ({kind.level_name.lower()}: {self.level:g})"
 
 
 def label_changes(clean: Rows, noisy: Rows, threshold: float = 0.5) -> pd.DataFrame:
-    """Each training label before and after noise, one for each group if they are shares."""
+    """Each training label before and after noise: one for each group, if the groups stayed as they were."""
     changes = pd.DataFrame({"before": clean.labels, "after": noisy.labels})
-    if clean.groups is not None:
-        changes = changes.groupby(clean.groups).mean()
+    if clean.groups is not None and np.array_equal(clean.groups, noisy.groups):  # type: ignore[arg-type]
+        changes = changes.groupby(clean.groups).first()
     changes = changes.dropna(subset="before")
     crossed = (changes["before"] > threshold) != (changes["after"] > threshold)
     return changes.assign(crossed=crossed & changes["after"].notna())

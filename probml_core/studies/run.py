@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from probml_core.learners.row_model import RowModel
 from probml_core.learners.threads import one_blas_thread
 from probml_core.methods import METHODS, Method
 from probml_core.studies.caveats import fit_warnings, label_warnings
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.fitting import Training, changed_parameters, fit
 from probml_core.studies.noise import Noise
 from probml_core.studies.scores import SCORES, class_scores, prediction_scores, uninformed_scores
 from probml_core.studies.trial import Trial, folds, split
@@ -77,10 +77,7 @@ class Run:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The learner's parameters that were given or tuned."""
-        defaults = self.method.build().get_params()
-        fitted = self.learner.get_params()
-        return {name: value for name, value in fitted.items() if value != defaults[name] and name != "shares"}
+        return changed_parameters(self.learner)
 
 
 @one_blas_thread()
@@ -106,14 +103,27 @@ def train(
         for name, metric, predicted in zip(("learned", "euclidean"), (learner, euclidean), predictions, strict=True)
     }
     columns["uninformed"] = uninformed_scores(seen, test)
+    reference = supervised_pair_accuracy(trial) if seen.groups is not None else np.nan
     for name, scores in columns.items():
         scores[verdict.score] = getattr(verdict, name)
+        scores["relative_accuracy"] = scores.get("pair_accuracy", np.nan) / reference
     table = pd.DataFrame(columns).reindex(list(SCORES)).dropna(subset="learned")
     warnings = (*fit_warnings(learner, verdict), *label_warnings(seen), *trial.notes)
     seconds = time.perf_counter() - started
     return Run(
         conditions, training, trial, learner, euclidean, models[0], predictions[0], verdict, table, warnings, seconds
     )
+
+
+def supervised_pair_accuracy(trial: Trial) -> float:
+    """The yardstick of the paper's relative accuracy: LMNN's pair accuracy, from up to 300 true classes."""
+    if trial.train.truth is None:
+        return np.nan
+    told = replace(trial.train, labels=trial.train.truth, groups=None).labelled()
+    told = told.take(np.random.default_rng(0).permutation(len(told))[:300])
+    if not 2 <= told.labels.sum() <= len(told) - 2:
+        return np.nan
+    return class_scores(fit(Training("lmnn", tune=False), told), told, trial.test).get("pair_accuracy", np.nan)
 
 
 def _fits_by_fold(dataset: Dataset, training: Training, conditions: Conditions) -> Iterator[tuple[Trial, Any, Any]]:

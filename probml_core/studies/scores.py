@@ -23,6 +23,10 @@ class Score:
     meaning: str
     higher_is_better: bool = True
 
+    @property
+    def name_in_a_sentence(self) -> str:
+        return self.title if self.title.startswith(("G-", "Brier")) else self.title[0].lower() + self.title[1:]
+
 
 SCORES = {
     "triplet_agreement": Score(
@@ -37,6 +41,10 @@ SCORES = {
     "pair_auc": Score("Pair AUC", "How often a pair of one class is closer than a mixed pair. Chance is 0.5."),
     "knn_accuracy": Score("5-NN accuracy", "How often the five nearest training rows vote for the true class."),
     "g_mean": Score("G-mean", "The geometric mean of that vote's sensitivity and specificity."),
+    "pair_accuracy": Score(
+        "Pair accuracy", "How often calling the closest pairs alike, and the others unlike, is right."
+    ),
+    "relative_accuracy": Score("Relative accuracy", "Pair accuracy over that of LMNN when it is given true classes."),
     "row_auc": Score("Row AUC", "How often a true positive gets the higher prediction. Chance is 0.5."),
     "brier": Score("Brier score", "Mean squared gap between prediction and true class. Lower is better.", False),
 }
@@ -79,6 +87,7 @@ def class_scores(metric: Metric, train: Rows, test: Rows) -> dict[str, float]:
     distances, alike = pairs_of(metric, test)
     return {
         "pair_auc": _auc(alike, -distances),
+        "pair_accuracy": float(np.mean((distances <= np.quantile(distances, _alike_by_chance(votes))) == alike)),
         "knn_accuracy": float(np.mean(calls == truth)),
         "g_mean": float(np.sqrt(recalls.prod())) if len(recalls) == 2 else np.nan,
     }
@@ -98,12 +107,17 @@ def uninformed_scores(train: Rows, test: Rows) -> dict[str, float]:
     (_, votes), (_, truth) = _with_truth(train, MAX_VOTING_ROWS), _with_truth(test, MAX_QUERY_ROWS)
     if len(votes) and len(truth):
         scores |= {"knn_accuracy": float(np.mean(truth == (votes.mean() > 0.5))), "g_mean": 0.0}
+        scores["pair_accuracy"] = _alike_by_chance(truth)
     return scores
 
 
 def nearest(distances: Array, count: int) -> Array:
     """The columns of each row's smallest distances, in no particular order."""
     return np.argpartition(distances, count - 1, axis=1)[:, :count]
+
+
+def _alike_by_chance(classes: Array) -> float:
+    return float(1 - 2 * classes.mean() * (1 - classes.mean()))
 
 
 def _with_truth(rows: Rows, most: int) -> tuple[Array, Array]:

@@ -42,6 +42,14 @@ class Rows:
         }
         return replace(self, **arrays)
 
+    def joined(self, other: Self) -> Self:
+        arrays: dict[str, Any] = {
+            name: np.concatenate([value, getattr(other, name)])
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
+
     def labelled(self) -> Self:
         unlabelled = np.isnan(self.labels)
         return self.take(~unlabelled) if unlabelled.any() else self
@@ -86,7 +94,10 @@ class Trial:
 
 
 def split(dataset: Dataset, held_out: float = 0.3, seed: int = 0, train_size: int | None = None) -> Trial:
-    """Hold out a share of the labelled rows, patients or groups, and train on the rest or `train_size` of it."""
+    """Hold out a share of the labelled rows, patients or groups, and train on the rest.
+
+    With `train_size`, only about that many training rows keep their labels.
+    """
     units, rng = _units(dataset), np.random.default_rng(seed)
     order = rng.permutation(np.unique(units[dataset.labelled]))
     n_test = min(max(1, round(held_out * len(order))), len(order) - 2) if held_out else 0
@@ -96,12 +107,11 @@ def split(dataset: Dataset, held_out: float = 0.3, seed: int = 0, train_size: in
             "needed, and 20 or more work well. Use smaller groups."
         )
     is_test = np.isin(units, order[:n_test])
-    is_train = ~is_test
     if train_size is not None:
         sizes = np.bincount(units[dataset.labelled])[order[n_test:]]
         unused = order[n_test:][np.cumsum(sizes) - sizes >= train_size]
-        is_train &= ~np.isin(units, unused)
-    return _trial(dataset, units, np.flatnonzero(is_train), np.flatnonzero(is_test), rng)
+        dataset = dataset.without_labels(np.isin(units, unused))
+    return _trial(dataset, units, np.flatnonzero(~is_test), np.flatnonzero(is_test), rng)
 
 
 def folds(dataset: Dataset, n_folds: int, seed: int) -> Iterator[Trial]:
@@ -123,7 +133,8 @@ def in_random_groups(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     groups = np.full(len(rows), -1)
     groups[rng.permutation(labelled)] = np.arange(len(labelled)) // size
     shares = pd.Series(rows.labels).groupby(groups).transform("mean").to_numpy()
-    return replace(rows, labels=shares, groups=groups, units=groups, votes=None)
+    counts_rows = bool(np.isin(rows.labels[labelled], (0, 1)).all())
+    return replace(rows, labels=shares, groups=groups, units=groups, votes=None, population=not counts_rows)
 
 
 def _units(dataset: Dataset) -> Array:

@@ -1,7 +1,8 @@
 """A table with its roles assigned: features, labels, ids."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,10 @@ class Dataset:
     @property
     def labelled(self) -> Array:
         return np.asarray(~np.isnan(self.labels))
+
+    def without_labels(self, rows: Array) -> Self:
+        truth = None if self.truth is None else np.where(rows, np.nan, self.truth)
+        return replace(self, labels=np.where(rows, np.nan, self.labels), truth=truth)
 
     def left_out(self) -> list[str]:
         """A sentence for each reason why screening kept columns from being features."""

@@ -27,7 +27,7 @@ def test_patients_and_groups_stay_on_one_side(sample, name, key):
 def test_sizes_and_seeds(sample):
     concrete = sample("concrete")
     trial = split(concrete, 0.5, 1, train_size=100)
-    assert (len(trial.train), len(trial.test)) == (100, 515)
+    assert (len(trial.train.labelled()), len(trial.test)) == (100, 515)
     np.testing.assert_array_equal(trial.test.index, split(concrete, 0.5, 1).test.index)
     assert set(trial.test.index) != set(split(concrete, 0.5, 2).test.index)
 

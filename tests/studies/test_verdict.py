@@ -59,6 +59,10 @@ def test_class_scores_match_scikit_learn():
     assert class_scores(MAPPED, rows_of(X, y, truth=classes), rows_of(new, new_y, truth=truth)) == pytest.approx(
         {
             "pair_auc": roc_auc_score(pdist(truth[:, None]) == 0, -pdist(new)),
+            "pair_accuracy": np.mean(
+                (pdist(new) <= np.quantile(pdist(new), np.mean(classes[:, None] == classes)))
+                == (pdist(truth[:, None]) == 0)
+            ),
             "knn_accuracy": np.mean(calls == truth),
             "g_mean": np.sqrt(recall_score(truth, calls, average=None).prod()),
         }

@@ -1,0 +1,166 @@
+"""How good the learners, the predictor and the verdict are, with one setting for all tables."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from protocol import (
+    GROUPED,
+    REGRESSION,
+    REPEATS,
+    SIX,
+    arguments,
+    halves,
+    in_own_groups,
+    in_random_groups,
+    row_table,
+    show,
+    target,
+)
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.metrics import roc_auc_score
+
+from probml_core import GrML, InML, MetricPredictor, ProportionML
+from probml_core.methods import METHODS
+from probml_core.studies.fitting import Training, tune
+from probml_core.studies.noise import Noise
+from probml_core.studies.run import Conditions, train
+from probml_core.studies.second_look import second_look
+from probml_core.studies.study import Scenario
+from probml_core.studies.trial import split
+from probml_core.tables.samples import load_sample
+
+
+def triplets(folder):
+    scenarios = [Scenario("gaussian", level, 100) for level in (0.0, 0.3)]
+    tables = {}
+    for name in SIX:
+        dataset, _ = row_table(folder, name)
+        tuned = halves(dataset, ["inml"], scenarios).assign(method="tuned")
+        both = pd.concat([halves(dataset, ["euclidean", "inml"], scenarios, tune=False), tuned])
+        tables[name] = both.groupby(["level", "method"])["triplet_agreement"].mean()
+    table = pd.DataFrame(tables).T
+    show("Triplet agreement, 100 training rows", pd.concat([table, table.mean().to_frame("mean").T]))
+    target("InML", table[0.0, "inml"].mean(), least=0.735)
+    for level, least in ((0.0, 0.75), (0.3, 0.70)):
+        target(f"Tuned InML at noise {level}", table[level, "tuned"].mean(), least=least)
+        target(
+            "  its worst gain over Euclidean", (table[level, "tuned"] - table[level, "euclidean"]).min(), least=-0.01
+        )
+
+
+def prediction(folder):
+    rows = []
+    for name in REGRESSION:
+        dataset, threshold = row_table(folder, name)
+        for size in (50, 100):
+            for seed in range(REPEATS):
+                trial = split(dataset, 0.5, seed, size)
+                seen, test = trial.train.labelled(), trial.test
+                predictors = {
+                    "InML": MetricPredictor(InML()),
+                    "tuned InML": MetricPredictor(InML(**tune(METHODS["inml"], {}, seen))),
+                    "Euclidean": MetricPredictor(METHODS["euclidean"].build()),
+                    "extra trees": ExtraTreesRegressor(random_state=seed),
+                }
+                calls = {
+                    title: each.fit(seen.X, seen.labels).predict(test.X) > threshold
+                    for title, each in predictors.items()
+                }
+                calls["majority rule"] = seen.truth.mean() > 0.5
+                rows.append({"rows": size} | {title: np.mean(call == test.truth) for title, call in calls.items()})
+    table = pd.DataFrame(rows).groupby("rows").mean()
+    show("Accuracy of MetricPredictor", table)
+    for size, least in ((50, 0.86), (100, 0.88)):
+        target(f"Tuned InML with {size} rows", table.loc[size, "tuned InML"], least=least)
+
+
+def shares(folder):
+    parts = []
+    for name in GROUPED:
+        for size in (4, 16):
+            dataset = in_random_groups(folder, name, size)
+            plain = halves(dataset, ["euclidean", "grml", "proportion"], tune=False, predict=True)
+            tuned = halves(dataset, ["proportion"], predict=True).assign(method="tuned proportion")
+            parts.append(pd.concat([plain, tuned]).assign(table=name, size=size))
+    results, scores = pd.concat(parts), ["pair_auc", "knn_accuracy", "row_auc"]
+    by_table, mean = (
+        results.groupby(["table", "size", "method"])[scores].mean(),
+        results.groupby("method")[scores].mean(),
+    )
+    show("Random groups", by_table.unstack()["pair_auc"])
+    show("Their mean", mean)
+    ionosphere = by_table.loc["ionosphere", 4]["pair_auc"]
+    target("GrML's gain in pair AUC, Ionosphere in fours", ionosphere["grml"] - ionosphere["euclidean"], least=0.05)
+    trials = (split(in_random_groups(folder, "ionosphere", 4), 0.5, seed).train for seed in range(REPEATS))
+    last = [GrML().fit(rows.X, rows.labels, rows.groups).history_["kl_divergence"].iloc[-1] for rows in trials]
+    target("  its largest final KL divergence", max(last), most=1e-6)
+    for score, least in zip(scores, (0.70, mean.loc["euclidean", "knn_accuracy"], 0.845), strict=True):
+        target(f"ProportionML's {score}", mean.loc["proportion", score], least=least)
+
+
+def states(folder):
+    frame, areas = pd.read_csv(folder / "vote_2016.csv"), []
+    for seed in range(REPEATS):
+        # Rows are split first here, and the shares come from the training rows.
+        shuffled = frame.sample(frac=1, random_state=seed)
+        seen, test = shuffled[:6000], shuffled[len(frame) // 2 :]
+        features, by_state = frame.columns[:-2], seen.groupby("group")["target"].transform("mean")
+        predictor = MetricPredictor(ProportionML()).fit(seen[features], by_state, groups=seen["group"])
+        areas.append(roc_auc_score(test["target"], predictor.predict(test[features])))
+    print()
+    target("ProportionML's row AUC, vote_2016 by state", np.mean(areas), least=0.90)
+
+
+def other_tables(folder):
+    """Tables on which no default was chosen."""
+    rows = {name: row_table(folder, name)[0] for name in ("lung_nodules", "colposcopy", "music")}
+    table = {
+        name: halves(dataset, ["euclidean", "inml"]).groupby("method")["triplet_agreement"].mean()
+        for name, dataset in rows.items()
+    }
+    show("Triplet agreement on raters' votes, tuned", pd.DataFrame(table).T)
+    run = train(in_own_groups(folder, "contraception"), Training("proportion"))
+    print("contraception:", run.verdict.headline, *run.warnings)
+
+
+def _says_better(dataset, seed, shuffle):
+    rng = np.random.default_rng(seed)
+    if shuffle and dataset.has_shares:
+        dataset = replace(dataset, features=dataset.features.sample(frac=1, random_state=rng).reset_index(drop=True))
+    elif shuffle:
+        dataset = replace(dataset, labels=rng.permutation(dataset.labels))
+    method = "proportion" if dataset.has_shares else "inml"
+    return train(dataset, Training(method, seed=seed), Conditions(seed=seed)).verdict.outcome == "better"
+
+
+def verdicts(_):
+    def count(name, shuffle):
+        dataset = load_sample(name)
+        return sum(Parallel(-1)(delayed(_says_better)(dataset, seed, shuffle) for seed in range(100)))
+
+    print()
+    target("'Better' in 100 trials on Concrete", count("concrete", False), least=95)
+    target("  with shuffled labels", count("concrete", True), most=10)
+    target("  on Heart's shares, with shuffled rows", count("heart", True), most=10)
+
+
+def flipped_labels(_):
+    dataset, areas = load_sample("lung_nodules"), []
+    for seed in range(REPEATS):
+        flipped = Noise("flip", 0.1, seed).apply(split(dataset, 0)).train.labels
+        ranked = second_look(train(replace(dataset, labels=flipped), Training("inml"))).sort_values("row")
+        change = np.abs(flipped - dataset.labels)
+        areas.append(roc_auc_score(change >= 0.5, ranked["surprise"]))
+    print()
+    target("AUC of finding large flips among all lung nodules", np.mean(areas), least=0.95)
+
+
+PARTS = [triplets, prediction, shares, states, other_tables, verdicts, flipped_labels]
+
+if __name__ == "__main__":
+    given = arguments(__doc__, only=None)
+    for part in PARTS:
+        if given.only in (None, part.__name__):
+            part(given.data)

@@ -1,0 +1,105 @@
+"""What the comparison methods share: checks, standardising, and the one place where probabilities become classes."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from probml_core.arrays import Array
+from probml_core.errors import InputError
+from probml_core.learners import checks
+from probml_core.learners.base import LinearMetric, Standardiser, orient, shrink
+from probml_core.learners.metric import MAPPED
+from probml_core.learners.threads import one_blas_thread
+
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def estimator(cls: type[T]) -> type[T]:
+    """Give a class the `__init__` that scikit-learn expects: one that only stores its annotated parameters."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+def to_classes(labels: Array, threshold: float | None) -> Array:
+    """1 above the threshold, 0 at or below it, NaN for no label.
+
+    By default the threshold is 0.5, or the mean label where 0.5 would leave a class under two rows.
+    """
+    known = labels[~np.isnan(labels)]
+    checks.check_labels_vary(known)
+    if threshold is None:
+        threshold = 0.5 if 2 <= np.sum(known > 0.5) <= len(known) - 2 else float(known.mean())
+    if not 2 <= np.sum(known > threshold) <= len(known) - 2:
+        raise InputError(f"A threshold of {threshold:.3g} leaves a class with under two rows. Add rows, or move it.")
+    return np.where(np.isnan(labels), np.nan, labels > threshold)
+
+
+def prepare(estimator: Any, X: ArrayLike, y: ArrayLike | None, *, all_rows: bool) -> tuple[Array, Array, Standardiser]:
+    """Standardised rows and their targets, which are classes if the estimator has a `threshold`."""
+    features = checks.check_features(estimator, X, reset=True)
+    labels = np.full(len(features), np.nan) if y is None and all_rows else checks.check_probabilities(y, len(features))
+    if not all_rows:
+        features, labels = features[~np.isnan(labels)], labels[~np.isnan(labels)]
+        checks.check_labels_vary(labels)
+    targets = to_classes(labels, estimator.threshold) if hasattr(estimator, "threshold") else labels
+    standardiser = Standardiser(features)
+    return standardiser(features), targets, standardiser
+
+
+class LinearMethod(LinearMetric):
+    """A subclass gives M for standardised rows. With a `shrinkage`, M is blended with Euclidean distance."""
+
+    uses_unlabelled_rows = False
+
+    @one_blas_thread()
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Fit to X of shape (n_rows, n_features) and each row's probability y, with NaN for no label."""
+        shrinkage = getattr(self, "shrinkage", 0.0)
+        checks.check_range("shrinkage", shrinkage, 0, 1)
+        scaled, targets, standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
+        M = shrink(self._learn(scaled, targets), shrinkage)
+        self.components_ = standardiser.to_units(orient(M, scaled.T @ scaled / len(scaled)))
+        return self
+
+    def _learn(self, X: Array, targets: Array) -> Array:
+        raise NotImplementedError
+
+
+class Embedding(BaseEstimator):
+    """Coordinates for the rows that it was fitted to, in `embedding_`, and for no others."""
+
+    uses_unlabelled_rows = True
+
+    @one_blas_thread()
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        scaled, labels, self._standardiser = prepare(self, X, y, all_rows=True)
+        self.embedding_ = self._embed(scaled, labels)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Array:
+        return self.fit(X, y).embedding_
+
+    def _embed(self, X: Array, labels: Array) -> Array:
+        raise NotImplementedError
+
+
+class CurvedMap(Embedding, TransformerMixin):
+    """A non-linear map that takes new rows too. A subclass gives the scikit-learn transformer."""
+
+    def transform(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return np.asarray(self.transformer_.transform(self._standardiser(checks.check_features(self, X, reset=False))))
+
+    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
+        return MAPPED.pairwise_distances(self.transform(A), None if B is None else self.transform(B))
+
+    def _embed(self, X: Array, labels: Array) -> Array:
+        self.transformer_ = self._transformer(*X.shape)
+        return np.asarray(self.transformer_.fit_transform(X))
+
+    def _transformer(self, n_rows: int, n_features: int) -> Any:
+        raise NotImplementedError

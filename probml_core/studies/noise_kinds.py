@@ -1,0 +1,131 @@
+"""Seeded ways of spoiling rows. Each takes rows, a level and a generator, and returns a changed copy."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy import stats
+from scipy.special import expit, logit
+
+from probml_core.arrays import Array
+from probml_core.studies.trial import Rows
+
+# The panel that careless raters join, where the table does not say how many voted.
+ASSUMED_RATERS = 5
+
+
+def gaussian(rows: Rows, sigma: float, rng: Generator) -> Rows:
+    """Add σ·N(0, 1) to each row's probability, or to each group's share, and clip to [0, 1]."""
+    return _relabelled(rows, rows.labels + sigma * _draw(rows, rng.standard_normal))
+
+
+def redraw_votes(rows: Rows, n_votes: float, rng: Generator) -> Rows:
+    """The share of positives among n raters of a row, or n polled members of a group, taking its label as true."""
+    count = round(n_votes)
+    redrawn = _relabelled(rows, _binomial(count, rows.labels, _draw(rows, rng.random)) / count)
+    return replace(redrawn, votes=None)
+
+
+def careless_raters(rows: Rows, share: float, rng: Generator) -> Rows:
+    """Each vote is replaced by a coin toss with this chance."""
+    raters = np.full(len(rows), ASSUMED_RATERS) if rows.votes is None else np.round(rows.votes).clip(min=1)
+    careless = _binomial(raters, np.full(len(rows), share), rng.random(len(rows)))
+    heads = rng.binomial(careless.astype(int), 0.5)
+    return _relabelled(rows, rows.labels + (heads - careless * rows.labels) / raters)
+
+
+def flip(rows: Rows, share: float, rng: Generator) -> Rows:
+    """Turn p into 1 − p in this share of the labelled rows."""
+    return _relabelled(rows, np.where(_chosen(rows, share, rng), 1 - rows.labels, rows.labels))
+
+
+def bias(rows: Rows, shift: float, rng: Generator) -> Rows:
+    """Add one amount to every label, and clip."""
+    return _relabelled(rows, rows.labels + shift)
+
+
+def overconfidence(rows: Rows, factor: float, rng: Generator) -> Rows:
+    """Multiply the log-odds, which pushes labels towards 0 and 1."""
+    return rows if factor == 1 else _relabelled(rows, expit(factor * logit(rows.labels)))
+
+
+def underconfidence(rows: Rows, share: float, rng: Generator) -> Rows:
+    """Move every label this share of the way to 0.5. In log-odds, a label of 0 or 1 could never move."""
+    return _relabelled(rows, rows.labels + share * (0.5 - rows.labels))
+
+
+def rounding(rows: Rows, n_points: float, rng: Generator) -> Rows:
+    """Round to a scale of evenly spaced points from 0 to 1."""
+    steps = round(n_points) - 1
+    return _relabelled(rows, np.round(rows.labels * steps) / steps)
+
+
+def missing(rows: Rows, share: float, rng: Generator) -> Rows:
+    return _relabelled(rows, np.where(_chosen(rows, share, rng), np.nan, rows.labels))
+
+
+def laplace(rows: Rows, epsilon: float, rng: Generator) -> Rows:
+    """Add Laplace noise of scale 1/ε to each group's count of positives: ε-differential privacy for a member's class."""
+    sizes = pd.Series(rows.labels).groupby(rows.groups).transform("size").to_numpy()
+    return _relabelled(rows, rows.labels + _draw(rows, lambda count: rng.laplace(size=count)) / (epsilon * sizes))
+
+
+def misfile(rows: Rows, share: float, rng: Generator) -> Rows:
+    """File this share of the rows under another group, whose share they then carry."""
+    assert rows.groups is not None
+    known = rows.labelled()
+    distinct, first = np.unique(rows.groups[~np.isnan(rows.labels)], return_index=True)
+    moved, offsets = _chosen(rows, share, rng), rng.integers(1, max(2, len(distinct)), len(rows))
+    places = (np.searchsorted(distinct, rows.groups) + offsets) % len(distinct)
+    groups, labels = (
+        np.where(moved, distinct[places], rows.groups),
+        np.where(moved, known.labels[first][places], rows.labels),
+    )
+    return replace(rows, groups=groups, units=groups, labels=labels, population=rows.population or bool(moved.any()))
+
+
+def merge_groups(rows: Rows, factor: float, rng: Generator) -> Rows:
+    """Merge this many random groups into one, with their pooled share."""
+    assert rows.groups is not None
+    labelled = ~np.isnan(rows.labels)
+    distinct, places = np.unique(rows.groups[labelled], return_inverse=True)
+    groups = np.full(len(rows), -1)
+    groups[labelled] = (rng.permutation(len(distinct)) // round(factor))[places]
+    shares = pd.Series(rows.labels).groupby(groups).transform("mean").to_numpy()
+    return replace(rows, groups=groups, units=groups, labels=shares)
+
+
+def feature_noise(rows: Rows, sigma: float, rng: Generator) -> Rows:
+    """Add normal error to every encoded feature, of σ times its standard deviation."""
+    return replace(rows, X=rows.X + sigma * rows.X.std(axis=0) * rng.standard_normal(rows.X.shape))
+
+
+def irrelevant_features(rows: Rows, count: float, rng: Generator) -> Rows:
+    return replace(rows, X=np.hstack([rows.X, rng.standard_normal((round(count), len(rows))).T]))
+
+
+def _draw(rows: Rows, sampler: Callable[[int], Array]) -> Array:
+    """One random number for each row, or one for each group that all its rows get."""
+    if rows.groups is None:
+        return sampler(len(rows))
+    distinct, places = np.unique(rows.groups, return_inverse=True)
+    return sampler(len(distinct))[places]
+
+
+def _binomial(n: Array | int, p: Array, uniform: Array) -> Array:
+    """From given uniform draws, so that one seed spoils alike at every level and a sweep's curve is smooth."""
+    return np.asarray(stats.binom.ppf(uniform, n, p))
+
+
+def _chosen(rows: Rows, share: float, rng: Generator) -> Array:
+    labelled = rng.permutation(np.flatnonzero(~np.isnan(rows.labels)))
+    return np.isin(np.arange(len(rows)), labelled[: round(share * len(labelled))])
+
+
+def _relabelled(rows: Rows, labels: Array) -> Rows:
+    """A share that was changed no longer counts the group's rows, so it is a population share."""
+    labels = labels.clip(0, 1)
+    changed = not np.array_equal(labels, rows.labels, equal_nan=True)
+    return replace(rows, labels=labels, population=rows.population or changed)
