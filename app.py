@@ -1,7 +1,9 @@
 """The app's navigation."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from pages.parts.visitors import VisitorCookie, expiring
 from probml_core.locations import APP_FOLDER
 
 PAGES = {
@@ -10,7 +12,8 @@ PAGES = {
     "Train": (":material/play_circle:", "Learn the metric, and see whether it helped."),
     "Groups": (":material/groups:", "See what group shares can tell."),
     "Explore": (":material/scatter_plot:", "See which rows are alike, and why."),
-    "Model": (":material/save:", "Save the model, and score new rows."),
+    "Compare": (":material/leaderboard:", "Set the methods side by side."),
+    "Model": (":material/save:", "Save the model and a report, and score new rows."),
 }
 
 
@@ -26,4 +29,4 @@ def main() -> None:
 
 
 # As a plain script, a cold visit to /train would be served by Streamlit's legacy handling of `pages/`.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(VisitorCookie)], lifespan=expiring)

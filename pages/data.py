@@ -21,25 +21,33 @@ settings, view = st.columns([2, 3], gap="large")
 
 with settings:
     sources = ["A sample", "My own file"]
-    start = sources[space.draft.sample is None]
-    source = st.segmented_control("Table", sources, default=start, required=True, key="source", width="stretch")
-    if source == "A sample":
+    source = st.segmented_control(
+        "Table",
+        sources,
+        default=sources[space.wants_own_file],
+        required=True,
+        key=f"source {space.revision}",
+        width="stretch",
+    )
+    space.wants_own_file, revision = source == "My own file", space.revision
+    ready = not space.wants_own_file
+    if space.wants_own_file:
+        second = None
+        if table := table_upload(space, "main", "One row for each case"):
+            with st.expander("Labels in a second table", "second" in space.uploads):
+                second = table_upload(space, "second", "Each group's result, or each rater's answers")
+            if (table, second) != (space.draft.table, space.draft.second):
+                space.open_tables(table, second)
+            ready = True
+    else:
         names = list(SAMPLES)
-        now = space.draft.sample or names[0]
-        name = st.selectbox("Sample", names, names.index(now), lambda name: SAMPLES[name].title, key="sample")
+        start = names.index(space.draft.sample or names[0])
+        name = st.selectbox("Sample", names, start, lambda name: SAMPLES[name].title, key=f"sample {revision}")
         st.caption(SAMPLES[name].description)
         if name != space.draft.sample:
             space.open_sample(name)
-        ready = True
-    else:
-        table = table_upload(space, "main", "One row for each case")
-        second = None
-        if table:
-            with st.expander("Labels in a second table", "second" in space.uploads):
-                second = table_upload(space, "second", "Each group's result, or each rater's answers")
-        if table and (table, second) != (space.draft.table, space.draft.second):
-            space.open_tables(table, second)
-        ready = table is not None
+    if space.revision != revision:
+        st.rerun()
 
     problem = None
     if ready:

@@ -1,31 +1,52 @@
-"""The rows before and after learning."""
+"""Which rows the metric calls alike, and why."""
 
 import streamlit as st
 
-from pages.parts.colouring import choose_dots
+from pages.parts import insights
+from pages.parts.map_pair import show_maps
+from pages.parts.markdown import sentence
+from pages.parts.scene import Picks, Scene
+from pages.parts.similar_rows import show_region, show_similar_rows
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, current_run, download_csv, header, plot
-from probml_core.figures.maps import axis_titles, row_map
+from pages.parts.widgets import answer, current_run, download_csv, header, open_tab, show_warnings
+from probml_core.studies.explain import describe_metric, importances
 from probml_core.studies.exports import components_table, embedding_table
-from probml_core.studies.maps import flatten
 
 space = workspace()
 header("Explore", space)
-run = current_run(space, "Learn the metric to see which rows it calls alike.")
+run = current_run(space, "Learn the metric to see which rows it calls alike, and why.")
 if run is None:
     st.stop()
-X, labels = run.trial.for_all_rows("X"), run.trial.for_all_rows("labels")
-answer(run.verdict.headline)
-dots = choose_dots(space, run)
-maps = {"Before": flatten(run.euclidean.transform(X), labels), "After": flatten(run.learner.transform(X), labels)}
-for place, (title, flat) in zip(st.columns(2), maps.items(), strict=True):
-    with place:
-        st.markdown(f"**{title}**. The two axes keep {flat.kept.sum():.0%} of the distance.")
-        plot(row_map(flat.points, dots, axis_titles(flat.kept)), f"Map {title}")
+scene = Scene.of(space, run)
+picks = Picks.of(space, scene)
+
+with st.container(gap="xsmall"):
+    linear = run.method.linear
+    answer(
+        sentence(describe_metric(importances(run.learner, run.trial)))
+        if linear
+        else f"The rows as {run.method.title} sees them."
+    )
+    if run.verdict.outcome != "better":
+        show_warnings([run.verdict.headline])
+    insights.note_one_direction(space, scene)
+dots = show_maps(space, scene, picks)
+
+views = {
+    "Similar rows": lambda: show_similar_rows(scene, picks),
+    "Lassoed rows": lambda: show_region(scene, picks),
+    "What it learned": lambda: insights.show_what_it_learned(space, scene),
+    "Labels worth a second look": lambda: insights.show_second_look(space, scene, picks),
+    "Replay the training": lambda: insights.show_replay(scene, dots),
+}
+name, tab = open_tab(space, "explore", list(views))
+with tab:
+    views[name]()
+
+st.divider()
 with st.container(horizontal=True):
     download_csv(
-        "Download the embedding",
-        "embedding.csv",
-        lambda: embedding_table(run, run.learner.transform(X), maps["After"].points),
+        "Download the embedding", "embedding.csv", lambda: embedding_table(scene.run, scene.mapped, scene.after.points)
     )
-    download_csv("Download M", "M.csv", lambda: components_table(run))
+    if linear:
+        download_csv("Download the matrix M", "M.csv", lambda: components_table(scene.run))

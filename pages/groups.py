@@ -6,7 +6,7 @@ import streamlit as st
 from pages.parts.group_estimates import show_group_estimates
 from pages.parts.group_theory import show_informative_groups, show_pair_shares, show_sizes_side_by_side
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, header, plot
+from pages.parts.widgets import answer, header, open_tab, plot
 from probml_core.figures.labels import label_histogram
 from probml_core.studies import informative
 from probml_core.tables.keys import keys_of
@@ -52,19 +52,16 @@ with view:
         )
     plot(label_histogram(groups["share"].to_numpy(), "Group share", "Groups", 220), "Histogram of the group shares")
 
-names = ["Group size", "Pairs", *(["Estimates"] if dataset.has_shares else [])]
-tabs = dict(zip(names, st.tabs(names, on_change="rerun", key=f"group tabs {len(names)}"), strict=True))
-# Random groups can be dealt only from labels of single rows.
-row_labels = dataset.labels if dataset.groups is None else dataset.truth
-if tabs["Group size"].open:
-    with tabs["Group size"]:
+name, tab = open_tab(space, "groups", ["Group size", "Pairs", *(["Estimates"] if dataset.has_shares else [])])
+with tab:
+    if name == "Group size":
+        # Random groups can be dealt only from labels of single rows.
+        row_labels = dataset.labels if dataset.groups is None else dataset.truth
         are_given = dataset.groups is not None or column is not None
         show_informative_groups(groups if are_given else None, row_labels, float(np.nanmean(dataset.labels)), eta)
         if row_labels is not None:
             show_sizes_side_by_side(row_labels)
-if tabs["Pairs"].open:
-    with tabs["Pairs"]:
+    elif name == "Pairs":
         show_pair_shares(groups, population=not dataset.has_shares or trial.train.population)
-if dataset.has_shares and tabs["Estimates"].open:
-    with tabs["Estimates"]:
+    else:
         show_group_estimates(space)

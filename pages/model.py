@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from pages.parts.markdown import sentence
-from pages.parts.model_files import describe_model, model_download, model_upload, refitted_model
+from pages.parts.model_files import describe_model, model_download, model_upload, refitted_model, report_download
 from pages.parts.uploads import table_upload
 from pages.parts.visitors import workspace
 from pages.parts.widgets import answer, current_run, download_csv, header, plot, show_error
@@ -57,8 +57,18 @@ with right:
         st.caption("Each new row gets a probability and its place in the learned space. It needs no label.")
 
 if run:
-    st.subheader("Repeat this run", anchor=False)
-    st.caption("Run these in the folder that holds the table. The samples are in the project's `sample_data` folder.")
-    command, python = st.tabs(["Command line", "Python"])
-    command.code(repeat.command(run), "bash")
-    python.code(repeat.python_lines(run), "python", wrap_lines=True)
+    st.divider()
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Report", anchor=False)
+        report_download(space, run)
+    with right:
+        st.subheader(
+            "Repeat this run", anchor=False, help="In the folder that holds the table: `sample_data` for a sample."
+        )
+        command, python = st.tabs(["Command line", "Python"])
+        if run.method.linear:
+            command.code(repeat.command(run), "bash", wrap_lines=True)
+        else:
+            command.write("`probml fit` saves a model, so it takes only linear methods. Use the Python lines.")
+        python.code(repeat.python_lines(run), "python", wrap_lines=True)

@@ -68,7 +68,7 @@ with view:
             answer("Press Train to learn which rows are alike.")
             changed = "The data or the noise changed since the last fit. " if space.runs else ""
             st.write(f"{changed}The curve falls as the metric improves. Held-out rows then tell whether it helped.")
-    follow(job, draw_curves)
+    follow(job, draw_curves, running=running)
 
 if run:
     show_scores(run)

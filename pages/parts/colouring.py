@@ -33,7 +33,6 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
         options.index(start) if dataset.has_shares else 0,
         key=f"colour {space.revision} {dataset.has_shares}",
         persist_state="session",
-        width=280,
     )
     values = space.remember(
         "colours",

@@ -39,9 +39,7 @@ def _show_rates(space: Workspace, run: Run) -> None:
         st.write(f"No column has between 2 and {MAX_CATEGORIES} values, so there is no category to compare.")
         return
     name = st.selectbox("Category", sorted(names, key=lambda name: table[name].n_distinct > 12))
-    job = space.job("rates", run) or space.start(
-        "rates", "Resampling groups", lambda report: resampled_predictions(run, report), run
-    )
+    job = space.result("rates", "Resampling groups", lambda report: resampled_predictions(run, report), run)
     if finished(job, "rates"):
         rates = rates_by_category(job.result, table[name].as_categorical())
         plot(verdict.rates_by_category(rates, name), "The estimated rate in each category")

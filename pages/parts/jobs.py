@@ -1,7 +1,8 @@
 """Long work in a thread, which outlives reruns and page switches and never calls Streamlit."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from threading import Event, Thread
 from typing import Any
 
@@ -10,14 +11,26 @@ from probml_core.errors import InputError
 Report = Callable[[Any], bool]
 
 
+def each_of(make: Callable[[], Iterable[Any]]) -> Callable[[Report], None]:
+    """Work whose results are its updates, so that a page can show them as they come."""
+
+    def work(report: Report) -> None:
+        for item in make():
+            if report(item):
+                return
+
+    return work
+
+
 class Job:
     """`work` gets a function to call with each update, which answers whether to stop.
 
     `inputs` is whatever the result depends on, so that the workspace can tell when it is stale.
     """
 
-    def __init__(self, title: str, inputs: object, work: Callable[[Report], Any]) -> None:
+    def __init__(self, title: str, inputs: Any, work: Callable[[Report], Any]) -> None:
         self.title, self.inputs = title, inputs
+        self.started = time.monotonic()
         self.updates: list[Any] = []
         self.result: Any = None
         self.error: str | None = None

@@ -1,5 +1,6 @@
-"""A fit's curves, drawn with ECharts because Streamlit blanks a Plotly chart at every update."""
+"""Curves that grow while work runs, drawn with ECharts because Streamlit blanks a Plotly chart at every update."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from probml_core.figures.style import GREY
+from probml_core.methods import METHODS
+from probml_core.studies.findings import REFERENCE
 
 
 class Curve(NamedTuple):
@@ -38,14 +41,54 @@ def live_curve(curves: Sequence[Curve], column: str, title: str, threshold: floa
             }
         )
         y_axis = {"type": "log", "axisLabel": {"formatter": "%.0e"}}
-    centred = {"nameLocation": "middle"}
+    x_axis = {"type": "value", "name": "Iteration", "minInterval": 1}
+    legend = [curve.name for curve in curves] if len(curves) > 1 else []
+    _chart(series, legend, x_axis, {"name": title, **y_axis}, height=250, key=f"curve {column}")
+
+
+def study_curves(summary: pd.DataFrame, steps: Sequence[float], x_title: str, y_title: str, key: str) -> None:
+    """Each method's mean at each step, inside the band of its interval."""
+    series: list[dict[str, Any]] = []
+    for name, own in summary.groupby("method"):
+        method, points = METHODS[name], own.set_index("x").reindex(steps)
+        shared = {"type": "line", "name": method.title, "itemStyle": {"color": method.colour}}
+        edge = {
+            "stack": name,
+            "stackStrategy": "all",
+            "symbol": "none",
+            "lineStyle": {"opacity": 0},
+            "tooltip": {"show": False},
+        }
+        dash = {"type": "dashed" if name == REFERENCE else "solid"}
+        series += [
+            shared | {"data": _values(points["mean"]), "symbolSize": 7, "symbol": "circle", "lineStyle": dash},
+            shared | edge | {"data": _values(points["low"])},
+            shared | edge | {"data": _values(points["high"] - points["low"]), "areaStyle": {"opacity": 0.13}},
+        ]
+    y_axis: dict[str, Any] = {"type": "value", "name": y_title}
+    if len(summary):
+        # The first few repeats give vast intervals, which must not flatten the curves.
+        low, high = summary["mean"].min(), summary["mean"].max()
+        margin = max(0.02, 0.4 * (high - low))
+        y_axis |= {"min": math.floor(50 * (low - margin)) / 50, "max": math.ceil(50 * (high + margin)) / 50}
+    x_axis = {"type": "category", "name": x_title, "data": [f"{step:g}" for step in steps]}
+    _chart(series, list(dict.fromkeys(each["name"] for each in series)), x_axis, y_axis, height=340, key=key)
+
+
+def _values(column: pd.Series) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in column]
+
+
+def _chart(
+    series: list[Any], legend: list[str], x_axis: dict[str, Any], y_axis: dict[str, Any], **options: Any
+) -> None:
     chart = {
         "animation": False,
         "grid": {"left": 62, "right": 16, "top": 34, "bottom": 42},
-        "legend": {"top": 0, "type": "scroll", "show": len(curves) > 1},
+        "legend": {"top": 0, "type": "scroll", "data": legend, "show": bool(legend)},
         "tooltip": {"trigger": "axis", "valueFormatter": "%.4g"},
-        "xAxis": {"type": "value", "name": "Iteration", "nameGap": 26, "minInterval": 1, **centred},
-        "yAxis": {"name": title, "nameGap": 48, **centred, **y_axis},
+        "xAxis": {"nameLocation": "middle", "nameGap": 26, **x_axis},
+        "yAxis": {"nameLocation": "middle", "nameGap": 48, **y_axis},
         "series": series,
     }
-    st.echarts_chart(chart, height=250, key=f"curve {column}", alt=f"{title} at each iteration")
+    st.echarts_chart(chart, alt=f"{y_axis['name']} against {x_axis['name']}", **options)

@@ -1,5 +1,7 @@
 """Models on their way in and out of the app."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.parts.markdown import code
@@ -8,16 +10,18 @@ from pages.parts.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.model import Model, fit_model
 from probml_core.model_file import from_bytes, to_bytes
+from probml_core.report import render_report
 from probml_core.studies.run import Run
+from probml_core.studies.runner import tidy
 
 
 def refitted_model(space: Workspace, run: Run) -> Model | None:
-    def start() -> None:
-        space.start("model", "Refitting on all labelled rows", lambda report: fit_model(run, report), run)
+    arguments = ("model", "Refitting on all labelled rows", partial(fit_model, run), run)
 
-    if space.job("model", run) is None:
-        start()
-    job = space.jobs["model"]
+    def start() -> None:
+        space.start(*arguments)
+
+    job = space.result(*arguments)
     if not finished(job, "model"):
         return None
     if job.stopped:
@@ -28,7 +32,7 @@ def refitted_model(space: Workspace, run: Run) -> Model | None:
 
 def model_upload(space: Workspace) -> Model | None:
     """A bad file leaves the earlier model in place."""
-    if file := st.file_uploader("A model file that ProbML saved", key="model file"):
+    if file := st.file_uploader("A model file that ProbML saved", key=f"model file {space.name}"):
         try:
             space.loaded_model = space.remember("model file", file.file_id, lambda: from_bytes(file.getvalue()))
         except InputError as error:
@@ -64,4 +68,20 @@ def model_download(model: Model) -> None:
         type="primary",
         icon=":material/download:",
         disabled=not confirmed,
+    )
+
+
+def report_download(space: Workspace, run: Run) -> None:
+    found = filter(None, map(space.study, ("comparison", "sweep", "budget")))
+    studies = [(study, tidy(job.updates[:])) for study, job in found]
+    also = "".join(f", the {study.purpose}" for study, _ in studies)
+    st.write(f"One HTML file that opens offline: the data, the verdict, the maps{also} and the settings.")
+    private = st.checkbox("Leave out ids and row values")
+    st.download_button(
+        "Download the report",
+        lambda: render_report(run, studies, private=private),
+        "report.html",
+        "text/html",
+        on_click="ignore",
+        icon=":material/description:",
     )

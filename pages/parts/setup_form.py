@@ -31,7 +31,7 @@ def setup_form(space: Workspace) -> None:
         setup = replace(draft.setup, treat=_treatments(draft, scope))
     with st.expander("Ids, true class and the held-out split"):
         setup = _other_roles(Pickers(draft.table, scope), setup)
-        conditions = _split(space.conditions)
+        conditions = _split(space.conditions, scope)
     space.draft = replace(draft, setup=setup)
     with label_area:
         setup = replace(setup, label=label_form(space.draft, scope))
@@ -62,12 +62,21 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
     return replace(setup, id=row_id, keep_together=together, truth=truth, truth_positive=positive)
 
 
-def _split(conditions: Conditions) -> Conditions:
+def _split(conditions: Conditions, scope: str) -> Conditions:
     left, right = st.columns(2)
     percent = left.slider(
-        "Held out", 10, 60, round(100 * conditions.held_out), 5, "%d%%", "held out", "Kept from training, for scoring."
+        "Held out",
+        10,
+        60,
+        round(100 * conditions.held_out),
+        5,
+        "%d%%",
+        f"held out {scope}",
+        "Kept from training, for scoring.",
     )
-    seed = right.number_input("Seed", 0, 10**6, conditions.seed, key="seed", help="Another number gives another split.")
+    seed = right.number_input(
+        "Seed", 0, 10**6, conditions.seed, key=f"seed {scope}", help="Another number gives another split."
+    )
     return replace(conditions, held_out=percent / 100, seed=seed)
 
 
@@ -96,7 +105,7 @@ def _features(space: Workspace, setup: Setup, scope: str) -> Setup:
     names = [column.name for column in free]
     usual = [name for name in names if name not in screened]
     start = [name for name in names if name in setup.keep or (name in usual and name not in setup.ignore)]
-    with st.expander(f"Features: {len(start)} of {len(names)} columns", key=f"features {scope}"):
+    with st.expander("Features"):
         chosen = set(
             st.multiselect(
                 "Columns that describe a row", names, start, key=f"features {names} {usual} {scope}", wrap=True

@@ -31,10 +31,11 @@ ENCODINGS = {
 
 def table_upload(space: Workspace, slot: str, label: str, help: str | None = None) -> Table | None:
     """The table in this slot. The uploader forgets its file on a page switch, so the workspace keeps it."""
-    key = f"upload {slot}"
+    key = f"upload {slot} {space.name}"
 
     def remove() -> None:
         space.uploads.pop(slot, None)
+        space.keep(slot, None, None)
 
     def receive() -> None:
         if file := st.session_state[key]:
@@ -50,7 +51,7 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Loaded: {code(upload.name)}", width="content")
             st.button("Remove", key=f"remove {slot}", type="tertiary", on_click=remove)
-    table, error, sheets = space.remember(key, upload, lambda: _try_reading(upload))
+    table, error, sheets = space.remember(slot, upload, lambda: _try_reading(upload))
     if error:
         show_error(error)
     unsettled = table is None or any(column.ambiguous_cell for column in table.columns.values())

@@ -1,14 +1,17 @@
 """Pieces that several pages show."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.jobs import Job
 from pages.parts.markdown import code, sentence
+from pages.parts.visitors import IDLE_SECONDS, forget_me
 from pages.parts.workspace import Workspace
 from probml_core.studies.run import Run
 from probml_core.tables.export import to_csv
@@ -26,6 +29,13 @@ def header(title: str, space: Workspace) -> None:
         st.caption(f":material/table: {code(space.dataset.table.name)}", width="content")
         if noise := space.conditions.noise:
             st.badge(f"Noise is on: {noise}", icon=":material/grain:", color="orange")
+        st.space("stretch")
+        with st.popover("Your data", icon=":material/lock:", type="tertiary", key=f"your data {space.name}"):
+            st.write(
+                f"Tables and models stay in this app's memory, for this browser only, until {IDLE_SECONDS // 3600} "
+                "hours after your last click. Nothing is sent anywhere else."
+            )
+            st.button("Forget my data", icon=":material/delete:", on_click=forget_me)
 
 
 def answer(text: str) -> None:
@@ -51,13 +61,15 @@ def show_error(error: object) -> None:
     st.error(sentence(str(error)), icon=":material/error:")
 
 
-def follow(job: Job | None, draw: Callable[[], None], seconds: float = POLL_SECONDS) -> None:
-    """Draw now, and again and again while the job runs. When it ends, the whole page reruns."""
-    was_running = bool(job and job.running)
+def follow(job: Job | None, draw: Callable[[], None], seconds: float = POLL_SECONDS, *, running: bool) -> None:
+    """Draw now, and again and again while the job runs. When it ends, the whole page reruns.
 
-    @st.fragment(run_every=seconds if was_running else None)
+    `running` is what the rest of the page took the job to be, since it may have ended in the meantime.
+    """
+
+    @st.fragment(run_every=seconds if running else None)
     def redraw() -> None:
-        if was_running and job and not job.running:
+        if running and job and not job.running:
             st.rerun()
         draw()
 
@@ -69,28 +81,43 @@ def stop_button(job: Job | None, key: str = "stop") -> None:
     st.button("Stop", key=key, icon=":material/stop:", on_click=job.stop if job else None, disabled=not running)
 
 
-def show_progress(job: Job) -> None:
-    """A bar for a job whose updates are a fit's figures, or {"done": share}."""
-    latest = job.updates[-1] if job.updates else {"done": 0.0}
+def show_progress(job: Job, total: int | None = None) -> None:
+    """A bar for a job whose updates are `total` results, or a fit's figures, or {"done": share}."""
+    latest = {"done": len(job.updates) / total} if total else job.updates[-1] if job.updates else {"done": 0.0}
     if "iteration" in latest:
-        share, step = 1 - 0.4 * 0.93 ** latest["iteration"], f"iteration {latest['iteration']}"
+        share, step = 1 - 0.4 * 0.93 ** latest["iteration"], f": iteration {latest['iteration']}"
     elif "tuning" in latest:
-        share, step = 0.6 * latest["tuning"], "trying settings on the training rows"
+        share, step = 0.6 * latest["tuning"], ": trying settings on the training rows"
     else:
-        share, step = latest["done"], f"{latest['done']:.0%}"
-    st.progress(share, "Stopping…" if job.stopped else f"{job.title}: {step}")
+        share, step = latest["done"], f"… {time.monotonic() - job.started:.0f} s"
+    st.progress(share, "Stopping…" if job.stopped else job.title + step)
 
 
-def finished(job: Job, key: str) -> bool:
+def finished(job: Job, key: str, total: int | None = None) -> bool:
     """Whether the job has its result. Until then, show its progress and a Stop button, or its error."""
-    job.wait(0.3)
-    if job.running:
-        follow(job, lambda: show_progress(job))
-        stop_button(job, f"stop {key}")
-        return False
-    if job.error:
-        show_error(job.error)
-    return not job.error
+    job.wait(0.1)
+    with st.container():
+        if running := job.running:
+            follow(job, lambda: show_progress(job, total), 2 * POLL_SECONDS, running=True)
+            stop_button(job, f"stop {key}")
+        elif job.error:
+            show_error(job.error)
+    return not running and not job.error
+
+
+def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
+    """Tabs of which only the open one is worked out. It is still open after a page switch."""
+    last = space.last(f"tab {page}")
+    tabs = st.tabs(names, default=last if last in names else None, on_change="rerun", key=f"tab {page}")
+    name, tab = next((pair for pair in zip(names, tabs, strict=True) if pair[1].open), (names[0], tabs[0]))
+    space.keep(f"tab {page}", None, name)
+    return name, tab
+
+
+def show_tab(space: Workspace, page: str, name: str) -> None:
+    """For callbacks."""
+    st.session_state[f"tab {page}"] = name
+    space.keep(f"tab {page}", None, name)
 
 
 def current_run(space: Workspace, purpose: str) -> Run | None:

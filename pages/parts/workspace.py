@@ -1,9 +1,12 @@
 """One visitor's state, and the one place that decides whether a result is stale."""
 
+import secrets
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import count
+from threading import Event
 from typing import Any, TypeVar
 
 from pages.parts.jobs import Job, Report
@@ -11,6 +14,8 @@ from probml_core.methods.table import recommended
 from probml_core.model import Model
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import Conditions, Run, train
+from probml_core.studies.runner import run_locally
+from probml_core.studies.study import Study
 from probml_core.studies.trial import Trial, split
 from probml_core.tables.dataset import Dataset, Setup, build_dataset
 from probml_core.tables.proposal import propose_setup
@@ -22,6 +27,7 @@ T = TypeVar("T")
 DEFAULT_SAMPLE = "lung_nodules"
 MAX_RUNS = 6
 
+_revisions = count(1)
 shared_sample = cache(load_sample)
 
 
@@ -56,17 +62,19 @@ class Workspace:
         self.jobs: dict[str, Job] = {}
         # Part of the key of every widget that shows the draft, so that a new table resets them.
         self.revision = 0
+        self.name = secrets.token_hex(4)
+        self.wants_own_file = False
         self._remembered: dict[str, tuple[object, Any]] = {}
         self.open_sample(DEFAULT_SAMPLE)
 
     def open_sample(self, name: str) -> None:
         self._use(shared_sample(name))
         self.draft = Draft(self.dataset.table, SAMPLES[name].setup, sample=name)
-        self.revision += 1
+        self.revision = next(_revisions)
 
     def open_tables(self, table: Table, second: Table | None) -> None:
         self.draft = Draft(table, propose_setup(table, second), second)
-        self.revision += 1
+        self.revision = next(_revisions)
 
     def set_up(self, setup: Setup, conditions: Conditions) -> None:
         """Make the draft the dataset, or raise an InputError and leave the dataset as it was."""
@@ -115,6 +123,10 @@ class Workspace:
 
         self.start("train", "Training", work)
 
+    def result(self, name: str, title: str, work: Callable[[Report], Any], settings: object) -> Job:
+        """The job for these settings, started now if there is none."""
+        return self.job(name, settings) or self.start(name, title, work, settings)
+
     def start(self, name: str, title: str, work: Callable[[Report], Any], settings: object = None) -> Job:
         """Start a job, and stop the earlier one of its name."""
         if earlier := self.jobs.get(name):
@@ -127,6 +139,38 @@ class Workspace:
         job = self.jobs.get(name)
         return job if job and job.inputs == (self.inputs, settings) else None
 
+    def start_study(self, study: Study) -> None:
+        dataset = self.dataset
+
+        def work(report: Report) -> None:
+            stopping = Event()
+            for row in run_locally(dataset, study, study.cells(), stopped=stopping.is_set):
+                if report(row):
+                    stopping.set()
+
+        self.start(study.purpose, study.purpose.capitalize(), work, study)
+
+    def study(self, purpose: str) -> tuple[Study, Job] | None:
+        """The last study of this purpose, unless it is stale. Only a comparison uses the noise that is on."""
+        if (job := self.jobs.get(purpose)) is None:
+            return None
+        (origin, conditions), study = job.inputs
+        is_fresh = origin == self.dataset.origin and (purpose != "comparison" or conditions == self.conditions)
+        return (study, job) if is_fresh else None
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes this holds."""
+        runs, files = list(self.runs), list(self.uploads.values())
+        tables = {self.draft.table, self.dataset.table, *(run.trial.dataset.table for run in runs)}
+        cells = sum(len(table) * len(table.columns) for table in tables)
+        encoded = sum(run.trial.train.X.nbytes + run.trial.test.X.nbytes for run in runs)
+        return 50 * cells + 2 * encoded + 5 * sum(len(file.content) for file in files)
+
+    def close(self) -> None:
+        for job in list(self.jobs.values()):
+            job.stop()
+
     def remember(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
         """Quick work, redone only when its inputs differ from last time's."""
         kept = self._remembered.get(name)
@@ -134,5 +178,10 @@ class Workspace:
             self._remembered[name] = kept = (inputs, compute())
         return kept[1]
 
-    def last(self, name: str) -> Any:
-        return self._remembered.get(name, (None, None))[1]
+    def last(self, name: str, inputs: object = None) -> Any:
+        """What was remembered under this name, or None. With `inputs`, only if it was for those."""
+        was_for, value = self._remembered.get(name, (None, None))
+        return value if inputs is None or was_for == inputs else None
+
+    def keep(self, name: str, inputs: object, value: object) -> None:
+        self._remembered[name] = (inputs, value)

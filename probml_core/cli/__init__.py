@@ -10,10 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from probml_core.cli.launcher import app
 from probml_core.cli.models import apply, fit
+from probml_core.cli.sweep import sweep
 from probml_core.errors import InputError
 
 
-@click.group(invoke_without_command=True, commands=[app, fit, apply])
+@click.group(invoke_without_command=True, commands=[app, fit, apply, sweep])
 @click.version_option(package_name="probml")
 @click.pass_context
 def probml(context: click.Context) -> None:

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from probml_core.cli.options import (
     EXISTING_FILE,
     NEW_FILE,
+    SEED,
     check_output,
     dataset_flags,
     dataset_from,
@@ -24,6 +25,7 @@ from probml_core.methods import METHODS, Method
 from probml_core.methods.table import recommended
 from probml_core.model import fit_model
 from probml_core.model_file import load_model, save_model
+from probml_core.report import render_report
 from probml_core.studies.caveats import ECOLOGICAL_FALLACY
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import NOISE_KINDS, Noise
@@ -31,8 +33,6 @@ from probml_core.studies.run import Conditions, train
 from probml_core.tables.export import to_csv, write_atomically
 from probml_core.tables.reading import read_table
 from probml_core.wording import counted, listed, quoted
-
-SEED = click.IntRange(0, 2**31)
 
 
 @click.command()
@@ -49,10 +49,15 @@ SEED = click.IntRange(0, 2**31)
 @click.option("--noise", type=(click.Choice(list(NOISE_KINDS)), float), metavar="KIND LEVEL", help="A what-if.")
 @click.option("--noise-seed", type=SEED, default=0)
 @click.option("--metric-only", is_flag=True, help="Save no training row, and so no predictor.")
+@click.option("--report", type=NEW_FILE, help="Also write this HTML report.")
+@click.option("--private", is_flag=True, help="Leave ids and row values out of the report.")
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The model file to write.")
 def fit(output: Path, **flags: Any) -> None:
     """Learn a metric from TABLE, judge it on held-out rows, refit it on all, and save it."""
-    check_output(output, flags["table"], flags["group_table"], flags["answers"])
+    inputs = flags["table"], flags["group_table"], flags["answers"]
+    check_output(output, *inputs)
+    if flags["report"]:
+        check_output(flags["report"], output, *inputs)
     noise = Noise(flags["noise"][0], flags["noise"][1], flags["noise_seed"]) if flags["noise"] else None
     dataset = dataset_from(flags)
     method = METHODS[flags["method"]] if flags["method"] else recommended(shares=dataset.has_shares)
@@ -63,6 +68,8 @@ def fit(output: Path, **flags: Any) -> None:
         model = fit_model(run, callback)
     model = model.metric_only() if flags["metric_only"] else model
     save_model(model, output)
+    if flags["report"]:
+        write_atomically(flags["report"], render_report(run, private=flags["private"]).encode())
     click.echo(f"{run.verdict.headline} {run.verdict.evidence}\n\n{run.score_table().round(3).to_string(na_rep='')}\n")
     for warning in (*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])):
         click.echo(f"Warning: {warning}", err=True)

@@ -31,6 +31,7 @@ from probml_core.wording import counted, listed
 Decorator = Callable[[Any], Any]
 Flags = dict[str, Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**31)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 

@@ -40,3 +40,10 @@ def noise_scatter(changes: pd.DataFrame, name: str, threshold: float) -> go.Figu
         figure.add_scatter(x=points["before"], y=points["after"], mode="markers", name=title, marker=marker)
     line = {"color": GREY, "dash": "dot", "width": 1}
     return figure.add_hline(threshold, line=line).add_vline(threshold, line=line)
+
+
+def feature_scatter(before: Array, after: Array, x_title: str, y_title: str) -> go.Figure:
+    marker = {"color": BLUE, "size": 5, "opacity": 0.5}
+    return new_figure(x_title, y_title).add_scatter(
+        x=before[:MAX_POINTS], y=after[:MAX_POINTS], mode="markers", marker=marker
+    )

@@ -20,7 +20,7 @@ class Dots:
     """What a map shows of each row of the dataset, and `shown`, the rows that it plots."""
 
     shown: Array
-    ids: Array | None
+    ids: Array
     held_out: Array
     colour_name: str
     colours: pd.Series
@@ -32,7 +32,7 @@ def rows_to_plot(n_rows: int, most: int = MAX_POINTS) -> Array:
 
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:
-    """Each point's `customdata` starts with its row, which is how a selection names it."""
+    """Each point's `customdata` is its row, which is how a selection names it."""
     legend = {"itemsizing": "constant"}
     figure = new_figure(*axis_titles, height, yaxis_scaleanchor="x", legend=legend, showlegend=True)
     colours = dots.colours.iloc[dots.shown]
@@ -68,17 +68,30 @@ def _add_dots(
     if not len(rows):
         return
     held_out, values = dots.held_out[rows], dots.colours.iloc[rows]
-    hover: dict[str, Any] = {"hoverinfo": "skip"}
-    if dots.ids is not None:
-        shown = (f"{value:.4g}" if isinstance(value, float) else value for value in values)
-        lines = [
-            f"<b>{text(id_)}</b><br>{text(dots.colour_name)}: {text(value)}"
-            for id_, value in zip(dots.ids[rows], shown, strict=True)
-        ]
-        hover = {"text": lines, "hoverinfo": "text", "customdata": rows[:, None].tolist()}
+    shown = values.map("{:.4g}".format) if pd.api.types.is_numeric_dtype(values) else values.astype(object).map(text)
+    colour_name = text(dots.colour_name)
+    lines = [
+        f"<b>{text(name)}</b><br>{colour_name}: {value}"
+        for name, value in zip(dots.ids[rows], shown.where(values.notna(), "none"), strict=True)
+    ]
+    hover = {"text": np.array(lines, dtype=object), "hoverinfo": "text", "customdata": rows.astype(np.int32)}
     size = 7 if len(dots.shown) < 700 else 5 if len(dots.shown) < 3000 else 4
     # Symbol 0 is a circle and 2 a diamond.
     look = {"symbol": 2 * held_out.astype(int), "size": size + held_out, "opacity": 0.8, "line": {"width": 0}, **marker}
     scatter = go.Scattergl if len(dots.shown) > WEBGL_POINTS else go.Scatter
     x, y = points[rows].T.astype(np.float32)
     figure.add_trace(scatter(x=x, y=y, mode="markers", marker=look, name=text(name), showlegend=bool(name), **hover))
+
+
+def binned_map(points: Array, labels: Array, name: str, titles: tuple[str, str], least: int = 5) -> go.Figure:
+    """The mean label in square cells, without any cell of under `least` rows: a map that shows no single row."""
+    side = np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max() / 16 or 1.0
+    cells = pd.Series(labels).groupby(list(np.round(points / side).T)).agg(["mean", "count"])
+    cells = cells[cells["count"] >= least]
+    x, y = (cells.index.get_level_values(axis) * side for axis in (0, 1))
+    bar = {"title": {"text": text(name), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    colours = {"color": cells["mean"], "colorscale": PROBABILITY_SCALE, "cmin": 0, "cmax": 1, "colorbar": bar}
+    marker = {"symbol": "square", "size": 13, **colours}
+    return new_figure(*titles, 380, yaxis_scaleanchor="x").add_scatter(
+        x=x, y=y, mode="markers", marker=marker, hoverinfo="skip"
+    )

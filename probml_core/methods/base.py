@@ -83,6 +83,13 @@ class Embedding(BaseEstimator):
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Array:
         return self.fit(X, y).embedding_
 
+    @one_blas_thread()
+    def lay_out(self, Z: Array) -> Array:
+        """Two coordinates for rows of a learned space, which standardising each of its columns would undo."""
+        if "n_components" in self.get_params():
+            self.set_params(n_components=2)
+        return self._embed((Z - Z.mean(axis=0)) / (np.sqrt(Z.var(axis=0).mean()) or 1), np.full(len(Z), np.nan))
+
     def _embed(self, X: Array, labels: Array) -> Array:
         raise NotImplementedError
 

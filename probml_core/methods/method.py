@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from probml_core.arrays import Array
+from probml_core.errors import InputError
 
 Labels = Literal["none", "probabilities", "classes", "shares"]
 Grid = Mapping[str, Sequence[Any]]
@@ -71,3 +72,8 @@ class Method:
     def suits(self, *, shares: bool) -> bool:
         """Whether it can work with a share for each group, or else with a probability for each row."""
         return self.labels == "none" or (self.labels == "shares") == shares
+
+    def check_suits(self, *, shares: bool) -> None:
+        if not self.suits(shares=shares):
+            wanted = "a probability for each row" if shares else "a share for each group"
+            raise InputError(f"{self.title} needs {wanted}. Choose another method or another label.")

@@ -368,3 +368,8 @@ METHODS: dict[str, Method] = {method.name: method for method in _METHODS}
 
 def recommended(*, shares: bool) -> Method:
     return METHODS["proportion" if shares else "inml"]
+
+
+def curved_views() -> list[Method]:
+    """The methods that can draw a space without labels, and not by projecting it."""
+    return [method for method in _METHODS if method.family == UNSUPERVISED and not method.linear]

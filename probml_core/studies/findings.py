@@ -1,5 +1,7 @@
 """What a study's tidy table says: means with intervals, and the answer in words."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -7,8 +9,31 @@ from scipy import stats
 from probml_core.methods import METHODS
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.studies.scores import SCORES
+from probml_core.studies.study import Study
 
 REFERENCE = "euclidean"
+
+
+class StudyView(NamedTuple):
+    """A study's summary, in which `x` is what it varies, and its answers in words."""
+
+    summary: pd.DataFrame
+    x_title: str
+    sentences: list[str]
+
+    @classmethod
+    def of(cls, study: Study, table: pd.DataFrame, score: str) -> "StudyView":
+        learned = [name for name in study.methods if name != REFERENCE]
+        noise, size = study.scenarios[-1].noise or "", study.scenarios[-1].train_size
+        if study.purpose == "comparison":
+            summary, ranked = summarise(table, score, "train_size"), ranking(table, score, size)
+            summary["x"] = summary["train_size"].astype(float).fillna(summary["rows"].max())
+            return cls(summary, "Labelled training rows", [describe_ranking(ranked, score)] if len(ranked) else [])
+        summary = summarise(table, score, "level")
+        summary["x"] = summary["level"]
+        if study.purpose == "budget":
+            return cls(summary, "Raters for each row", [describe_budget(table, name, score) for name in learned])
+        return cls(summary, NOISE_KINDS[noise].level_name, [describe_sweep(summary, name, noise) for name in learned])
 
 
 def available_scores(table: pd.DataFrame) -> list[str]:
@@ -88,10 +113,11 @@ def describe_sweep(summary: pd.DataFrame, method: str, noise: str) -> str:
     if wins.all():
         return f"{title} clearly beats Euclidean distance at every level from {levels[0]:g} to {levels[-1]:g}."
     streak, unit = int(wins.argmin()), kind.level_name[0].lower() + kind.level_name[1:]
+    lead = f"{title} clearly beats Euclidean distance"
     if wins[streak:].any():
-        return f"{title} clearly beats Euclidean distance only at {', '.join(f'{level:g}' for level in levels[wins])} ({unit})."
+        return f"{lead} only at {', '.join(f'{level:g}' for level in levels[wins])} ({unit})."
     reach = "down to" if kind.lower_is_worse else "up to"
-    return f"{title} clearly beats Euclidean distance {reach} {levels[streak - 1]:g} ({unit}), but not at {levels[streak]:g}."
+    return f"{lead} {reach} {levels[streak - 1]:g} ({unit}), but not at {levels[streak]:g}."
 
 
 def describe_budget(table: pd.DataFrame, method: str, score: str) -> str:

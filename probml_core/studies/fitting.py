@@ -41,9 +41,7 @@ def fit(training: Training, rows: Rows, callback: Callback | None = None) -> Any
     The callback gets {"tuning": share done} between tuning fits, and then each iteration of the final fit.
     """
     method = METHODS[training.method]
-    if not method.suits(shares=rows.groups is not None):
-        wanted = "a share for each group" if method.labels == "shares" else "a probability for each row"
-        raise InputError(f"{method.title} needs {wanted}. Choose another method or another label.")
+    method.check_suits(shares=rows.groups is not None)
     rows = rows if method.uses_unlabelled_rows else rows.labelled()
     if method.max_rows and len(rows) > method.max_rows:
         raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(rows):,}.")

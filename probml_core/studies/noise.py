@@ -216,11 +216,14 @@ class Noise:
     def suits(self, *, shares: bool) -> bool:
         return NOISE_KINDS[self.kind].suits(shares=shares)
 
+    def check_suits(self, *, shares: bool) -> None:
+        if not self.suits(shares=shares):
+            wanted = "a probability for each row" if shares else "a share for each group"
+            raise InputError(f"{NOISE_KINDS[self.kind].title} needs {wanted}. Choose another kind of noise.")
+
     def apply(self, trial: Trial) -> Trial:
         kind, rng = NOISE_KINDS[self.kind], np.random.default_rng([self.seed, 1])
-        if not self.suits(shares=trial.train.groups is not None):
-            wanted = "a share for each group" if kind.applies_to == "groups" else "a probability for each row"
-            raise InputError(f"{kind.title} needs {wanted}. Choose another kind of noise.")
+        self.check_suits(shares=trial.train.groups is not None)
         if not self.changes_features:
             return replace(trial, train=kind.spoil(trial.train, self.level, rng))
         X = kind.spoil(trial.train.joined(trial.test), self.level, rng).X

@@ -67,7 +67,7 @@ def missing(rows: Rows, share: float, rng: Generator) -> Rows:
 
 
 def laplace(rows: Rows, epsilon: float, rng: Generator) -> Rows:
-    """Add Laplace noise of scale 1/ε to each group's count of positives: ε-differential privacy for a member's class."""
+    """Add Laplace noise of scale 1/ε to each group's count of positives, which makes it ε-private."""
     sizes = pd.Series(rows.labels).groupby(rows.groups).transform("size").to_numpy()
     return _relabelled(rows, rows.labels + _draw(rows, lambda count: rng.laplace(size=count)) / (epsilon * sizes))
 

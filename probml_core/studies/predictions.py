@@ -1,6 +1,6 @@
 """Summaries of predicted probabilities: calibration, residuals by group, and rates by category."""
 
-from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,12 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.learners.predictor import fit_row_model
 from probml_core.learners.progress import Callback
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.resampling import refits
 from probml_core.studies.run import Run
 from probml_core.studies.scores import group_errors
 from probml_core.studies.trial import Rows
 
 N_RESAMPLES = 40
-MAX_RESAMPLED_ROWS = 20_000
 
 
 def calibration(predictions: Array, test: Rows) -> pd.DataFrame:
@@ -42,31 +41,16 @@ def group_table(run: Run) -> pd.DataFrame:
     return table[["group", "side", "size", "share", "predicted_share", "residual"]]
 
 
-def resample(rows: Rows, rng: np.random.Generator) -> Rows:
-    """Draw whole units with replacement. A group that is drawn twice counts as two."""
-    rows = rows.labelled()
-    members = list(pd.Series(rows.units).groupby(rows.units).indices.values())
-    count = min(len(members), max(30, len(members) * MAX_RESAMPLED_ROWS // len(rows)))
-    drawn = [members[pick] for pick in rng.integers(len(members), size=count)]
-    copies = np.repeat(np.arange(count), [len(unit) for unit in drawn])
-    return replace(rows.take(np.concatenate(drawn)), units=copies, groups=None if rows.groups is None else copies)
-
-
 def resampled_predictions(run: Run, callback: Callback | None = None) -> Array:
     """Every row's probability from the run, and then from refits to resampled training groups.
 
     The shape is (1 + refits, n_rows). The callback gets {"done": share} after each refit, and may stop them.
     """
-    X, rng = run.trial.for_all_rows("X"), np.random.default_rng(run.training.seed)
-    predictions = [run.row_model.predict(X).astype(np.float32)]
-    for done in range(1, N_RESAMPLES + 1):
-        rows = resample(run.trial.train, rng)
-        if np.ptp(rows.labels):
-            learner = fit(Training(run.method.name, {**run.parameters, **run.method.while_tuning}, tune=False), rows)
-            predictions.append(fit_row_model(learner, rows.X, rows.labels, rows.groups).predict(X).astype(np.float32))
-        if callback and callback({"done": done / N_RESAMPLES}):
-            break
-    return np.array(predictions)
+    X, again = run.trial.for_all_rows("X"), refits(run, N_RESAMPLES, callback)
+    models = chain(
+        [run.row_model], (fit_row_model(learner, rows.X, rows.labels, rows.groups) for learner, rows in again)
+    )
+    return np.array([model.predict(X).astype(np.float32) for model in models])
 
 
 def rates_by_category(predictions: Array, categories: pd.Series) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Study:
     """Within a repeat, all methods and scenarios share one split and one stream of noise.
 
     `predict` adds the scores of predicted probabilities, which take longer. `threshold` goes to the methods that
-    need classes.
+    need classes. `purpose` decides only how the results are put into words.
     """
 
     methods: tuple[str, ...]
@@ -56,6 +56,7 @@ class Study:
     tune: bool = True
     predict: bool = False
     threshold: float | None = None
+    purpose: Literal["comparison", "sweep", "budget"] = "comparison"
 
     def cells(self) -> list[Cell]:
         """Repeat by repeat, so that whole curves appear early and then firm up."""

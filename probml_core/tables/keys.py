@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.tables.cells import fold_all
 from probml_core.tables.grid import TOTAL
@@ -48,3 +49,11 @@ def match_keys(wanted: Column, offered: Column) -> Match:
     if set(lost.str.lstrip("0")) & set(unused.str.lstrip("0")):
         notes.append("Some unmatched keys differ only in leading zeros, which one file may have lost.")
     return Match(ours, renamed.astype("str"), notes)
+
+
+def find_id(ids: Array, typed: str) -> int | None:
+    """The first row with this id, or else with an id that contains it, whatever the case."""
+    text, wanted = pd.Series(ids, dtype="str"), typed.strip()
+    lower = text.str.lower()
+    matches = (text == wanted, lower == wanted.lower(), lower.str.contains(wanted.lower(), regex=False))
+    return next((int(found.argmax()) for found in matches if found.any()), None)

@@ -1,0 +1,79 @@
+"""The methods side by side, on the same splits."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.parts.gallery import show_gallery
+from pages.parts.studies import choose_methods, choose_repeats, run_buttons, show_study
+from pages.parts.visitors import workspace
+from pages.parts.widgets import answer, header
+from probml_core.methods import METHODS
+from probml_core.studies import findings
+from probml_core.studies.designs import compared_by_default
+from probml_core.studies.fitting import Training
+from probml_core.studies.study import Scenario, Study
+
+SIZES = (25, 50, 100, 200, 500, 1000, 2000)
+
+space = workspace()
+header("Compare", space)
+settings, view = st.columns([1, 3], gap="large")
+shares, conditions, seen = space.dataset.has_shares, space.conditions, space.clean_trial.train.labelled()
+
+with settings:
+    methods = choose_methods(compared_by_default(shares=shares), shares=shares, key="compare")
+    # A size has to hold several whole groups.
+    least = 8 * len(seen) / len(seen.label_values())
+    possible = [*(str(size) for size in SIZES if least <= size < 0.8 * len(seen)), "All"]
+    usual = possible[-3:] if shares else ([size for size in possible if size in ("50", "100", "200")] or possible)
+    picked = st.pills(
+        "Training rows",
+        possible,
+        selection_mode="multi",
+        default=usual,
+        key=f"sizes {possible}",
+        persist_state="session",
+    )
+    repeats = choose_repeats(5, "compare")
+    kind, level = (conditions.noise.kind, conditions.noise.level) if conditions.noise else (None, None)
+    scenarios = tuple(
+        Scenario(kind, level, None if size == "All" else int(size)) for size in possible if size in picked
+    )
+    study = (
+        Study(methods, scenarios, repeats, conditions.held_out, conditions.seed, predict=True) if scenarios else None
+    )
+    running = run_buttons(space, study, "comparison", "Compare")
+
+found = space.study("comparison")
+if found is None:
+    with view:
+        answer("Press Compare to rank the methods on this table.")
+        st.write(
+            "Every method gets the same splits and a like effort in tuning, and is scored on rows that it never saw. "
+            "You get a ranking, a learning curve, and each method's map of the same rows."
+        )
+    st.stop()
+last, job = found
+
+
+def show_ranking(table: pd.DataFrame, score: str) -> None:
+    size = last.scenarios[-1].train_size
+    st.table(findings.ranking_table(findings.ranking(table, score, size), score), border="horizontal", hide_index=True)
+    favour = " Triplet agreement is what InML trains for, so look at the prediction error too." * (
+        score == "triplet_agreement"
+    )
+    st.caption(f"With {size or 'all'} training rows. Fit times include tuning.{favour}")
+
+
+with view:
+    show_study(last, job, running, show_ranking)
+
+if not running:
+    with settings:
+        st.divider()
+        usable = [name for name in last.methods if METHODS[name].maps_new_rows]
+        name = st.selectbox("Take one further", usable, format_func=lambda name: METHODS[name].title)
+        if st.button("Use it in Explore", icon=":material/scatter_plot:"):
+            space.start_training(Training(name, seed=conditions.seed))
+            st.switch_page("pages/explore.py")
+    show_gallery(space, last, job)

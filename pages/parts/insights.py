@@ -1,0 +1,114 @@
+"""The Explore page's views of the whole metric: what it learned, doubtful labels, and the replay."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from pages.parts.scene import Picks, Scene
+from pages.parts.widgets import download_csv, finished, plot, show_tab
+from pages.parts.workspace import Workspace
+from probml_core.figures.explain import direction_bars, importance_bars, weight_heat_map
+from probml_core.figures.map_marks import replay_map
+from probml_core.figures.maps import Dots, rows_to_plot
+from probml_core.studies import explain
+from probml_core.studies.fitting import Training
+from probml_core.studies.maps import replay
+from probml_core.studies.second_look import second_look
+from probml_core.wording import counted
+
+MAX_LISTED = 100
+MAX_REPLAYED_ROWS = 600
+
+
+def note_one_direction(space: Workspace, scene: Scene) -> None:
+    run, share = scene.run, scene.after.shares[0]
+    if share < explain.DOMINANT_SHARE:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"One direction makes up {share:.0%} of the learned distance, so neighbours share a risk score more than "
+            "a profile.",
+            width="content",
+        )
+        if (now := getattr(run.learner, "shrinkage", 1.0)) < 0.9:
+            more = Training(
+                run.method.name, {**run.parameters, "shrinkage": round((now + 1) / 2, 1)}, False, run.training.seed
+            )
+            help_text = "Refits with more shrinkage towards Euclidean distance, which usually costs some of the gain."
+            st.button(
+                "Count the profile too", on_click=space.start_training, args=(more,), help=help_text, size="small"
+            )
+
+
+def show_what_it_learned(space: Workspace, scene: Scene) -> None:
+    run = scene.run
+    if not run.method.linear:
+        st.write(f"{run.method.title} is not one linear map, so it has no weights to show.")
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown("**Which columns count.** Orange lines span nine in ten refits to resampled rows.")
+        job = space.result("importances", "Resampling", partial(explain.importance_ranges, run), run)
+        table = (
+            job.result
+            if finished(job, "importances")
+            else explain.importances(run.learner, run.trial).to_frame("importance")
+        )
+        plot(importance_bars(table), "Each column's importance")
+        needed = int(np.searchsorted(scene.after.shares.cumsum(), 0.9)) + 1
+        st.markdown(
+            f"**How many directions matter.** It takes {counted(needed, 'direction')} to hold 90% of the distance."
+        )
+        plot(direction_bars(scene.after.shares), "Each direction's share of the distance")
+    with right:
+        st.markdown(
+            "**How columns combine.** Green pairs add up, and purple pairs offset each other.",
+            help="W, for the heaviest standardised features.",
+        )
+        plot(weight_heat_map(explain.weight_matrix(run.learner, run.trial)), "Heat map of the metric's weights")
+
+
+def show_second_look(space: Workspace, scene: Scene, picks: Picks) -> None:
+    job = space.result(
+        "second look", "Predicting each label from the others", partial(second_look, scene.run), scene.run
+    )
+    if not finished(job, "second look"):
+        return
+    ranked, by_row = job.result, "row" in job.result
+    table = ranked[["id", *(() if by_row else ("size",)), "label", "predicted", "surprise"]]
+    words, listing = st.columns([2, 3], gap="large")
+    with words:
+        st.write(
+            f"These {'rows' if by_row else 'groups'} have the labels that disagree most with what their neighbours "
+            "predict. Each prediction was made without the label in question. A surprising label may be a mistake, "
+            "or a case that the features do not describe."
+        )
+        st.caption("Tick a row to see its neighbours." if by_row else "Surprise is the gap in standard errors.")
+        download_csv("Download the ranking", "second_look.csv", lambda: table)
+
+    def pick() -> None:
+        for place in st.session_state["doubtful"]["selection"]["rows"]:
+            picks.row = int(ranked["row"][place])
+            show_tab(space, "explore", "Similar rows")
+
+    top = table.head(MAX_LISTED).round(2).rename(columns=str.title)
+    listing.dataframe(
+        top,
+        hide_index=True,
+        height=320,
+        key="doubtful",
+        on_select=pick if by_row else "ignore",
+        selection_mode="single-row",
+    )
+
+
+def show_replay(scene: Scene, dots: Dots) -> None:
+    if not hasattr(scene.run.learner, "path_"):
+        st.write(f"{scene.run.method.title} keeps no record of its iterations, so there is nothing to replay.")
+        return
+    rows = rows_to_plot(len(scene.X), MAX_REPLAYED_ROWS)
+    st.write(f"From Euclidean distance to the learned metric through the fit's own iterations, for {len(rows):,} rows.")
+    frames = replay(scene.run, scene.X[rows], scene.after.points[rows])
+    plot(replay_map(frames, replace(dots, shown=rows)), "The map at each iteration")

@@ -1,0 +1,105 @@
+"""What a metric learned, and why it calls two rows alike."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from probml_core.arrays import Array
+from probml_core.figures.style import BLUE, GREEN, GREY, PINK, SERIES, new_figure, text
+
+MAX_BARS = 12
+# Purple to green, so that it is never taken for a probability.
+SIGNED_SCALE = [(0.0, "#9455C8"), (0.5, "rgba(150,150,150,0.08)"), (1.0, GREEN)]
+
+
+def _named_rows(names: list[str]) -> dict[str, object]:
+    """Bars stand at 0, 1, 2, ... so that two names which look alike once shortened stay two bars."""
+    shortened = [text(name if len(name) <= 44 else name[:43] + "…") for name in names]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": shortened,
+        "range": (len(names) - 0.4, -0.6),
+        "showgrid": False,
+    }
+
+
+def waterfall(parts: pd.Series) -> go.Figure:
+    """Signed parts, largest first, that add up to the distance."""
+    names, values = list(parts.index[:MAX_BARS]), list(parts.iloc[:MAX_BARS])
+    if len(parts) > MAX_BARS:
+        names, values = [*names, f"{len(parts) - MAX_BARS} other columns"], [*values, parts.iloc[MAX_BARS:].sum()]
+    figure = new_figure(
+        "Part of the learned distance", "", 90 + 26 * (len(names) + 1), yaxis=_named_rows([*names, "Distance"])
+    )
+    return figure.add_waterfall(
+        orientation="h",
+        x=[*values, 0],
+        y=np.arange(len(values) + 1),
+        measure=["relative"] * len(values) + ["total"],
+        increasing={"marker": {"color": PINK}},
+        decreasing={"marker": {"color": GREEN}},
+        totals={"marker": {"color": GREY}},
+        connector={"line": {"color": GREY, "width": 1}},
+        customdata=[*values, parts.sum()],
+        hovertemplate="%{customdata:+.3g}<extra></extra>",
+    )
+
+
+def importance_bars(table: pd.DataFrame) -> go.Figure:
+    """A table with `importance`, and perhaps the `low` and `high` of refits."""
+    top = table.head(MAX_BARS)
+    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".0%", "showlegend": False}
+    figure = new_figure("Share of the metric's weight", "", 90 + 26 * len(top), **axes)
+    places = np.arange(len(top))
+    figure.add_bar(
+        x=top["importance"], y=places, orientation="h", marker_color=BLUE, hovertemplate="%{x:.1%}<extra></extra>"
+    )
+    if "low" in top:
+        whiskers = {"array": (top["high"] - top["low"]) / 2, "color": SERIES[1]}
+        middle = (top["high"] + top["low"]) / 2
+        figure.add_scatter(x=middle, y=places, mode="markers", marker_opacity=0, error_x=whiskers, hoverinfo="skip")
+    return figure
+
+
+def importance_shift(weights: Mapping[str, pd.Series]) -> go.Figure:
+    table = pd.DataFrame(weights).fillna(0)
+    top = table.loc[table.max(axis=1).nlargest(8).index]
+    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".0%"}
+    figure = new_figure("Share of the metric's weight", "", 320, **axes)
+    for name, colour in zip(top, (GREY, BLUE), strict=True):
+        figure.add_bar(x=top[name], y=np.arange(len(top)), orientation="h", name=name, marker_color=colour)
+    return figure
+
+
+def direction_bars(shares: Array) -> go.Figure:
+    top = shares[:MAX_BARS]
+    figure = new_figure("Direction", "Share of the distance", 260, yaxis_tickformat=".0%", xaxis_dtick=1)
+    return figure.add_bar(x=np.arange(len(top)) + 1, y=top, marker_color=BLUE, hovertemplate="%{y:.1%}<extra></extra>")
+
+
+def weight_heat_map(W: pd.DataFrame) -> go.Figure:
+    rows = _named_rows(list(W.index))
+    columns = rows | {"range": (-0.5, len(W) - 0.5), "tickangle": -40}
+    return new_figure("", "", 170 + 22 * len(W), xaxis=columns, yaxis=rows).add_heatmap(
+        z=W.to_numpy(),
+        zmin=-1,
+        zmax=1,
+        colorscale=SIGNED_SCALE,
+        colorbar={"thickness": 10, "outlinewidth": 0},
+        hovertemplate="%{z:.2f}<extra></extra>",
+    )
+
+
+def gap_bars(profile: pd.DataFrame) -> go.Figure:
+    top = profile.head(8)
+    title = "Gap to the other rows, in standard deviations"
+    return new_figure(title, "", 90 + 26 * len(top), yaxis=_named_rows(list(top.index))).add_bar(
+        x=top["gap"],
+        y=np.arange(len(top)),
+        orientation="h",
+        marker_color=np.where(top["gap"] > 0, PINK, GREEN),
+        customdata=top[["inside", "outside"]],
+        hovertemplate="Mean %{customdata[0]:.3g} inside, %{customdata[1]:.3g} outside<extra></extra>",
+    )

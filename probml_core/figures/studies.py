@@ -1,0 +1,25 @@
+"""Curves for the report. The app draws the same data live, with ECharts."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from probml_core.figures.style import new_figure, translucent
+from probml_core.methods import METHODS, Method
+
+
+def convergence(history: pd.DataFrame, method: Method, column: str, title: str) -> go.Figure:
+    figure = new_figure("Iteration", title, 260)
+    if column == "kl_divergence":
+        figure.update_yaxes(type="log", exponentformat="e")
+    return figure.add_scatter(x=history["iteration"], y=history[column], mode="lines", line_color=method.colour)
+
+
+def study_curves(summary: pd.DataFrame, along: str, x_title: str, y_title: str) -> go.Figure:
+    """Each method's mean score with its interval."""
+    figure = new_figure(x_title, y_title, 340, xaxis_type="category")
+    for name, own in summary.groupby("method"):
+        method, x = METHODS[name], list(own[along].map("{:g}".format))
+        band = {"fill": "toself", "fillcolor": translucent(method.colour, 0.15), "line_width": 0, "hoverinfo": "skip"}
+        figure.add_scatter(x=x + x[::-1], y=[*own["low"], *own["high"][::-1]], mode="lines", showlegend=False, **band)
+        figure.add_scatter(x=x, y=own["mean"], name=method.title, line_color=method.colour)
+    return figure

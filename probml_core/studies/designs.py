@@ -1,0 +1,82 @@
+"""The studies that people usually want."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from probml_core.errors import InputError
+from probml_core.methods import METHODS
+from probml_core.studies.findings import REFERENCE
+from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
+from probml_core.studies.study import Scenario, Study
+from probml_core.tables.dataset import Dataset
+from probml_core.wording import quoted
+
+PAPER_METHODS = ("inml", "euclidean", "cosine", "gmml", "itml", "lmnn", "lowrank", "r2ml")
+GROUP_METHODS = ("proportion", "grml", "euclidean")
+MAX_LEVELS = 20
+RATERS = (1, 2, 3, 5, 7, 10)
+
+
+def compared_by_default(*, shares: bool) -> tuple[str, ...]:
+    return GROUP_METHODS if shares else ("inml", "euclidean", "nca", "mlkr", "lmnn")
+
+
+def swept_by_default(*, shares: bool) -> tuple[str, ...]:
+    """For rows, ours beside a quick method that thresholds the labels."""
+    return GROUP_METHODS if shares else ("inml", "lda", "euclidean")
+
+
+def trains_on_shares(dataset: Dataset, noise: str) -> bool:
+    return dataset.has_shares or noise == "aggregate"
+
+
+def sweep(
+    dataset: Dataset,
+    noise: str = "gaussian",
+    levels: Sequence[float] = (),
+    methods: Sequence[str] = (),
+    **settings: Any,
+) -> Study:
+    """One kind of noise at several levels. Euclidean distance is always there, as the reference."""
+    kind, shares = NOISE_KINDS[noise], trains_on_shares(dataset, noise)
+    checked = [Noise(noise, float(level)) for level in dict.fromkeys(levels or kind.levels)]
+    checked[0].check_suits(shares=dataset.has_shares)
+    chosen = tuple(dict.fromkeys([*(methods or swept_by_default(shares=shares)), REFERENCE]))
+    for name in chosen:
+        METHODS[name].check_suits(shares=shares)
+    return Study(chosen, tuple(Scenario(noise, each.level) for each in checked), purpose="sweep", **settings)
+
+
+def budget(ratings: int, method: str, **settings: Any) -> Study:
+    """A fixed number of ratings, spread over many rows with few raters or the reverse."""
+    scenarios = tuple(
+        Scenario("raters", float(raters), ratings // raters) for raters in RATERS if ratings >= 10 * raters
+    )
+    return Study((method, REFERENCE), scenarios, purpose="budget", **settings)
+
+
+def presets(dataset: Dataset) -> dict[str, Study]:
+    """The paper's sweeps that this dataset allows: half of it held out, and nothing tuned."""
+    paper: dict[str, Any] = {"held_out": 0.5, "tune": False}
+    group_methods = (*GROUP_METHODS, "cosine")
+    if dataset.has_shares:
+        return {"The paper's group-size study": sweep(dataset, "merge", (1, 2, 4), group_methods, **paper)}
+    return {
+        "The paper's Table 3": sweep(dataset, "gaussian", list(PAPER_LEVELS.values()), PAPER_METHODS, **paper),
+        "The paper's group-size study": sweep(dataset, "aggregate", (4, 8, 16), group_methods, **paper),
+    }
+
+
+def parse_levels(typed: str, noise: str) -> list[float]:
+    """Numbers as someone types them, such as "0, 0.1" or "0 0,1", from mild to severe."""
+    words = re.split(r"[\s;]+|,\s+|,(?=\d*\.)", typed.strip(" ,;"))
+    try:
+        levels = [float(word.replace(",", ".")) for word in words if word]
+    except ValueError:
+        levels = []
+    if not 1 <= len(levels) <= MAX_LEVELS:
+        raise InputError(
+            f"{quoted(typed)} is not a list of levels. Type up to {MAX_LEVELS} numbers with spaces between."
+        )
+    return sorted(levels, key=abs, reverse=NOISE_KINDS[noise].lower_is_worse)

@@ -1,0 +1,78 @@
+"""Why a metric calls rows alike."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probml_core.arrays import Array
+from probml_core.learners.metric import Metric
+from probml_core.learners.progress import Callback
+from probml_core.studies.resampling import refits
+from probml_core.studies.run import Run
+from probml_core.studies.trial import Trial
+from probml_core.wording import listed
+
+# Past this share of the distance in one direction, a metric is little more than a score.
+DOMINANT_SHARE = 0.75
+N_RESAMPLES = 20
+
+
+def neighbours(metric: Metric, X: Array, row: int, count: int = 10) -> pd.Series:
+    """The distances of the nearest other rows, nearest first, indexed by row."""
+    distances = pd.Series(metric.pairwise_distances(X[[row]], X)[0])
+    return distances.drop(row).nsmallest(count)
+
+
+def contributions(learner: Any, trial: Trial, first: Array, second: Array) -> pd.Series:
+    """Each raw column's signed part δⱼ(Wδ)ⱼ of the distance δᵀWδ between two encoded rows, largest first."""
+    M, step = learner.components_, first - second
+    parts = pd.Series(step * (M.T @ (M @ step))).groupby(trial.encoding.sources, sort=False).sum()
+    return parts.sort_values(key=abs, ascending=False)
+
+
+def standardised_map(learner: Any, trial: Trial) -> Array:
+    """M for features in standard deviations of the training rows, where its entries can be compared."""
+    return np.asarray(learner.components_ * trial.train.labelled().X.std(axis=0))
+
+
+def importances(learner: Any, trial: Trial) -> pd.Series:
+    """Each raw column's share of W's diagonal, for standardised features, largest first."""
+    weights = pd.Series(np.sum(standardised_map(learner, trial) ** 2, axis=0))
+    return (weights.groupby(trial.encoding.sources).sum() / (weights.sum() or 1)).sort_values(ascending=False)
+
+
+def importance_ranges(run: Run, callback: Callback | None = None) -> pd.DataFrame:
+    """The importances, and the range from `low` to `high` that holds nine in ten refits to resampled rows."""
+    again = pd.DataFrame([importances(learner, run.trial) for learner, _ in refits(run, N_RESAMPLES, callback)])
+    table = importances(run.learner, run.trial).to_frame("importance")
+    return table.assign(low=again.quantile(0.05), high=again.quantile(0.95))
+
+
+def weight_matrix(learner: Any, trial: Trial, most: int = 16) -> pd.DataFrame:
+    """W for the heaviest standardised features, scaled so that its largest entry is 1."""
+    M = standardised_map(learner, trial)
+    heaviest = np.argsort(-np.sum(M**2, axis=0))[:most]
+    W, names = M[:, heaviest].T @ M[:, heaviest], np.array(trial.encoding.names)[heaviest]
+    return pd.DataFrame(W / (W.max() or 1), names, names)
+
+
+def feature_arrows(learner: Any, trial: Trial, axes: Array, most: int = 5) -> pd.DataFrame:
+    """Where one more standard deviation of a feature moves a row on the map with these axes."""
+    moves = pd.DataFrame(standardised_map(learner, trial).T @ axes, trial.encoding.names, ["x", "y"])
+    return moves.iloc[np.argsort(-np.hypot(moves["x"], moves["y"]).to_numpy())[:most]]
+
+
+def describe_metric(weights: pd.Series) -> str:
+    needed = int(np.searchsorted(weights.cumsum(), 0.75)) + 1
+    if needed > 4:
+        return f"Likeness rests on many columns, led by {listed(weights.index[:3])}."
+    return f"Rows are alike mainly when they agree in {listed(weights.index[:needed])}."
+
+
+def region_profile(trial: Trial, X: Array, inside: Array) -> pd.DataFrame:
+    """Each encoded feature's mean inside and outside some rows, the largest gap in standard deviations first."""
+    chosen = np.isin(np.arange(len(X)), inside)
+    table = pd.DataFrame({"inside": X[chosen].mean(axis=0), "outside": X[~chosen].mean(axis=0)}, trial.encoding.names)
+    table["gap"] = ((table["inside"] - table["outside"]) / X.std(axis=0)).fillna(0)
+    return table.sort_values("gap", key=abs, ascending=False)
