@@ -18,6 +18,9 @@ from probml_core.learners.solvers import lbfgs, projected_subgradient
 from probml_core.learners.threads import one_blas_thread
 from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
 
+# The trace penalty leaves far fewer, and a square M would make a wide table many times as slow.
+MAX_DIRECTIONS = 64
+
 
 class InML(IterativeMetric):
     """Learn a Mahalanobis metric in which rows with like probabilities lie close.
@@ -36,7 +39,7 @@ class InML(IterativeMetric):
     shrinkage : float from 0 to 1
         Share of standardised Euclidean distance blended into the result. Above 0, M has full rank.
     n_components : int or None
-        The most directions that the solver may use.
+        The most directions that the solver may use. By default 64.
     n_bins : int or None
         Cut [0, 1] into this many equal bins, and use only triplets from three different bins.
     solver : {"lbfgs", "subgradient"}
@@ -134,7 +137,7 @@ class InML(IterativeMetric):
 
     def _hinge(self, scaled: Array, labels: Array, weights: Array) -> TripletHinge:
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
-        block_size = self.block_size or automatic_block_size(len(labels))
+        block_size = self.block_size or automatic_block_size(*scaled.shape)
         blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
         hinge = TripletHinge(scaled, labels, blocks, weights / weights.max() if np.ptp(weights) else None, bins)
         if hinge.totals.any():
@@ -158,7 +161,7 @@ class InML(IterativeMetric):
             return loss + self.alpha * float(np.sum(M**2)), gradient + self.alpha * identity
 
         # Start from Euclidean distance, or with a lower rank from the directions of steepest descent at 0.
-        rank = min(self.n_components or hinge.n_features, hinge.n_features)
+        rank = min(self.n_components or MAX_DIRECTIONS, hinge.n_features)
         directions = identity
         if rank < hinge.n_features:
             directions = np.linalg.eigh(hinge.slope_at_zero()).eigenvectors.T[:rank]

@@ -10,20 +10,18 @@ from probml_core.arrays import Array
 Callback = Callable[[dict[str, float]], bool | None]
 Status = Literal["converged", "stopped", "max_iter", "collapsed"]
 
-MAX_PATH_LENGTH = 40
-
 
 class Progress:
     """Keeps each iteration's figures, the best map so far and a thinned path, and asks the callback."""
 
-    def __init__(self, callback: Callback | None = None) -> None:
+    def __init__(self, callback: Callback | None = None, path_length: int = 40) -> None:
         self.rows: list[dict[str, float]] = []
         self.path: dict[int, Array] = {}
         self.best = np.empty((0, 0))
         self.best_objective = np.inf
         self.stopped = False
         self._callback = callback
-        self._stride = 1
+        self._path_length, self._stride = path_length, 1
 
     def record(self, M: Array, objective: float, **figures: float) -> bool:
         """Note one iterate, the start being iteration 0. Returns whether the callback stopped the fit."""
@@ -33,8 +31,12 @@ class Progress:
             self.best, self.best_objective = M.copy(), objective
         if iteration % self._stride == 0:
             self.path[iteration] = M.astype(np.float32)
-        if len(self.path) > MAX_PATH_LENGTH:
+        if len(self.path) > self._path_length:
             self._stride *= 2
             self.path = {step: kept for step, kept in self.path.items() if step % self._stride == 0}
         self.stopped = bool(self._callback and self._callback(dict(self.rows[-1])))
         return self.stopped
+
+    def convert(self, to_map: Callable[[Array], Array]) -> None:
+        """For a fit whose iterates are not maps themselves."""
+        self.best, self.path = to_map(self.best), {step: to_map(kept) for step, kept in self.path.items()}

@@ -16,9 +16,12 @@ EXACT_ROWS = 200
 MIN_BLOCK_SIZE = 32
 
 
-def automatic_block_size(n_rows: int) -> int:
-    """One block for a small table. Beyond that, as many pairs in all, until blocks would get too small."""
-    return max(MIN_BLOCK_SIZE, EXACT_ROWS**2 // n_rows)
+def automatic_block_size(n_rows: int, n_features: int) -> int:
+    """One block for a small table. Beyond that, as many pairs in all, until blocks would get too small.
+
+    A wide table has weights enough to fit the triplets of small blocks by heart, so it gets larger ones.
+    """
+    return max(MIN_BLOCK_SIZE, EXACT_ROWS**2 // n_rows, min(n_features // 4, 96))
 
 
 def cut_into_blocks(labels: Array, block_size: int, rng: np.random.RandomState) -> Array:

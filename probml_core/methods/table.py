@@ -17,8 +17,8 @@ OURS, BASELINES, PEERS = "Ours", "The paper's baselines", "Strongest peers"
 UNSUPERVISED, SUPERVISED, SEMI_SUPERVISED = "Unsupervised", "Supervised", "Semi-supervised"
 
 DIMENSIONS = {"n_components": (2, 5, 10)}
-# Never 0, where one direction often takes everything and quite different rows fall on one point.
-SHRINKAGES = (0.05, 0.15, 0.3, 0.6, 0.9)
+# Never 0, where one direction often takes everything and quite different rows would fall on one point.
+SHRINKAGES = (0.01, 0.1, 0.3, 0.6, 0.9)
 PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 PENALTY = Setting("alpha", "Penalty", "α. More gives a simpler metric, and too much gives none.", PENALTIES)
 SHRINKAGE = Setting(
@@ -70,7 +70,7 @@ _METHODS = [
         "proportion",
         "ProportionML",
         OURS,
-        "Estimates each row's probability from the shares, and measures along the direction in which it rises.",
+        "Estimates each row's probability from the shares, and stretches what sets the classes apart.",
         "This project",
         "#009E73",
         ProportionML,

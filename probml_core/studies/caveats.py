@@ -41,7 +41,7 @@ def label_warnings(train: Rows) -> list[str]:
 def fit_warnings(learner: Any, verdict: Verdict) -> list[str]:
     ending = ENDINGS.get(getattr(learner, "status_", ""))
     warnings = [ending] if ending else []
-    if verdict.score == "share_error" and min(verdict.learned, verdict.euclidean) > 0.9 * verdict.uninformed:
+    if verdict.score == "share_error" and min(verdict.learned, verdict.euclidean) > 0.85 * verdict.uninformed:
         warnings.append(
             "The shares carry almost no signal: neither metric predicts them much better than their overall mean "
             f"does ({100 * verdict.uninformed:.1f} points)."

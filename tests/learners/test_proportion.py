@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from planted import alignment, group_means, numerical_gradient, planted_groups
+from planted import alignment, group_means, numerical_gradient, planted_groups, planted_rows
 from scipy.special import expit
 from scipy.stats import binom
 from sklearn.metrics import roc_auc_score
 
 from probml_core import ProportionML
-from probml_core.learners.proportion import ShareLikelihood
+from probml_core.learners.proportion import separating_map
+from probml_core.learners.share_model import ShareLikelihood
 
 
 def test_objective_is_the_binomial_deviance_and_its_gradient_matches_finite_differences():
@@ -18,6 +19,16 @@ def test_objective_is_the_binomial_deviance_and_its_gradient_matches_finite_diff
     value, gradient = likelihood(parameters)
     assert value == pytest.approx(deviance + 0.35 * np.sum(parameters[:5] ** 2))
     np.testing.assert_allclose(gradient, numerical_gradient(lambda point: likelihood(point)[0], parameters), atol=1e-6)
+
+
+def test_separating_map_matches_a_sum_over_all_pairs():
+    X, p = planted_rows(30)
+    steps, alike = X[:, None] - X, np.outer(p, p) + np.outer(1 - p, 1 - p)
+    S, D = (np.einsum("ij,ija,ijb->ab", weights / weights.sum(), steps, steps) for weights in (alike, 1 - alike))
+    J = 4 * np.linalg.inv(S / 2 + 3 * np.eye(5))
+    values, vectors = np.linalg.eigh(J @ (D - S) @ J)
+    M = separating_map(X, p)
+    np.testing.assert_allclose(M.T @ M, (vectors * values.clip(min=0)) @ vectors.T, atol=1e-12)
 
 
 def test_recovers_a_planted_metric_and_the_hidden_classes():

@@ -77,7 +77,7 @@ def test_tuning_regularises_more_when_labels_are_poor_and_keeps_what_is_given():
     rows = split(dataset_of(pd.DataFrame(X).add_prefix("x").assign(p=clean), Probability("p"), keep=("x0",))).train
     noisy = replace(rows, labels=(rows.labels + np.random.default_rng(1).normal(0, 0.3, len(rows))).clip(0, 1))
     inml = METHODS["inml"]
-    assert tune(inml, {}, rows)["shrinkage"] == 0.05
+    assert tune(inml, {}, rows)["shrinkage"] == 0.01
     assert tune(inml, {}, noisy)["alpha"] > min(inml.grid(noisy.X, noisy.labels)["alpha"])
     assert list(tune(inml, {"alpha": 0.2}, rows)) == ["shrinkage"]
 

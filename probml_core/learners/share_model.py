@@ -1,0 +1,66 @@
+"""ProportionML's model of a row's log-odds, and its likelihood given only group shares."""
+
+import numpy as np
+from scipy.special import expit, rel_entr
+
+from probml_core.arrays import Array
+from probml_core.learners.base import Standardiser
+from probml_core.learners.metric import LinearMap
+from probml_core.learners.row_model import KernelBasis, RowModel
+from probml_core.learners.shares import averaging
+
+N_LANDMARKS = 150
+# The variance that the linear and the curved part of the log-odds are each expected to have, at alpha = 1.
+PRIOR_VARIANCE = 3.0
+
+
+class Design:
+    """Linear and kernel features, scaled so that one ridge penalty suits both on any table."""
+
+    def __init__(self, X: Array, standardiser: Standardiser, rng: np.random.RandomState) -> None:
+        scaled = standardiser(X)
+        # Directions in which the rows spread widely are trusted a little more than narrow ones.
+        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(X))
+        self._to_slopes = standardiser.to_units((axes * variances.clip(min=0) ** 0.25).T).T
+        self._basis = KernelBasis.sample(LinearMap(standardiser.to_units(np.eye(len(axes)))), X, N_LANDMARKS, 1, rng)
+        self._to_weights = self._basis.whitening()
+        curved = np.vstack([kernel @ self._to_weights for _, kernel in self._basis.kernels(X)])
+        self.matrix = np.hstack([X @ self._to_slopes, curved])
+        self._centre = self.matrix.mean(axis=0)
+        self.matrix -= self._centre
+        parts = np.split(self.matrix.var(axis=0), [len(axes)])
+        self._stretch = np.concatenate(
+            [np.full(len(part), np.sqrt(PRIOR_VARIANCE / (part.sum() or 1))) for part in parts]
+        )
+        self.matrix *= self._stretch
+
+    def row_model(self, parameters: Array) -> RowModel:
+        """The same log-odds, from a row's original features."""
+        weights = parameters[:-1] * self._stretch
+        linear, curved = np.split(weights, [self._to_slopes.shape[1]])
+        intercept = float(parameters[-1] - self._centre @ weights)
+        return RowModel(self._basis, self._to_weights @ curved, intercept, self._to_slopes @ linear)
+
+
+class ShareLikelihood:
+    """The binomial deviance of the groups' mean probabilities under a ridge logistic model, for each row.
+
+    The parameters are a weight for each column of `design`, and then the intercept.
+    """
+
+    def __init__(self, design: Array, groups: Array, shares: Array, alpha: float) -> None:
+        self._design, self._shares = design, shares
+        self._mean, self._sizes = averaging(groups), np.bincount(groups)
+        self._penalty = np.append(np.full(design.shape[1], float(alpha)), 0)
+
+    def logits(self, parameters: Array) -> Array:
+        return np.asarray(self._design @ parameters[:-1] + parameters[-1])
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        probabilities, shares = expit(self.logits(parameters)), self._shares
+        means = (self._mean @ probabilities).clip(1e-12, 1 - 1e-12)
+        loss = self._sizes @ (rel_entr(shares, means) + rel_entr(1 - shares, 1 - means))
+        in_means = self._sizes * (means - shares) / (means * (1 - means))
+        in_logits = (self._mean.T @ in_means) * probabilities * (1 - probabilities)
+        gradient = np.append(in_logits @ self._design, in_logits.sum()) + self._penalty * parameters
+        return float(loss + self._penalty @ parameters**2 / 2), gradient
