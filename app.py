@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pages.parts.visitors import VisitorCookie, expiring
-from probml_core.locations import APP_FOLDER
+from pages.parts.widgets import page_file
 
 PAGES = {
     "Data": (":material/table:", "Choose a table and its label."),
@@ -20,7 +20,7 @@ PAGES = {
 def main() -> None:
     st.set_page_config(page_icon=":material/scatter_plot:", layout="wide")
     pages = [
-        st.Page(APP_FOLDER / "pages" / f"{title.lower()}.py", title=title, icon=icon, help=purpose)
+        st.Page(page_file(title.lower()), title=title, icon=icon, help=purpose)
         for title, (icon, purpose) in PAGES.items()
     ]
     page = st.navigation(pages, position="top")

@@ -6,7 +6,7 @@ import streamlit as st
 from pages.parts.gallery import show_gallery
 from pages.parts.studies import choose_methods, choose_repeats, run_buttons, show_study
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, header
+from pages.parts.widgets import answer, header, page_file
 from probml_core.methods import METHODS
 from probml_core.studies import findings
 from probml_core.studies.designs import compared_by_default
@@ -75,5 +75,5 @@ if not running:
         name = st.selectbox("Take one further", usable, format_func=lambda name: METHODS[name].title)
         if st.button("Use it in Explore", icon=":material/scatter_plot:"):
             space.start_training(Training(name, seed=conditions.seed))
-            st.switch_page("pages/explore.py")
+            st.switch_page(page_file("explore"))
     show_gallery(space, last, job)

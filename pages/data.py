@@ -6,7 +6,7 @@ from pages.parts.markdown import code, sentence
 from pages.parts.setup_form import setup_form
 from pages.parts.uploads import table_upload
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, header, plot, show_error, show_warnings
+from pages.parts.widgets import answer, header, next_step, plot, show_error, show_warnings
 from probml_core.errors import InputError
 from probml_core.figures.labels import label_histogram
 from probml_core.studies.caveats import label_warnings
@@ -81,7 +81,7 @@ with view:
             st.warning("  \n".join(map(sentence, left_out)), icon=":material/visibility_off:")
         if dataset.notes:
             st.info("  \n".join(map(sentence, dataset.notes)), icon=":material/info:")
-        st.page_link("pages/train.py", label="Next: learn which rows are alike", icon=":material/arrow_forward:")
+        next_step("train", "learn which rows are alike")
     if ready:
         preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
         if not problem:

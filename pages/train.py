@@ -7,7 +7,7 @@ from pages.parts.live_curve import Curve, live_curve
 from pages.parts.result import show_scores, show_verdict
 from pages.parts.training_form import choose_method, choose_settings
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, follow, header, show_error, show_progress, stop_button
+from pages.parts.widgets import answer, follow, header, next_step, show_error, show_progress, stop_button
 from probml_core.figures.style import SERIES
 
 space = workspace()
@@ -31,7 +31,7 @@ with settings:
     overlay = st.toggle("Overlay earlier runs", key="overlay", persist_state="session", disabled=not earlier)
     if run:
         st.caption(f"{run.description}. It took {run.seconds:.1f} s.")
-        st.page_link("pages/explore.py", label="Next: see the map", icon=":material/arrow_forward:")
+        next_step("explore", "see the map")
 
 
 def draw_curves() -> None:

@@ -12,8 +12,8 @@ def quoted(value: object) -> str:
 def listed(values: Iterable[object], most: int = 5) -> str:
     """The first few of some values, quoted."""
     items = list(values)
-    shown = ", ".join(quoted(item) for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+    shown = [*map(quoted, items[:most]), *([f"{len(items) - most:,} more"] if len(items) > most else [])]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:

@@ -28,8 +28,8 @@ def note_one_direction(space: Workspace, scene: Scene) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"One direction makes up {share:.0%} of the learned distance, so neighbours share a risk score more than "
-            "a profile.",
+            f"One direction makes up {min(share, 0.999):.1%} of the learned distance, so neighbours share a "
+            "risk score more than a profile.",
             width="content",
         )
         if (now := getattr(run.learner, "shrinkage", 1.0)) < 0.9:

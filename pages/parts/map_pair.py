@@ -16,7 +16,7 @@ from pages.parts.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.figures.map_marks import draw_arrows, mark_rows
 from probml_core.figures.maps import Dots, axis_titles, row_map, rows_to_plot
-from probml_core.figures.style import GREEN, GREY, PINK
+from probml_core.figures.style import GREEN, PINK
 from probml_core.methods.table import curved_views
 from probml_core.studies.explain import feature_arrows
 from probml_core.studies.maps import curved_view, inside_polygon
@@ -40,12 +40,13 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
     with more, st.popover("More", icon=":material/tune:", width="stretch"):
         view = st.selectbox("View of the learned space", [FLAT, *views], key="view")
         with_arrows = st.toggle("Feature arrows", key="arrows", disabled=view != FLAT or not run.method.linear)
+        stretched = st.toggle("Stretch the second axis", key="stretched", help="Shows detail, but distorts distances.")
         members = _group_members(scene)
 
+    focused = replace(dots, focus=picks.region if len(picks.region) else members)
     learned, euclidean = scene.neighbours_of(picks.row)
     marks = [
-        (picks.region, "Lassoed", "circle-open", GREY, 9),
-        (members, "In the group", "diamond-open", "#9455C8", 12),
+        (members, "In the group", "circle-open", "#9455C8", 9),
         (euclidean.index, "Euclidean neighbours", "square-open", PINK, 11),
         (learned.index, "Learned neighbours", "circle-open", GREEN, 13),
         ([picks.row], "Chosen", "star", CHOSEN, 17),
@@ -55,22 +56,24 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
         for rows, name, symbol, colour, size in marks:
             if len(rows):
                 mark_rows(figure, points[np.asarray(rows)[:: -(-len(rows) // MAX_MARKS)]], name, symbol, colour, size)
-        figure.update_layout(dragmode="lasso" if lasso else "pan", uirevision=f"{id(run)} {view}")
+        figure.update_layout(dragmode="lasso" if lasso else "pan")
         select = partial(_selected, space, picks, points, key)
         plot(figure, f"The rows {key}", key=key, on_select=select, selection_mode="lasso" if lasso else "points")
 
     left, right = st.columns(2)
     with left:
         st.markdown(f"**Before: Euclidean distance.** The two axes keep {scene.before.kept.sum():.0%} of it.")
-        draw(row_map(scene.before.points, dots, axis_titles(scene.before.kept), 400), scene.before.points, "before")
+        draw(row_map(scene.before.points, focused, axis_titles(scene.before.kept), 400), scene.before.points, "before")
     with right:
         if view == FLAT:
             st.markdown(
                 f"**After: {run.method.title}.** The two axes keep {scene.after.kept.sum():.0%} of the distance."
             )
-            figure = row_map(scene.after.points, dots, axis_titles(scene.after.kept), 400)
+            figure = row_map(scene.after.points, focused, axis_titles(scene.after.kept), 400)
             if with_arrows and run.method.linear:
                 draw_arrows(figure, feature_arrows(run.learner, run.trial, scene.after.axes), scene.after.points)
+            if stretched:
+                figure.update_yaxes(scaleanchor=False, title_text=f"{figure.layout.yaxis.title.text}, stretched")
             draw(figure, scene.after.points, "after")
         else:
             rows = rows_to_plot(len(scene.X), MAX_CURVED_ROWS)
@@ -78,7 +81,7 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
             job = space.result("view", view, lambda _: curved_view(views[view], scene.mapped, rows), (run, view))
             if finished(job, "view"):
                 draw(
-                    row_map(job.result, replace(dots, shown=rows), ("First axis", "Second axis"), 400),
+                    row_map(job.result, replace(focused, shown=rows), ("First axis", "Second axis"), 400),
                     job.result,
                     "after",
                 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.parts.widgets import answer, plot
+from pages.parts.widgets import answer, next_step, plot
 from pages.parts.workspace import Workspace
 from probml_core.figures.labels import feature_scatter, noise_histogram, noise_scatter
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise, label_changes
@@ -55,7 +55,7 @@ def show_preview(space: Workspace) -> None:
             _show_labels(clean, noise.apply(clean), threshold)
         st.caption("Held-out labels stay clean, and your table is never changed.")
         if space.conditions.noise:
-            st.page_link("pages/train.py", label="Next: train with this noise", icon=":material/arrow_forward:")
+            next_step("train", "train with this noise")
 
 
 def _choose_level(name: str, start: float) -> float:

@@ -53,7 +53,7 @@ def _explain_pair(scene: Scene, row: int, candidates: list[int]) -> None:
                 "Column": [column.name for column in columns],
                 "Chosen": [column.text.iloc[row] for column in columns],
                 "Other": [column.text.iloc[other] for column in columns],
-                "Difference": ["" if np.isnan(gap) else f"{gap:+.4g}" for gap in gaps],
+                "Difference": ["" if np.isnan(gap) else f"{gap:+.4g}" if gap else "0" for gap in gaps],
             }
         )
         st.dataframe(pair, hide_index=True, height="content", row_height=27, alt="The two rows' values")

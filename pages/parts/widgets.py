@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from pages.parts.jobs import Job
 from pages.parts.markdown import code, sentence
 from pages.parts.visitors import IDLE_SECONDS, forget_me
 from pages.parts.workspace import Workspace
+from probml_core.locations import APP_FOLDER
 from probml_core.studies.run import Run
 from probml_core.tables.export import to_csv
 
@@ -41,6 +43,14 @@ def header(title: str, space: Workspace) -> None:
 def answer(text: str) -> None:
     """The one sentence with which a page opens."""
     st.markdown(f"#### {text}", anchors=False)
+
+
+def page_file(name: str) -> Path:
+    return APP_FOLDER / "pages" / f"{name}.py"
+
+
+def next_step(page: str, words: str) -> None:
+    st.page_link(page_file(page), label=f"Next: {words}", icon=":material/arrow_forward:")
 
 
 def plot(figure: go.Figure, description: str, **options: Any) -> Any:

@@ -63,6 +63,7 @@ def replay_map(frames: Mapping[str, Array], dots: Dots) -> go.Figure:
         xaxis_range=(low[0], high[0]),
         yaxis_range=(low[1], high[1]),
         margin_b=120,
+        legend={"y": 1, "yref": "paper"},
         updatemenus=[button | {"bgcolor": "#DCE9F6", "font_color": "#0B3A63"}],
         sliders=[{"steps": steps, "x": 0.1, "len": 0.9, "y": -0.12, "currentvalue": {"prefix": "Iteration: "}}],
     )

@@ -76,9 +76,10 @@ class LocallySupervised(LinearMethod):
     """The directions in which a row's nearest of the other class lie farther than its nearest of its own.
 
     With C and B the scatters to those neighbours, these are the eigenvectors of C − B with negative eigenvalues.
-    Keeping all of them would only rotate the rows.
+    Keeping all the others too would only rotate the rows.
     """
 
+    n_components: int | None = None
     n_neighbors: int = 5
     threshold: float | None = None
     shrinkage: float = 0.0
@@ -92,7 +93,9 @@ class LocallySupervised(LinearMethod):
                 for places in NearestNeighbors(n_neighbors=count).fit(pool).kneighbors(query)[1].T:
                     margin += sign * (own - pool[places]).T @ (own - pool[places]) / count
         values, vectors = np.linalg.eigh(margin)
-        return np.asarray(vectors[:, : max(1, int(np.sum(values < -1e-9 * np.abs(values).max())))].T)
+        return np.asarray(
+            vectors[:, : max(1, int(np.sum(values < -1e-9 * np.abs(values).max())))].T[: self.n_components]
+        )
 
 
 @estimator

@@ -325,7 +325,7 @@ _METHODS = [
         scatter_based.LocallySupervised,
         "classes",
         max_rows=50_000,
-        **_tuned(n_neighbors=(3, 10, 30)),
+        **_tuned(n_components=(1, 2, 5)),
     ),
     Method(
         "cmm",

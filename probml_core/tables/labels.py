@@ -238,7 +238,7 @@ def to_classes(columns: Sequence[Column], positive: Sequence[str]) -> tuple[Arra
         )
     classes = [np.where(column.categories == "", np.nan, column.categories.isin(chosen)) for column in columns]
     negative = listed(answer for answer in answers if answer not in chosen) or "nothing"
-    return np.array(classes), f"In {where}, {listed(chosen)} counts as positive and {negative} as negative."
+    return np.array(classes), f"In {where}, {listed(chosen)} counts as positive, and {negative} as negative."
 
 
 def _out_of(positives: Array, totals: Array, *notes: str) -> Labels:

@@ -1,0 +1,72 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import app
+from pages.parts.visitors import STORE
+from probml_core.locations import APP_FOLDER
+
+
+class Visitor:
+    """Drives the app through AppTest, by the labels that a user sees."""
+
+    def __init__(self):
+        self.app = AppTest.from_string(f"import {app.__name__}; app.main()", default_timeout=60)
+        self.run()
+
+    @property
+    def space(self):
+        return STORE.open(self.app.session_state["visitor"])
+
+    def run(self):
+        """Rerun until no job is left, since one result may start the next job."""
+        while True:
+            self.app.run()
+            assert [found.stack_trace for found in self.app.exception] == []
+            if not any(button.label == "Stop" and not button.disabled for button in self.app.button):
+                return self
+            for job in list(self.space.jobs.values()):
+                job.wait()
+
+    def visit(self, page):
+        self.app.switch_page(str(APP_FOLDER / "pages" / f"{page}.py"))
+        return self.run()
+
+    def widget(self, label):
+        kinds = ("selectbox", "multiselect", "segmented_control", "pills", "toggle", "checkbox", "radio", "slider")
+        every = (
+            found
+            for kind in (*kinds, "number_input", "text_input", "file_uploader", "button", "download_button")
+            for found in self.app.get(kind)
+        )
+        return next(found for found in every if label in found.label)
+
+    def choose(self, label, value):
+        self.widget(label).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        next(button for button in self.app.button if button.label == label).click()
+        return self.run()
+
+    def upload(self, label, name, content):
+        self.widget(label).set_value((name, content, "application/octet-stream"))
+        return self.run()
+
+    def tab(self, page, name):
+        self.app.session_state[f"tab {page}"] = name
+        self.space.keep(f"tab {page}", None, name)
+        return self.run()
+
+    @property
+    def text(self):
+        kinds = ("markdown", "caption", "subheader", "info", "warning", "error", "text")
+        return "\n".join(found.value for kind in kinds for found in self.app.get(kind))
+
+    @property
+    def n_plots(self):
+        return len(self.app.get("plotly_chart"))
+
+
+@pytest.fixture
+def visitor():
+    return Visitor()

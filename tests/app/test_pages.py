@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+from made_up import clinic, csv_bytes, election, workbook
+
+from pages.parts.label_form import FORMS
+from probml_core.methods import METHODS
+from probml_core.model_file import to_bytes
+from probml_core.studies.noise import NOISE_KINDS
+from probml_core.tables.samples import SAMPLES
+
+PAGES = ("data", "noise", "train", "groups", "explore", "compare", "model")
+EXPLORE_TABS = ("Lassoed rows", "What it learned", "Labels worth a second look", "Replay the training")
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def own_file(visitor, name, content):
+    return visitor.choose("Table", "My own file").upload("One row for each case", name, content)
+
+
+def test_it_opens_with_the_nodules(visitor):
+    assert "1,378 rows with 8 features" in visitor.text and "Krippendorff" in visitor.text
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_page_with_every_sample(visitor, name):
+    visitor.choose("Sample", name)
+    assert visitor.space.dataset.setup == SAMPLES[name].setup
+    visitor.visit("explore").click("Learn the metric")
+    assert "The rows nearest to" in visitor.text and visitor.n_plots == 3
+    for tab in EXPLORE_TABS:
+        assert not visitor.tab("explore", tab).app.error
+    assert visitor.space.run.verdict.evidence in visitor.visit("train").text
+    assert visitor.visit("groups").n_plots == 5
+    assert "What GrML sees" in visitor.tab("groups", "Pairs").text
+    assert "training labels cross 0.5" in visitor.visit("noise").text
+    assert "gives any row a probability" in visitor.visit("model").text
+    assert visitor.visit("data").space.run is not None
+
+
+def test_noise_shows_on_every_page_and_makes_the_metric_stale(visitor):
+    clean = visitor.visit("train").click("Train").space.run
+    visitor.visit("noise").choose("Level", "Strong").choose("Train with this noise", True)
+    for page in PAGES:
+        assert "Noise is on: random error (standard deviation: 0.3)" in visitor.visit(page).text
+    assert "changed since the last fit" in visitor.text
+    assert visitor.click("Learn the metric").widget("Download the model").disabled
+    assert not visitor.choose("Save it although noise is on", True).widget("Download the model").disabled
+    assert len(visitor.visit("train").choose("Overlay earlier runs", True).app.echarts_chart[0].spec["series"]) == 2
+    assert visitor.visit("noise").choose("Train with this noise", False).space.run is clean
+
+
+@pytest.mark.parametrize("sample", ["lung_nodules", "heart"])
+def test_every_kind_of_noise_has_a_preview_and_can_be_trained_with(visitor, sample):
+    visitor.choose("Sample", sample).visit("noise").choose("Train with this noise", True)
+    for name, kind in NOISE_KINDS.items():
+        if kind.suits(shares=sample == "heart"):
+            assert visitor.choose("Kind of noise", name).n_plots >= 1
+    visitor.visit("explore").click("Learn the metric")
+    assert "irrelevant feature 1" in visitor.space.run.trial.encoding.names
+    assert "gives any row" in visitor.visit("model").text
+
+
+def test_grml_shows_its_divergence_on_a_log_scale(visitor):
+    visitor.choose("Sample", "ionosphere").visit("train").choose("Method", "grml").click("Train")
+    divergence = visitor.app.echarts_chart[1].spec
+    assert divergence["yAxis"]["type"] == "log"
+    assert divergence["series"][0]["data"][-1][1] < divergence["series"][1]["markLine"]["data"][0]["yAxis"] == 1e-6
+
+
+def test_a_clinical_workbook_from_upload_to_scoring(visitor):
+    own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(), Other=clinic(20, seed=3)))
+    assert "300 rows with 4 features" in visitor.text
+    assert visitor.choose("CRP", "number").space.dataset.features["CRP"].notna().all()
+    visitor.visit("model").click("Learn the metric").upload(
+        "New rows", "next.csv", csv_bytes(clinic(30, 1).assign(Smoker="pipe"))
+    )
+    assert "Scored 30 rows" in visitor.text and "never saw" in visitor.text
+    saved = to_bytes(visitor.space.jobs["model"].result)
+    expected = visitor.app.dataframe[0].value
+    visitor.choose("Model", "A saved model").upload("A model file", "m", saved).upload("A model file", "m", saved[:-9])
+    assert "damaged" in visitor.app.error[0].value and visitor.app.dataframe[0].value.equals(expected)
+    assert "20 rows with" in visitor.visit("data").choose("Sheet", "Other").text
+
+
+def test_individuals_and_district_results(visitor):
+    people, results, _ = election()
+    own_file(visitor, "people.csv", csv_bytes(people)).upload("Each group's result", "results.csv", csv_bytes(results))
+    assert "a share for each of 40 groups" in visitor.text and "totals" in visitor.text
+    red = visitor.space.dataset.labels
+    assert np.corrcoef(red, visitor.choose("The party to learn about", "Blue").space.dataset.labels)[0, 1] < -0.99
+    assert not visitor.choose("The rows of a group are", False).space.dataset.population
+    visitor.visit("groups").tab("groups", "Estimates").click("Learn the metric")
+    assert len(visitor.app.dataframe[0].value) == 40 and "intervals from 40 refits" in visitor.text
+    assert visitor.visit("data").space.run is not None
+
+
+def test_a_bad_file_keeps_the_work(visitor):
+    run = visitor.visit("train").click("Train").space.run
+    visitor.visit("data")
+    for content, words in ((b"a,b\n", "no rows"), (b"\0\1\2" * 9, "not a table"), (b"a\n1\n2\n", "at least 10")):
+        assert words in own_file(visitor, "bad.csv", content).app.error[0].value
+        assert visitor.space.run is run
+
+
+def test_an_ambiguous_number_is_settled_on_the_page(visitor):
+    lines = "".join(f"{1 + row % 9}.{100 + 7 * row};{row * 13 % 100}\n" for row in range(40))
+    assert "decimal mark" in own_file(visitor, "t.csv", f"x;probability\n{lines}".encode()).app.error[0].value
+    assert visitor.choose("Decimal mark", ",").space.dataset.features["x"][0] == 1100
+
+
+def test_every_label_form_builds_or_says_why_not(visitor):
+    own_file(visitor, "clinic.csv", csv_bytes(clinic()))
+    for title in visitor.widget("The label is").options:
+        visitor.choose("The label is", title)
+        assert visitor.app.error or FORMS[type(visitor.space.dataset.setup.label)] == title
+
+
+def test_a_sweep_and_a_budget(visitor):
+    visitor.choose("Sample", "concrete").visit("noise").tab("noise", "How bad can it get?")
+    assert "not a list of levels" in visitor.choose("Standard deviation", "a lot").app.error[0].value
+    visitor.choose("Standard deviation", "0 0.1").choose("Repeats", 4).click("Run the sweep")
+    assert "InML clearly beats Euclidean distance at every level from 0 to 0.1" in visitor.text
+    assert "ten nearest neighbours stay the same" in visitor.text and visitor.n_plots == 3
+    visitor.tab("noise", "More rows or more raters?").choose("Repeats", 2).click("Simulate")
+    assert "The best use of the ratings" in visitor.text and "This is a simulation" in visitor.text
+
+
+def test_compare_ranks_draws_and_hands_a_method_to_explore(visitor):
+    visitor.choose("Sample", "concrete").visit("compare")
+    assert "InML, LMNN, NCA, MLKR, Euclidean" in visitor.text
+    assert visitor.widget("Ours").options == ["InML"]
+    visitor.choose("The paper's baselines", ["r2ml"]).choose("Strongest peers", []).choose("Semi-supervised", ["ssdr"])
+    visitor.choose("Training rows", ["50"]).choose("Repeats", 2).click("Compare")
+    assert set(visitor.app.table[0].value["Method"]) == {"InML", "R2ML", "SSDR", "Euclidean"}
+    assert visitor.n_plots == 3 and "R2ML gives distances only" in visitor.text
+    visitor.choose("Take one further", "r2ml").click("Use it in Explore")
+    assert visitor.space.run.method is METHODS["r2ml"]
+    assert "The rows as R2ML sees them" in visitor.visit("explore").text
+    assert "laid out by Isomap" in visitor.choose("View of the learned space", "Isomap").text and visitor.n_plots == 2
+    assert "cannot be saved" in visitor.visit("model").app.error[0].value
+
+
+def test_search_colours_and_more_shrinkage(visitor):
+    visitor.visit("explore").click("Learn the metric")
+    assert "nearest to ` N0078-2 `" in visitor.choose("Find an id", " n0078-2").text
+    for colour in ("Predicted probability", "Column: patient", "Column: diameter_mm"):
+        assert visitor.choose("Colour by", colour).n_plots == 3
+    assert "share a risk score more than a profile" in visitor.text
+    assert visitor.click("Count the profile too").space.run.learner.shrinkage >= 0.5

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+from driving import Tab, expect
+from made_up import HOSTILE, clinic, csv_bytes, table_of
+from planted import planted_rows
+
+from probml_core import load_model
+from probml_core.studies.fitting import Training
+from probml_core.studies.run import train
+from probml_core.tables.dataset import build_dataset
+from probml_core.tables.proposal import propose_setup
+
+
+def with_own_file(browser, address, name, content):
+    tab = Tab(browser, address).settles()
+    tab.page.get_by_text("My own file").click()
+    return tab.sees("Upload a table").uploads(name, content).sees("The metric learns from").settles()
+
+
+def stays_at_home(tab, address):
+    return all(url.startswith((address, "data:", "blob:")) for url in tab.requests)
+
+
+def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run):
+    tab = Tab(browser, f"{address}/train").sees("Press Train")
+    assert not tab.page.get_by_test_id("stSidebarNav").count()
+    tab.page.locator(".stEChartsChart canvas, [data-testid=stEChartsChart] canvas").first.evaluate(
+        "canvas => window.first = canvas"
+    )
+    tab.clicks("Train").sees(lung_run.verdict.evidence).settles()
+    assert tab.page.evaluate("window.first.isConnected"), "the curve was remounted, and so it flickers"
+
+    tab.goes_to("Explore").sees("The rows nearest to")
+    dataset = lung_run.trial.dataset
+    largest = int(dataset.features["diameter_mm"].argmax())
+    tab.clicks_row(0, largest).sees(f"The rows nearest to {dataset.ids[largest]}").settles()
+    embedding = pd.read_csv(tab.downloads("Download the embedding"))
+    np.testing.assert_allclose(
+        embedding.filter(regex=r"z\d"), lung_run.learner.transform(lung_run.trial.for_all_rows("X")), atol=1e-6
+    )
+
+    tab.page.get_by_text("Lasso", exact=True).click()
+    tab.page.wait_for_function("document.querySelectorAll('.js-plotly-plot')[1]?._fullLayout?.dragmode == 'lasso'")
+    tab.settles().page.locator("h1").scroll_into_view_if_needed()
+    x, y = tab.place_of(1, int(embedding["map_x"].argmax()))
+    tab.page.mouse.move(x + 8, y - 50)
+    tab.page.mouse.down()
+    for dx, dy in ((-110, -50), (-110, 50), (8, 50), (8, -45)):
+        tab.page.mouse.move(x + dx, y + dy, steps=4)
+    tab.page.mouse.up()
+    assert (
+        pd.read_csv(tab.sees("differ from the rest most in").downloads("Download these rows"))["Probability"].mean()
+        > 0.6
+    )
+
+    tab.goes_to("Noise").page.get_by_text("Train with this noise").click()
+    tab.sees("Noise is on").goes_to("Groups").sees("Noise is on").sees("would lose")
+    assert stays_at_home(tab, address)
+
+
+def test_group_shares_to_a_model_and_a_report_that_opens_offline(browser, address, tmp_path):
+    tab = Tab(browser, address, color_scheme="dark").picks("Sample", "Voters by state").sees("51 groups")
+    tab.goes_to("Train").picks("Method", "GrML").sees("The paper's method").clicks("Train").sees(
+        "Held-out scores"
+    ).sees("Pair AUC")
+    expect(tab.page.get_by_test_id("stEChartsChart")).to_have_count(2)
+    tab.goes_to("Groups").sees("of 51 groups").goes_to("Explore").sees("After: GrML")
+    assert (
+        load_model(tab.goes_to("Model").sees("What to save").downloads("Download the model")).about["method"] == "grml"
+    )
+
+    report = tab.downloads("Download the report").rename(tmp_path / "report.html")
+    reader = Tab(browser, report.as_uri(), offline=True).sees("ecological fallacy")
+    expect(reader.page.locator(".js-plotly-plot")).to_have_count(8)
+    assert reader.requests == [report.as_uri()] and stays_at_home(tab, address)
+
+
+def test_a_fit_survives_a_page_switch_and_can_be_stopped(browser, address):
+    X, y = planted_rows(60_000, noise=1)
+    tab = with_own_file(browser, address, "large.csv", csv_bytes(pd.DataFrame(X).add_prefix("x").assign(probability=y)))
+    tab.goes_to("Train").page.get_by_text("Advanced").click()
+    tab.picks("Solver", "subgradient").settles().clicks("Train").sees("Training: iteration")
+    tab.goes_to("Data").goes_to("Train").sees("Training: iteration").clicks("Stop").sees("stopped early")
+    tab.goes_to("Explore").sees("a random 6,000 of 60,000 rows")
+    assert len(pd.read_csv(tab.downloads("Download the embedding"))) == 60_000
+
+
+def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(browser, address):
+    frame = clinic().rename(columns={"Size (mm)": HOSTILE, "CRP": f"crp {HOSTILE}"}).replace("never", HOSTILE)
+    frame["Patient ID"] = HOSTILE + frame["Patient ID"]
+    tab = with_own_file(browser, address, "![a](secret).csv", csv_bytes(frame))
+    tab.goes_to("Explore").clicks("Learn the metric").sees(f"agree in {HOSTILE}").sees(f"nearest to {HOSTILE}")
+    tab.picks("Colour by", "Predicted").settles()
+    tab.page.context.set_offline(True)
+    tab.page.context.set_offline(False)
+    tab.page.reload()
+    tab.sees(f"agree in {HOSTILE}").settles()
+    assert tab.page.url == f"{address}/explore"
+    Tab(browser, tab.page.url).sees("lung_nodules.csv").sees("Nothing is learned yet")
+    tab.goes_to("Data").sees("300 rows with 4 features").goes_to("Model").sees("What to save")
+    assert stays_at_home(tab, address) and not any("secret" in url for url in tab.requests)
+
+    tab.clicks("Your data").clicks("Forget my data").sees("Nothing is learned yet").page.reload()
+    tab.sees("lung_nodules.csv").sees("Nothing is learned yet")
+
+
+def test_five_visitors_train_at_once_and_each_gets_their_own_result(browser, address):
+    files = [csv_bytes(clinic(1500, seed)) for seed in range(5)]
+    tabs = [with_own_file(browser, address, f"own{k}.csv", file).goes_to("Train") for k, file in enumerate(files)]
+    for tab in tabs:
+        tab.button("Train").evaluate("button => button.click()")
+    expected = [
+        train(build_dataset(table, propose_setup(table)), Training("inml")).verdict.evidence
+        for table in map(table_of, files)
+    ]
+    assert len(set(expected)) == 5
+    for k, tab in enumerate(tabs):
+        tab.sees(expected[k]).sees(f"own{k}.csv")

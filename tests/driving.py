@@ -1,0 +1,125 @@
+"""The real app in a real browser, for the tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=60_000)
+
+
+def chromium_path():
+    return os.environ.get("PROBML_CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=[*QUIET, "--enable-unsafe-swiftshader"])
+
+
+@contextmanager
+def running_app(**environment):
+    """`probml app` on a free port, started in an empty folder."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "probml_core", "app", "--port", str(port), "--no-browser"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, cwd=folder, env=os.environ | environment) as server,
+    ):
+        try:
+            while not _is_listening(port):
+                assert server.poll() is None, "the app did not start"
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Tab:
+    """A visitor with a browser profile of their own."""
+
+    def __init__(self, browser, url, **options):
+        self.page = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options).new_page()
+        self.page.set_default_timeout(60_000)
+        self.requests = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.page.locator("h1").wait_for()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+        return self
+
+    def settles(self):
+        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        expect(self.page.locator("[data-stale=true]")).to_have_count(0)
+        assert not self.page.get_by_test_id("stException").count()
+        return self
+
+    def goes_to(self, title):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first.click()
+        expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+        return self.settles()
+
+    def button(self, name):
+        return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True), visible=True).first
+
+    def clicks(self, name):
+        self.button(name).click()
+        return self
+
+    def picks(self, label, option):
+        self.settles().page.get_by_role("combobox", name=label).first.click()
+        self.page.get_by_role("option", name=option).first.click()
+        return self
+
+    def uploads(self, name, content):
+        self.page.locator("input[type=file]").first.set_input_files(
+            {"name": name, "mimeType": "text/csv", "buffer": content}
+        )
+        return self
+
+    def downloads(self, name):
+        with self.settles().page.expect_download() as download:
+            self.clicks(name)
+        return download.value.path()
+
+    def place_of(self, map_number, row):
+        """Where on the screen one of the Explore page's maps shows a row."""
+        plot = self.page.locator(".js-plotly-plot").nth(map_number)
+        self.page.wait_for_function(
+            "n => document.querySelectorAll('.js-plotly-plot')[n]?._fullData?.length", arg=map_number
+        )
+        return plot.evaluate(
+            """(plot, row) => {
+                const trace = plot._fullData.find(each => each.customdata?.includes(row));
+                const at = trace.customdata.indexOf(row), {xaxis, yaxis} = plot._fullLayout;
+                const box = plot.getBoundingClientRect();
+                return [box.x + xaxis._offset + xaxis.l2p(trace.x[at]), box.y + yaxis._offset + yaxis.l2p(trace.y[at])];
+            }""",
+            row,
+        )
+
+    def clicks_row(self, map_number, row):
+        x, y = self.place_of(map_number, row)
+        self.page.mouse.move(x, y, steps=3)
+        self.page.locator(".hovertext").first.wait_for()
+        self.page.mouse.click(x, y)
+        return self

@@ -1,0 +1,203 @@
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client
+from scipy import stats
+
+from probml_core.cli import main
+from probml_core.errors import InputError
+from probml_core.methods import METHODS
+from probml_core.studies import designs, findings
+from probml_core.studies.fitting import Training, fit_for_scoring
+from probml_core.studies.runner import run_locally, run_on_cluster, run_study, tidy
+from probml_core.studies.stability import snapshots
+from probml_core.studies.study import Scenario, Study
+from probml_core.studies.trial import split
+from probml_core.tables.samples import SAMPLE_FOLDER
+
+
+def same_numbers(left, right):
+    pd.testing.assert_frame_equal(left.drop(columns="fit_seconds"), right.drop(columns="fit_seconds"), rtol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def concrete(sample):
+    return sample("concrete")
+
+
+@pytest.fixture(scope="module")
+def sweep(concrete):
+    return designs.sweep(concrete, "gaussian", [0, 0.3, 5], ["inml"], repeats=5, tune=False)
+
+
+@pytest.fixture(scope="module")
+def results(concrete, sweep):
+    return run_study(concrete, sweep, n_jobs=1)
+
+
+def test_a_sweep_shares_splits_and_scores_against_clean_labels(sweep, results):
+    assert len(results) == 30 and results["error"].isna().all()
+    euclidean = results[results["method"] == "euclidean"].groupby("repeat")["triplet_agreement"]
+    assert (euclidean.nunique() == 1).all() and euclidean.first().nunique() == 5
+    (sentence,) = findings.StudyView.of(sweep, results, "triplet_agreement").sentences
+    assert sentence == "InML clearly beats Euclidean distance up to 0.3 (standard deviation), but not at 5."
+
+
+def test_two_workers_give_the_same_numbers(concrete, sweep, results):
+    same_numbers(run_study(concrete, sweep, n_jobs=2), results)
+
+
+def test_a_stop_keeps_what_has_finished(concrete, sweep):
+    rows = []
+    rows.extend(run_locally(concrete, sweep, sweep.cells(), 2, lambda: len(rows) >= 3))
+    assert 3 <= len(rows) < 15 and tidy(rows)["triplet_agreement"].notna().all()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a real scheduler on loopback, and its two workers' processes."""
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        tmp_path / "at",
+    ]
+    worker = ["worker", "--no-nanny", "--nthreads", "1"]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *role, *shared])
+        for role in (["scheduler", "--port", "0"], worker, worker)
+    ]
+    try:
+        with Client(scheduler_file=tmp_path / "at", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            address = client.scheduler.address
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_numbers_even_when_a_worker_is_killed(concrete, sweep, results, cluster):
+    (address, workers), rows = cluster, []
+    same_numbers(tidy(run_on_cluster(concrete, sweep, sweep.cells(), address)), results)
+    for row in run_on_cluster(concrete, sweep, sweep.cells(), address):
+        rows.append(row)
+        if len(rows) == 3:
+            workers[0].kill()
+    assert workers[0].poll() is not None
+    same_numbers(tidy(rows), results)
+
+
+def test_an_unreachable_scheduler_is_named(concrete, sweep, monkeypatch):
+    monkeypatch.setattr("probml_core.studies.runner.CONNECT_SECONDS", 0.5)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers at “tcp://127.0.0.1"):
+            list(run_on_cluster(concrete, sweep, sweep.cells(), f"tcp://127.0.0.1:{reserved.getsockname()[1]}"))
+
+
+def test_the_command_resumes_and_refuses_another_studys_file(tmp_path, capsys, results):
+    path = tmp_path / "results.csv"
+    line = ["sweep", str(SAMPLE_FOLDER / "concrete.csv"), "--score", "strength_mpa", "--method", "inml", "--no-tune"]
+    line += ["--level", "0", "--level", "0.3", "--repeats", "2", "--jobs", "1", "-o", str(path)]
+    main(line)
+    whole, lines = pd.read_csv(path), path.read_bytes().splitlines(keepends=True)
+    expected = results.query("level < 1 and repeat < 2")["triplet_agreement"]
+    np.testing.assert_allclose(tidy(whole.to_dict("records"))["triplet_agreement"], expected)
+    path.write_bytes(b"".join(lines[:4]) + lines[4][:30])
+    capsys.readouterr()
+    main(line)
+    assert "5 of 8 fits are still to do" in capsys.readouterr().err
+    assert path.read_bytes().startswith(b"".join(lines[:4]))
+    same_numbers(pd.read_csv(path), whole)
+    with pytest.raises(SystemExit):
+        main([*line, "--seed", "1"])
+    assert "holds something else" in capsys.readouterr().err
+    same_numbers(pd.read_csv(path), whole)
+
+
+def test_a_method_past_its_limit_says_so_and_the_others_finish(concrete, monkeypatch):
+    monkeypatch.setitem(METHODS, "nca", replace(METHODS["nca"], max_rows=60))
+    table = run_study(
+        concrete, Study(("nca", "lda"), (Scenario(train_size=50), Scenario(train_size=100)), 1, tune=False), 1
+    )
+    assert findings.failures(table) == ["NCA failed in 1 of 2 fits. NCA takes at most 60 rows, and there are 100."]
+    assert table["triplet_agreement"].count() == 3
+
+
+def test_an_embedding_never_sees_held_out_labels(concrete):
+    trial = split(concrete, train_size=100)
+    altered = replace(trial, test=replace(trial.test, labels=1 - trial.test.labels))
+    np.testing.assert_array_equal(*(fit_for_scoring(Training("ssdr"), each)[2].test.X for each in (trial, altered)))
+
+
+def made_up_results(gains, score="triplet_agreement"):
+    wobble = [-0.001, 0, 0.001]
+    return tidy(
+        {
+            "method": method,
+            "level": level,
+            "repeat": repeat,
+            "held_out": 0.5,
+            "labelled_rows": 300 / level,
+            score: value,
+        }
+        for level, gain in gains.items()
+        for repeat in range(3)
+        for method, value in (("euclidean", 0.5 + repeat / 10), ("inml", 0.5 + repeat / 10 + gain + wobble[repeat]))
+    )
+
+
+def test_gains_are_paired_and_their_interval_allows_for_overlapping_splits():
+    inml = findings.summarise(made_up_results({1: 0.1}), "triplet_agreement", "level").set_index("method").loc["inml"]
+    assert inml["gain_high"] == pytest.approx(0.1 + stats.t.ppf(0.975, 2) * 0.001 * np.sqrt(1 / 3 + 1))
+    errors = findings.summarise(made_up_results({1: 0.1}, "share_error"), "share_error", "level")
+    assert errors["gain"].tolist() == pytest.approx([0, -0.1])
+
+
+@pytest.mark.parametrize(
+    ("gains", "words"),
+    [
+        ({7: 0.1, 3: 0.1, 1: 0}, "down to 3 (raters), but not at 1"),
+        ({7: 0.1, 3: 0.1}, "at every level from 7 to 3"),
+        ({7: 0, 3: -0.1}, "never clearly beats"),
+        ({7: 0, 3: 0.1}, "only at 3"),
+    ],
+)
+def test_the_answer_in_words(gains, words):
+    summary = findings.summarise(made_up_results(gains), "triplet_agreement", "level")
+    assert words in findings.describe_sweep(summary, "inml", "raters")
+
+
+def test_a_budget_spends_the_same_ratings_each_way():
+    assert {each.level * each.train_size for each in designs.budget(210, "inml").scenarios} == {210}
+    sentence = findings.describe_budget(made_up_results({1: 0.05, 3: 0.1}), "inml", "triplet_agreement")
+    assert sentence == "The best use of the ratings is 3 for each of about 100 rows. Using 1 is clearly worse."
+
+
+def test_neighbours_survive_no_noise_and_not_heavy_noise(concrete, sweep):
+    clean, none, some, heavy = snapshots(concrete, sweep, "inml")
+    assert none.kept.min() == 10 > some.kept.mean() > heavy.kept.mean()
+    np.testing.assert_allclose(none.points, clean.points, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["lung_nodules", "heart"])
+def test_presets_run(sample, name):
+    for study in designs.presets(sample(name)).values():
+        assert (
+            run_study(sample(name), replace(study, repeats=1, scenarios=study.scenarios[-1:]), 1)["error"].isna().all()
+        )
+
+
+@pytest.mark.parametrize("typed", ["0 0.1 0.25", "0.25, 0.1, 0", "0,0.1,0.25", "0; 0,1; 0,25", " 0 0,1 0,25, "])
+def test_levels_as_people_type_them(typed):
+    assert designs.parse_levels(typed, "gaussian") == [0, 0.1, 0.25]

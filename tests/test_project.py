@@ -1,0 +1,72 @@
+import ast
+import re
+import subprocess
+import sys
+import urllib.request
+import zipfile
+
+import pytest
+from driving import running_app
+from streamlit.web import cli
+
+from probml_core.cli import main
+from probml_core.locations import APP_FOLDER as ROOT
+
+
+def imports_of(path):
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    plain = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    return plain | {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+
+
+def importers(folder, pattern):
+    paths = (ROOT / "probml_core" / folder).rglob("*.py")
+    return [path.name for path in paths if any(re.match(pattern, name) for name in imports_of(path))]
+
+
+def test_only_the_launcher_imports_streamlit():
+    assert importers(".", "streamlit|pages") == ["launcher.py"]
+
+
+def test_data_flows_one_way():
+    assert importers("tables", r"probml_core\.(learners|methods|studies|figures)") == []
+    assert importers("learners", r"probml_core\.(tables|methods|studies|figures)|plotly") == []
+    assert importers("studies", r"probml_core\.figures|plotly") == []
+
+
+def test_the_bare_command_opens_the_app(monkeypatch):
+    calls = []
+    monkeypatch.setattr(cli, "main", lambda arguments, **_: calls.append(arguments))
+    main([])
+    assert calls == [["run", str(ROOT / "app.py")]]
+
+
+def test_a_built_wheel_runs_the_app_from_any_folder_on_loopback(tmp_path, capfd):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True, capture_output=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert not any("__pycache__" in name for name in wheel.namelist())
+        wheel.extractall(tmp_path / "site")
+    packed = tmp_path / "site/probml_core"
+    for needed in ("report/report.html", "_app/sample_data/voters.csv", "_app/pages/parts/jobs.py"):
+        assert (packed / needed).is_file()
+    with (packed / "_app/app.py").open("a") as script:
+        script.write('print("the packed app", flush=True)\n')
+    with running_app(PYTHONPATH=str(tmp_path / "site")) as address:
+        assert urllib.request.urlopen(f"{address}/_stcore/health").status == 200
+    printed = capfd.readouterr().out
+    assert "the packed app" in printed and f"URL: {address}" in printed and "Network URL" not in printed
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
+def test_the_docs_examples_run_and_their_links_lead_somewhere(page, tmp_path, monkeypatch):
+    text, names = page.read_text(encoding="utf-8"), {}
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists()
+    (tmp_path / "sample_data").symlink_to(ROOT / "sample_data")
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(example, names)
