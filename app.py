@@ -5,7 +5,9 @@ from starlette.middleware import Middleware
 
 from pages.parts.visitors import VisitorCookie, expiring
 from pages.parts.widgets import page_file
+from probml_core.locations import APP_FOLDER
 
+ICON = APP_FOLDER / "pages" / "parts" / "icon.svg"
 PAGES = {
     "Data": (":material/table:", "Choose a table and its label."),
     "Noise": (":material/grain:", "Ask what worse labels would do."),
@@ -18,7 +20,8 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/scatter_plot:", layout="wide")
+    # The browser would fetch a Material icon for its tab from Google, so this one is our own.
+    st.set_page_config(page_icon=ICON, layout="wide")
     pages = [
         st.Page(page_file(title.lower()), title=title, icon=icon, help=purpose)
         for title, (icon, purpose) in PAGES.items()

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+REMEMBER_SOCKET = "WebSocket = class extends WebSocket { constructor(...all) { super(...all); window.socket = this } }"
 expect.set_options(timeout=60_000)
 
 
@@ -60,6 +61,7 @@ class Tab:
         self.page.set_default_timeout(60_000)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.add_init_script(REMEMBER_SOCKET)
         self.page.goto(url)
         self.page.locator("h1").wait_for()
 
@@ -78,6 +80,11 @@ class Tab:
         expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
         return self.settles()
 
+    def loses_the_connection(self):
+        self.page.evaluate("(window.dropped = window.socket).close()")
+        self.page.wait_for_function("window.socket !== window.dropped && window.socket.readyState === WebSocket.OPEN")
+        return self.settles()
+
     def button(self, name):
         return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True), visible=True).first
 
@@ -86,7 +93,11 @@ class Tab:
         return self
 
     def picks(self, label, option):
-        self.settles().page.get_by_role("combobox", name=label).first.click()
+        box = self.settles().page.get_by_role("combobox", name=label).first
+        # Scrolling closes the list, so the box has to be in view and at rest before it is opened.
+        box.hover()
+        box.click()
+        box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         return self
 

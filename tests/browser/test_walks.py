@@ -17,8 +17,8 @@ def with_own_file(browser, address, name, content):
     return tab.sees("Upload a table").uploads(name, content).sees("The metric learns from").settles()
 
 
-def stays_at_home(tab, address):
-    return all(url.startswith((address, "data:", "blob:")) for url in tab.requests)
+def requests_elsewhere(tab, address):
+    return [url for url in tab.requests if not url.startswith((address, "data:", "blob:"))]
 
 
 def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run):
@@ -55,7 +55,7 @@ def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run
 
     tab.goes_to("Noise").page.get_by_text("Train with this noise").click()
     tab.sees("Noise is on").goes_to("Groups").sees("Noise is on").sees("would lose")
-    assert stays_at_home(tab, address)
+    assert requests_elsewhere(tab, address) == []
 
 
 def test_group_shares_to_a_model_and_a_report_that_opens_offline(browser, address, tmp_path):
@@ -72,7 +72,7 @@ def test_group_shares_to_a_model_and_a_report_that_opens_offline(browser, addres
     report = tab.downloads("Download the report").rename(tmp_path / "report.html")
     reader = Tab(browser, report.as_uri(), offline=True).sees("ecological fallacy")
     expect(reader.page.locator(".js-plotly-plot")).to_have_count(8)
-    assert reader.requests == [report.as_uri()] and stays_at_home(tab, address)
+    assert reader.requests == [report.as_uri()] and requests_elsewhere(tab, address) == []
 
 
 def test_a_fit_survives_a_page_switch_and_can_be_stopped(browser, address):
@@ -91,14 +91,12 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(browser
     tab = with_own_file(browser, address, "![a](secret).csv", csv_bytes(frame))
     tab.goes_to("Explore").clicks("Learn the metric").sees(f"agree in {HOSTILE}").sees(f"nearest to {HOSTILE}")
     tab.picks("Colour by", "Predicted").settles()
-    tab.page.context.set_offline(True)
-    tab.page.context.set_offline(False)
-    tab.page.reload()
+    tab.loses_the_connection().goes_to("Train").sees("Held-out scores").goes_to("Explore").page.reload()
     tab.sees(f"agree in {HOSTILE}").settles()
     assert tab.page.url == f"{address}/explore"
     Tab(browser, tab.page.url).sees("lung_nodules.csv").sees("Nothing is learned yet")
     tab.goes_to("Data").sees("300 rows with 4 features").goes_to("Model").sees("What to save")
-    assert stays_at_home(tab, address) and not any("secret" in url for url in tab.requests)
+    assert requests_elsewhere(tab, address) == [] and not any("secret" in url for url in tab.requests)
 
     tab.clicks("Your data").clicks("Forget my data").sees("Nothing is learned yet").page.reload()
     tab.sees("lung_nodules.csv").sees("Nothing is learned yet")

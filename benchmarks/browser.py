@@ -1,0 +1,89 @@
+"""What a visitor waits for, in Chromium against a newly started app."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from protocol import arguments, target
+
+from probml_core.tables.samples import SAMPLES, load_sample
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from driving import Tab, chromium, running_app
+
+# Words that each page writes near its end.
+LAST_WORDS = {
+    "Data": "as they were read",
+    "Noise": "your table is never changed",
+    "Train": "Held-out scores",
+    "Groups": "Large groups say less",
+    "Explore": "The rows nearest to",
+    "Compare": "Press Compare",
+    "Model": "Repeat this run",
+}
+WATCH = """words => {
+    window.waited = new Promise(resolve => addEventListener('pointerup', event => {
+        const look = () => document.body.textContent.includes(words)
+            ? requestAnimationFrame(() => resolve(performance.now() - event.timeStamp)) : setTimeout(look, 20);
+        look();
+    }, {once: true, capture: true}));
+}"""
+
+
+def seconds_until(tab, words, click):
+    """From the click to the frame that shows the words, by the page's own clock."""
+    tab.settles().page.wait_for_timeout(1000)
+    tab.page.evaluate(WATCH, words)
+    click()
+    return tab.page.evaluate("window.waited") / 1000
+
+
+def link(tab, title):
+    return tab.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first
+
+
+def measure_sample(browser, name):
+    dataset = load_sample(name)
+    with running_app() as address:
+        tab = Tab(browser, address).picks("Sample", SAMPLES[name].title).sees(f"{name}.csv").goes_to("Train")
+        target(f"{name}: first Train", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=3)
+        for visit in ("first", "second"):
+            waits = {title: seconds_until(tab, words, link(tab, title).click) for title, words in LAST_WORDS.items()}
+            slowest = max(waits, key=waits.get)
+            target(
+                f"  slowest {visit} visit ({slowest}; median {np.median(list(waits.values())):.2f})",
+                waits[slowest],
+                most=1,
+            )
+        tab.goes_to("Explore").page.wait_for_timeout(2000)
+        # A row at the edge of the map, where no other hides it.
+        row = tab.page.locator(".js-plotly-plot").first.evaluate(
+            "plot => { const dots = plot._fullData[0]; return dots.customdata[dots.x.indexOf(Math.max(...dots.x))] }"
+        )
+        words = f"The rows nearest to {dataset.ids[row]},"
+        target("  click on the map", seconds_until(tab, words, lambda: tab.clicks_row(0, row)), most=1)
+        tab.page.context.close()
+
+
+def measure_sweep(browser):
+    with running_app() as address:
+        tab = Tab(browser, f"{address}/noise").settles()
+        tab.page.get_by_role("tab", name="How bad can it get?").click()
+        tab.sees("Run a sweep").settles()
+        tab.clicks("Run the sweep")
+        started = time.perf_counter()
+        tab.page.get_by_test_id("stEChartsChart").locator("canvas").first.wait_for()
+        target("Default sweep: first point", time.perf_counter() - started, most=3)
+        tab.page.get_by_text("InML clearly beats").wait_for()
+        target("  all 180 fits", time.perf_counter() - started, most=30)
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, data=False, only=None)
+    with chromium() as browser:
+        for name in SAMPLES:
+            if given.only in (None, name):
+                measure_sample(browser, name)
+        if given.only in (None, "sweep"):
+            measure_sweep(browser)
