@@ -17,7 +17,7 @@ from probml_core.studies.run import Run
 from probml_core.studies.trial import split
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.limits import check_shape
-from probml_core.tables.table import Table, Treatment
+from probml_core.tables.table import Column, Table, Treatment
 from probml_core.wording import counted, listed, quoted
 
 
@@ -33,6 +33,8 @@ class Model:
         The predictor, which holds up to 400 training rows. A metric-only model has none.
     treat : dict
         For a numeric column, what to make of cells such as `<5`.
+    units : dict
+        The unit that stood after the numbers of some columns, such as "mg" or "%".
     about : dict
         The method, its parameters, the label, the held-out scores, any noise, and warnings.
     """
@@ -41,6 +43,7 @@ class Model:
     components: Array
     row_model: RowModel | None
     treat: dict[str, Treatment]
+    units: dict[str, str]
     about: dict[str, Any]
 
     def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -96,12 +99,13 @@ class Model:
             if name not in self.treat and column.odd.sum() > max(1, len(table) / 2):
                 raise InputError(f"{column.describe_odd_cells()} The model needs numbers there. Correct the column.")
             features[name] = column.numbers(treatment)
+            self._check_scale(name, column, notes)
             if column.odd.any():
                 notes.append(column.describe_odd_cells(treatment))
         if gaps := [name for name, values in features.items() if np.isnan(values).any()]:
             notes.append(f"Filled missing numbers with the training rows' median, in {listed(gaps)}.")
         for name, levels in self.encoding.levels.items():
-            cells = table[name].categories
+            cells = table[name].categories_with_minus
             features[name] = cells.array
             if len(unseen := table[name].text[~cells.isin(levels)]):
                 notes.append(
@@ -110,11 +114,25 @@ class Model:
                 )
         return pd.DataFrame(features)
 
+    def _check_scale(self, name: str, column: Column, notes: list[str]) -> None:
+        trained, median, given = self.units.get(name, ""), self.encoding.medians[name], pd.Series(column.values)
+        # 45% is read as 0.45, which agrees with a bare 0.45 but not with a bare 45.
+        clash = {("%", ""): given.abs().max() > 1 >= abs(median), ("", "%"): abs(median) > 1}
+        if clash.get((trained, column.unit), trained and column.unit and trained != column.unit):
+            then, now = (f"with {quoted(unit)}" if unit else "without a unit" for unit in (trained, column.unit))
+            raise InputError(f"{quoted(name)} was written {then} for training, and is now {now}. Write it as it was.")
+        if given.count() >= 10 and median and given.median() and not 1 / 20 < abs(given.median() / median) < 20:
+            notes.append(
+                f"The median of {quoted(name)} is {given.median():g}, and was {median:g} in training. Check its unit."
+            )
+
 
 def fit_model(run: Run, callback: Callback | None = None) -> Model:
     """Refit a run's method, with its parameters, on all labelled rows. The model carries the run's scores."""
     if not run.method.linear:
         raise InputError(f"{run.method.title} is not one linear map, so it cannot be saved. Choose a linear method.")
+    if getattr(run.learner, "status_", "") == "stopped":
+        raise InputError("This fit was stopped early, so its scores would not describe a refitted model. Train again.")
     dataset, noise = run.trial.dataset, run.conditions.noise
     trial = split(dataset, held_out=0, seed=run.conditions.seed)
     # Noise on features belongs to a what-if alone: a model has to take the real columns.
@@ -134,8 +152,9 @@ def fit_model(run: Run, callback: Callback | None = None) -> Model:
     }
     treat = {column.name: how for column, how in dataset.table.by_column(dataset.setup.treat).items()}
     treat = {name: how for name, how in treat.items() if name in trial.encoding.medians}
+    units = {name: unit for name in trial.encoding.medians if (unit := dataset.table[name].unit)}
     row_model = fit_row_model(learner, rows.X, rows.labels, rows.groups, rows.weights)
-    return Model(trial.encoding, learner.components_, row_model, treat, about)
+    return Model(trial.encoding, learner.components_, row_model, treat, units, about)
 
 
 def _beside(frame: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:

@@ -47,6 +47,7 @@ def to_bytes(model: Model) -> bytes:
         "version": VERSION,
         "encoding": asdict(model.encoding),
         "treat": model.treat,
+        "units": model.units,
         "predictor": predictor,
         "about": model.about,
     }
@@ -87,6 +88,7 @@ def _read_version_1(document: dict[str, Any], archive: zipfile.ZipFile) -> Model
     encoding = Encoding(medians, levels)
     _require(np.isfinite(list(medians.values())).all() and all(levels.values()) and not set(medians) & set(levels))
     _require(set(document["treat"].values()) <= {"missing", "number"})
+    units = {name: str(unit) for name, unit in document["units"].items()}
     width = len(encoding.names)
 
     def array(name: str, *shape: int) -> Array:
@@ -104,7 +106,7 @@ def _read_version_1(document: dict[str, Any], archive: zipfile.ZipFile) -> Model
         row_model = RowModel(basis, array("weights", len(basis.landmarks)), intercept, slopes)
     components = array("components", -1, width)
     _require(len(components) <= width)
-    return Model(encoding, components, row_model, document["treat"], dict(document["about"]))
+    return Model(encoding, components, row_model, document["treat"], units, dict(document["about"]))
 
 
 def _require(condition: object) -> None:

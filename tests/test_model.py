@@ -16,7 +16,7 @@ from probml_core.model_file import VERSION, from_bytes, save_model, to_bytes
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
 from probml_core.studies.run import Conditions, train
-from probml_core.tables.labels import Raters
+from probml_core.tables.labels import Probability, Raters
 
 SAVED = Path(__file__).parent / "saved_models"
 NEXT_MONTH = clinic(40, seed=1).drop(columns=list(RATERS))
@@ -69,6 +69,25 @@ def test_an_unseen_category_is_reported_and_a_missing_column_named(model):
         model.apply(NEXT_MONTH.drop(columns="Age"))
     with pytest.raises(InputError, match="needs numbers"):
         model.apply(NEXT_MONTH.assign(Age="old"))
+
+
+def test_a_rows_result_does_not_depend_on_its_company_and_units_must_agree():
+    rng = np.random.default_rng(0)
+    draws = {"smoker": ["yes", "yes", "no"], "er": ["+", "-"], "ef": ["25%", "50%", "75%"], "dose": ["1 mg", "5 mg"]}
+    frame = pd.DataFrame({name: rng.choice(values, 80) for name, values in draws.items()}).assign(p=rng.random(80))
+    model = from_bytes(to_bytes(fit_model(train(dataset_of(frame, Probability("p")), Training("euclidean")))))
+    alone = pd.concat(model.apply(frame[row : row + 1]) for row in range(12))
+    pd.testing.assert_frame_equal(alone, model.apply(frame[:12]))
+    for name, cell in {"ef": 25, "dose": "1 g"}.items():
+        with pytest.raises(InputError, match=f"“{name}” was written with"):
+            model.apply(frame.assign(**{name: cell}))
+    with pytest.warns(UserWarning, match="“dose” is 5000.*Check its unit"):
+        model.apply(frame.assign(dose=5000))
+
+
+def test_a_stopped_run_cannot_be_saved(run):
+    with pytest.raises(InputError, match="stopped early"):
+        fit_model(train(run.trial.dataset, run.training, callback=lambda _: True))
 
 
 def test_a_metric_only_file_holds_no_row(model):

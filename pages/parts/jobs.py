@@ -34,6 +34,7 @@ class Job:
         self.updates: list[Any] = []
         self.result: Any = None
         self.error: str | None = None
+        self.discarded = False
         self._stop = Event()
         self._thread = Thread(target=self._run, args=(work,), daemon=True)
         self._thread.start()
@@ -48,6 +49,10 @@ class Job:
 
     def stop(self) -> None:
         self._stop.set()
+
+    def discard(self) -> None:
+        """Have the workspace take this job for stale, so that it is started anew."""
+        self.discarded = True
 
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)

@@ -16,18 +16,8 @@ from probml_core.studies.runner import tidy
 
 
 def refitted_model(space: Workspace, run: Run) -> Model | None:
-    arguments = ("model", "Refitting on all labelled rows", partial(fit_model, run), run)
-
-    def start() -> None:
-        space.start(*arguments)
-
-    job = space.result(*arguments)
-    if not finished(job, "model"):
-        return None
-    if job.stopped:
-        st.button("The refit was stopped. Start it again", on_click=start, icon=":material/replay:")
-        return None
-    return job.result
+    job = space.result("model", "Refitting on all labelled rows", partial(fit_model, run), run)
+    return job.result if finished(job, "model") else None
 
 
 def model_upload(space: Workspace) -> Model | None:

@@ -23,7 +23,7 @@ def choose_kind(space: Workspace, start: str, key: str) -> str:
 
 def show_preview(space: Workspace) -> None:
     settings, view = st.columns([1, 3], gap="large")
-    now = space.conditions.noise or space.last("noise") or Noise("gaussian", PAPER_LEVELS["Moderate"])
+    now = space.conditions.noise or space.previewed_noise
     with settings:
         kind = choose_kind(space, now.kind, "kind")
         level = _choose_level(kind, now.level if now.kind == kind else NOISE_KINDS[kind].levels[3])
@@ -45,7 +45,7 @@ def show_preview(space: Workspace) -> None:
         )
         if noise.makes_shares:
             switch.caption("This changes the kind of label, so it is for sweeps only.")
-    space.keep("noise", None, noise)
+    space.previewed_noise = noise
     space.conditions = replace(space.conditions, noise=noise if is_on and not noise.makes_shares else None)
     with view:
         clean = space.clean_trial

@@ -33,15 +33,11 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
     """The table in this slot. The uploader forgets its file on a page switch, so the workspace keeps it."""
     key = f"upload {slot} {space.name}"
 
-    def remove() -> None:
-        space.uploads.pop(slot, None)
-        space.keep(slot, None, None)
-
     def receive() -> None:
         if file := st.session_state[key]:
             space.uploads[slot] = Upload(file.name, file.getvalue())
         else:
-            remove()
+            space.remove_upload(slot)
 
     in_uploader = st.file_uploader(label, FILE_TYPES, key=key, on_change=receive, help=help)
     upload = space.uploads.get(slot)
@@ -50,7 +46,7 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
     if in_uploader is None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Loaded: {code(upload.name)}", width="content")
-            st.button("Remove", key=f"remove {slot}", type="tertiary", on_click=remove)
+            st.button("Remove", key=f"remove {slot}", type="tertiary", on_click=space.remove_upload, args=(slot,))
     table, error, sheets = space.remember(slot, upload, lambda: _try_reading(upload))
     if error:
         show_error(error)

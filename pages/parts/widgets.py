@@ -104,7 +104,15 @@ def show_progress(job: Job, total: int | None = None) -> None:
 
 
 def finished(job: Job, key: str, total: int | None = None) -> bool:
-    """Whether the job has its result. Until then, show its progress and a Stop button, or its error."""
+    """Whether the job has its whole result. If not, show its progress, its error, or a way to start it again."""
+    if not _ended(job, key, total):
+        return False
+    if job.stopped:
+        st.button("Stopped. Start again", key=f"again {key}", on_click=job.discard, icon=":material/replay:")
+    return not job.stopped and not job.error
+
+
+def _ended(job: Job, key: str, total: int | None = None) -> bool:
     job.wait(0.1)
     with st.container():
         if running := job.running:
@@ -112,28 +120,28 @@ def finished(job: Job, key: str, total: int | None = None) -> bool:
             stop_button(job, f"stop {key}")
         elif job.error:
             show_error(job.error)
-    return not running and not job.error
+    return not running
 
 
 def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
     """Tabs of which only the open one is worked out. It is still open after a page switch."""
-    last = space.last(f"tab {page}")
+    last = space.open_tabs.get(page)
     tabs = st.tabs(names, default=last if last in names else None, on_change="rerun", key=f"tab {page}")
     name, tab = next((pair for pair in zip(names, tabs, strict=True) if pair[1].open), (names[0], tabs[0]))
-    space.keep(f"tab {page}", None, name)
+    space.open_tabs[page] = name
     return name, tab
 
 
 def show_tab(space: Workspace, page: str, name: str) -> None:
     """For callbacks."""
     st.session_state[f"tab {page}"] = name
-    space.keep(f"tab {page}", None, name)
+    space.open_tabs[page] = name
 
 
 def current_run(space: Workspace, purpose: str) -> Run | None:
     """The current metric. Without one, offer to fit it here."""
     job = space.job("train")
-    if job and not finished(job, "train") and job.error is None:
+    if job and not _ended(job, "train"):
         return None
     if space.run is None:
         changed = "The data or the noise changed since the last fit." if space.runs else "Nothing is learned yet."

@@ -13,6 +13,7 @@ from pages.parts.jobs import Job, Report
 from probml_core.methods.table import recommended
 from probml_core.model import Model
 from probml_core.studies.fitting import Training
+from probml_core.studies.noise import PAPER_LEVELS, Noise
 from probml_core.studies.run import Conditions, Run, train
 from probml_core.studies.runner import run_locally
 from probml_core.studies.study import Study
@@ -64,6 +65,8 @@ class Workspace:
         self.revision = 0
         self.name = secrets.token_hex(4)
         self.wants_own_file = False
+        self.open_tabs: dict[str, str] = {}
+        self.previewed_noise = Noise("gaussian", PAPER_LEVELS["Moderate"])
         self._remembered: dict[str, tuple[object, Any]] = {}
         self.open_sample(DEFAULT_SAMPLE)
 
@@ -119,8 +122,12 @@ class Workspace:
         chosen = training or Training(recommended(shares=dataset.has_shares).name, seed=conditions.seed)
 
         def work(report: Report) -> None:
-            self.runs.append(train(dataset, chosen, conditions, report))
+            run = train(dataset, chosen, conditions, report)
+            # A fit that could not be stopped must not displace the one that was started after it.
+            if self._latest_training is work:
+                self.runs.append(run)
 
+        self._latest_training: object = work
         self.start("train", "Training", work)
 
     def result(self, name: str, title: str, work: Callable[[Report], Any], settings: object) -> Job:
@@ -137,7 +144,7 @@ class Workspace:
     def job(self, name: str, settings: object = None) -> Job | None:
         """The job of this name, unless the inputs or its settings have changed since it started."""
         job = self.jobs.get(name)
-        return job if job and job.inputs == (self.inputs, settings) else None
+        return job if job and not job.discarded and job.inputs == (self.inputs, settings) else None
 
     def start_study(self, study: Study) -> None:
         dataset = self.dataset
@@ -178,10 +185,10 @@ class Workspace:
             self._remembered[name] = kept = (inputs, compute())
         return kept[1]
 
-    def last(self, name: str, inputs: object = None) -> Any:
-        """What was remembered under this name, or None. With `inputs`, only if it was for those."""
-        was_for, value = self._remembered.get(name, (None, None))
-        return value if inputs is None or was_for == inputs else None
+    def last(self, name: str) -> Any:
+        """What was last remembered under this name, whatever its inputs, or None."""
+        return self._remembered.get(name, (None, None))[1]
 
-    def keep(self, name: str, inputs: object, value: object) -> None:
-        self._remembered[name] = (inputs, value)
+    def remove_upload(self, slot: str) -> None:
+        self.uploads.pop(slot, None)
+        self._remembered.pop(slot, None)

@@ -133,6 +133,9 @@ def dataset_from(flags: Flags) -> Dataset:
     dataset = build_dataset(table, Setup(_label(flags, table, second), treat=dict(flags["treat"]), **roles), second)
     for note in (*dataset.notes, *dataset.left_out()):
         click.echo(f"Note: {note}", err=True)
+    if dataset.groups is not None and flags["sample"] is None:
+        guess = "a sample of it (else give --everyone)" if dataset.population else "everyone in it (else give --sample)"
+        click.echo(f"Note: A group's rows are taken to be {guess}.", err=True)
     features = counted(dataset.features.shape[1], "feature")
     click.echo(f"Using {counted(len(table), 'row')} and {features}: {listed(dataset.features, 12)}.", err=True)
     return dataset

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from probml_core.errors import InputError
 from probml_core.learners.predictor import fit_row_model
 from probml_core.learners.progress import Callback
 from probml_core.studies.fitting import Training, fit
@@ -30,9 +31,13 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     predicted = np.full(len(rows), np.nan)
     for fold, (seen, unseen) in enumerate(fold_indices(rows.units, N_FOLDS, run.training.seed), 1):
         others = rows.take(seen)
-        learner = fit(Training(run.method.name, run.parameters, tune=False), others)
-        model = fit_row_model(learner, others.X, others.labels, others.groups, others.weights)
-        predicted[unseen] = model.predict(rows.X[unseen])
+        try:
+            learner = fit(Training(run.method.name, run.parameters, tune=False), others)
+        except InputError:  # The other folds are too few, or all have one label.
+            predicted[unseen] = others.labels.mean()
+        else:
+            model = fit_row_model(learner, others.X, others.labels, others.groups, others.weights)
+            predicted[unseen] = model.predict(rows.X[unseen])
         if callback and callback({"done": fold / N_FOLDS}):
             break
     table = pd.DataFrame({"row": rows.index, "label": rows.labels, "predicted": predicted}).dropna()

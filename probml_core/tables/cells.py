@@ -8,8 +8,8 @@ import pyarrow as pa
 
 # 1.234 and 1,234 are each a fraction in some countries and over a thousand in others.
 AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
-MISSING = ("", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "\\n", "-", "--", "–", "—", "?", ".")
-MISSING_NUMBER = (*MISSING, "none", "missing", "unknown")
+_PLACEHOLDERS = ("", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "\\n", "-", "--", "–", "—", "?", ".")
+MISSING = (*_PLACEHOLDERS, "missing", "unknown")
 _NEEDLESS_ENDING = re.compile(r"^(\d+)\.0$|^([^\d.]+)\.$")
 
 

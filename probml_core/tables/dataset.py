@@ -13,7 +13,7 @@ from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, Labels, Sources, to_classes
 from probml_core.tables.limits import check_shape
-from probml_core.tables.screening import screen
+from probml_core.tables.screening import repeated_subject, screen
 from probml_core.tables.table import Column, Table, Treatment
 from probml_core.wording import counted, listed, quoted
 
@@ -110,7 +110,15 @@ def read_labels(table: Table, setup: Setup, second: Table | None = None) -> Labe
         raise InputError(
             f"All labels equal {known[0]:g}, so they cannot say which rows are alike. Choose another label."
         )
-    return labels
+    notes = list(labels.notes)
+    for source in filter(None, (table, second)):
+        for column, treatment in source.by_column(setup.treat).items():
+            if column.odd.any() and (source is second or column in map(table.find, setup.label.columns)):
+                notes.append(column.describe_odd_cells(treatment))
+    if setup.truth and labels.truth is None:
+        (truth,), note = to_classes([table[setup.truth]], setup.truth_positive)
+        return replace(labels, truth=truth, notes=(*notes, note))
+    return replace(labels, notes=tuple(notes))
 
 
 def free_columns(table: Table, setup: Setup) -> list[Column]:
@@ -132,13 +140,14 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     chosen = [column for column in free if column not in ignored and (column in kept or column.name not in screened)]
     features = _features(table, chosen, setup, notes)
 
-    truth = labels.truth
-    if setup.truth and truth is None:
-        (truth,), note = to_classes([table[setup.truth]], setup.truth_positive)
-        notes.append(note)
+    if not setup.keep_together and labels.groups is None and (subject := repeated_subject(table.columns.values())):
+        notes.append(
+            f"Some rows share a {quoted(subject)}, and may fall on both sides of the split, which flatters the "
+            "verdict. Keep them together (--keep-together on the command line)."
+        )
     ids = table[setup.id].text if setup.id else "row " + table.row_numbers.astype("str").to_series()
-    if setup.id and not setup.keep_together and len(repeated := ids[ids.duplicated() & (ids != "")].unique()):
-        notes.append(f"Some ids repeat: {listed(repeated, 3)}. If they are one subject, keep such rows together.")
+    if setup.id and len(repeated := ids[ids.duplicated() & (ids != "")].unique()):
+        notes.append(f"Some ids repeat: {listed(repeated, 3)}.")
     return Dataset(
         table=table,
         second=second,
@@ -149,7 +158,7 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         votes=labels.votes,
         groups=labels.groups,
         population=labels.population,
-        truth=truth,
+        truth=labels.truth,
         together=keys_of(table[setup.keep_together]).to_numpy(object) if setup.keep_together else None,
         screened=screened,
         notes=tuple(notes),
@@ -168,7 +177,7 @@ def _features(table: Table, columns: list[Column], setup: Setup, notes: list[str
             if column.odd.any():
                 notes.append(column.describe_odd_cells(treatment))
         else:
-            features[column.name] = column.categories.array
+            features[column.name] = column.categories_with_minus.array
     frame = pd.DataFrame(features)
     levels = frame.select_dtypes("str").nunique()
     remedy = (

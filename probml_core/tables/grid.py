@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 import pandas as pd
 
 from probml_core.errors import InputError
-from probml_core.tables.cells import MISSING_NUMBER
+from probml_core.tables.cells import MISSING
 from probml_core.tables.limits import SPARE_LINES, check_shape
 from probml_core.wording import counted, quoted
 
 TOTAL = r"(?:grand |sub-?|national |overall )?(?:totals?|totaal|totale|sum|summe|gesamt|insgesamt)(?: .{1,20})?:?"
+SUMMARY = rf"{TOTAL}|(?:mean|average|median):?"
+LESSER_SUMMARY = r"(?:sd|std|stdev|min|max|count|n):?"
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)? ?%?", re.IGNORECASE)
 
 
@@ -67,7 +69,9 @@ def _find_header(grid: pd.DataFrame, counts: pd.Series) -> int:
 
     header = rows[0]
     for row in rows[1:]:
-        if counts[row] <= counts[header] or numbers(row):
+        # A first column without a name is how pandas and R write their row names.
+        unnamed_first = grid.loc[header].iloc[0] == ""
+        if counts[row] <= counts[header] + unnamed_first or numbers(row):
             break
         header = row
     if numbers(header) > counts[header] / 2:
@@ -85,24 +89,25 @@ def _units_row(body: pd.DataFrame) -> pd.Series:
         return pd.Series(dtype=bool)
     is_number = top.map(lambda cell: bool(_NUMBER.fullmatch(cell)))
     first = top.iloc[0][is_number.iloc[1:].mean() > 0.7]
-    worded = ~first.str.lower().isin(MISSING_NUMBER) & ~first.str.match(r"[<>≤≥]")
+    worded = ~first.str.lower().isin(MISSING) & ~first.str.match(r"[<>≤≥]")
     return pd.Series(len(first) > 1 and worded.mean() >= 0.5 and not is_number.iloc[0].any(), index=top.index[:1])
 
 
 def _notes_and_totals(body: pd.DataFrame, filled: pd.DataFrame) -> pd.Series:
-    """Lone cells that are set apart from the data, and totals in the last rows."""
+    """Lone cells that are set apart from the data, and totals or means in the last rows."""
     counts, first = filled.sum(axis=1), body.iloc[:, 0]
     lone = (counts == 1) & filled.iloc[:, 0] & (body.shape[1] > 2)
     after_data = (lone | (counts == 0))[::-1].cummin()[::-1]
     # A last row with nothing but a one-word id is a row with gaps, or a sign that the file was cut short.
     is_note = lone & (first.str.startswith("#") | after_data & first.str.contains(" "))
-    for row in counts.index[(counts > 0) & ~is_note][-1:]:
-        leading = body.iloc[:, :3]
-        # "Total" that also stands in other rows is a category, such as a kind of operation.
-        is_note[row] = any(
-            re.fullmatch(TOTAL, cell, re.IGNORECASE) and (leading[place] == cell).sum() == 1
-            for place, cell in leading.loc[row].dropna().items()
-        )
+    rest = body.index[(counts > 0) & ~is_note]
+    names = [body.loc[row][filled.loc[row]].iloc[0] for row in rest[-10:]]
+    summaries = list(takewhile(lambda name: re.fullmatch(f"{SUMMARY}|{LESSER_SUMMARY}", name, re.I), reversed(names)))
+    # SD is also a state and Max a name, so they count only below a plainer summary. And a "Total" that also stands in
+    # other rows is a category, such as a kind of operation.
+    while summaries and not (re.fullmatch(SUMMARY, summaries[-1], re.I) and (first == summaries[-1]).sum() <= 1):
+        summaries.pop()
+    is_note[rest[len(rest) - len(summaries) :]] = True
     return is_note
 
 

@@ -40,8 +40,8 @@ class GroupShare(Label):
         else:
             groups = keys = keys_of(column)
             notes = []
-        if merged := column.n_distinct - groups.nunique():
-            notes.append(f"Merged {counted(merged, 'group name')} that differed only in case or spaces.")
+        if len(merged := column.text[groups.notna() & (column.text != groups)].unique()):
+            notes.append(f"Took {listed(merged)} for another spelling of a group that stands earlier in the table.")
         given = self.share.read(sources)
         spans = pd.Series(given.values, index=keys.index).groupby(keys).agg(["min", "max"])
         for group, low, high in spans[spans["max"] - spans["min"] > 1e-9].head(1).itertuples():
@@ -51,6 +51,8 @@ class GroupShare(Label):
         positives = (spans["min"] * groups.value_counts()).dropna()
         is_sample = bool((np.abs(positives - positives.round()) > 0.06).any())
         population = is_sample if self.population is None else self.population
+        if is_sample and not population:
+            notes.append("Some shares are not a whole number of their group's rows, so these may be only a sample.")
         return Labels(shares, groups=groups.to_numpy(object), population=population, notes=(*notes, *given.notes))
 
 

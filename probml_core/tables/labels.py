@@ -93,11 +93,11 @@ class Percentage(OneColumn):
     def read(self, sources: Sources) -> Labels:
         column = sources.table[self.column]
         # Excel stores a cell that shows 45% as 0.45, so a column that never passes 1 is already a share.
-        is_share = column.has_percent_signs or not (column.values > 1).any()
+        is_share = column.unit == "%" or not (column.values > 1).any()
         full = 1 if is_share else 100
         remedy = "That is not between 0% and 100%. Correct it, or read the column as a score."
         note = f"No value in {quoted(column.name)} is above 1, so 0.45 is read as 45%."
-        notes = (note,) if is_share and not column.has_percent_signs else ()
+        notes = (note,) if is_share and column.unit != "%" else ()
         return Labels(sources.numbers(self.column, 0, full, remedy) / full, notes=notes)
 
 
@@ -151,7 +151,7 @@ class Votes(OneColumn):
 
 @dataclass(frozen=True)
 class Parties(OneColumn):
-    """One party's count, or percentage, against those of the others. A blank beside filled cells is 0."""
+    """One party's count, or percentage, against those of the others. A blank or a dash is 0 votes."""
 
     others: tuple[str, ...]
 
@@ -163,7 +163,8 @@ class Parties(OneColumn):
         names = dict.fromkeys(sources.table[name].name for name in self.columns)
         if len(names) < 2:
             raise InputError(f"{quoted(self.column)} has no other party to stand against. Choose the others.")
-        counts = np.nan_to_num([sources.counts(name) for name in names])
+        blanks = [sources.table[name].text.isin(("", "-", "–")) for name in names]
+        counts = np.where(blanks, 0, [sources.counts(name) for name in names])
         return _out_of(counts[0], counts.sum(axis=0))
 
 
@@ -215,7 +216,9 @@ class Answers(Label):
 
 
 def answers_in(columns: Sequence[Column]) -> list[str]:
-    return list(dict.fromkeys(level for column in columns for level in column.levels))
+    answers = list(dict.fromkeys(level for column in columns for level in column.levels))
+    has_minus = "+" in answers and any((column.categories_with_minus == "-").any() for column in columns)
+    return [*answers, "-"] if has_minus else answers
 
 
 def obvious_positives(answers: Sequence[str]) -> tuple[str, ...]:
@@ -236,7 +239,8 @@ def to_classes(columns: Sequence[Column], positive: Sequence[str]) -> tuple[Arra
             f"The answers in {where} are {listed(answers, 12)}. Say which count as positive "
             "(--positive on the command line)."
         )
-    classes = [np.where(column.categories == "", np.nan, column.categories.isin(chosen)) for column in columns]
+    cells = (column.categories_with_minus for column in columns)
+    classes = [np.where(each.isin(answers), each.isin(chosen), np.nan) for each in cells]
     negative = listed(answer for answer in answers if answer not in chosen) or "nothing"
     return np.array(classes), f"In {where}, {listed(chosen)} counts as positive, and {negative} as negative."
 

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from probml_core.arrays import Array
-from probml_core.tables.cells import AMBIGUOUS, MISSING_NUMBER
+from probml_core.tables.cells import AMBIGUOUS, MISSING
 
 TRUTH_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+NONE = "none"
 UNIT = r" [^\d ]{1,8}"
 # A number with a bound before it or a unit after it: <5, ≥ 100, 12 mg, 4+.
 QUALIFIED = rf"(?:[<>≤≥~≈]=? ?[+-]?[\d.,]*\d.*|[+-]?[\d.,]*\d(?:\+|{UNIT}))"
@@ -32,6 +33,7 @@ class Numerals:
     fits: dict[str, Array]
     ambiguous: Array
     plain_values: Array | None = None
+    unit: str = ""
 
     @classmethod
     def of(cls, text: pd.Series) -> "Numerals":
@@ -48,19 +50,18 @@ class Numerals:
     @classmethod
     def _of_decorated(cls, text: pd.Series) -> "Numerals":
         bare = text.str.normalize("NFKC").str.lower()
-        missing, percent = bare.isin(MISSING_NUMBER).to_numpy(), bare.str.endswith("%").to_numpy()
-        if (missing | bare.isin(TRUTH_WORDS)).all() and bare.isin(("yes", "true")).any():
-            bare = bare.replace(TRUTH_WORDS)
+        missing, percent = bare.isin(MISSING).to_numpy(), bare.str.endswith("%").to_numpy()
+        if (missing | bare.isin([*TRUTH_WORDS, NONE])).all():
+            bare = bare.replace(TRUTH_WORDS | {NONE: "0"})
         bare = bare.str.replace(r" ?%$| ?[$€£¥] ?", "", regex=True)
         bare = bare.str.replace(r"^[−–]|^\((.*)\)$|^(\d+[.,][\d.,]+)-$", r"-\1\2", regex=True)
         # A unit is dropped only if every cell has the same one.
         filled = bare[~missing]
-        if (unit := re.fullmatch(f".*\\d({UNIT})", filled.iloc[0]) if len(filled) else None) and filled.str.endswith(
-            unit[1]
-        ).all():
-            bare = bare.str.removesuffix(unit[1])
+        first = re.fullmatch(rf".*\d({UNIT})", filled.iloc[0]) if len(filled) else None
+        unit = first[1] if first and filled.str.endswith(first[1]).all() else ""
+        bare = bare.str.removesuffix(unit) if unit else bare
         fits = {mark: bare.str.fullmatch(_pattern(mark)).to_numpy() for mark in ".,"}
-        return cls(bare, missing, percent, fits, bare.str.fullmatch(AMBIGUOUS).to_numpy())
+        return cls(bare, missing, percent, fits, bare.str.fullmatch(AMBIGUOUS).to_numpy(), unit=unit.strip())
 
     @property
     def is_numeric(self) -> bool:
@@ -87,8 +88,13 @@ class Numerals:
 
 
 def number_inside(text: pd.Series) -> Array:
-    """The first number in each cell, such as 5 in `<5`, or NaN."""
-    found = text.str.replace("−", "-").str.extract(r"(-?[.,]?[0-9]+(?:[.,][0-9]+)*)", expand=False).fillna("")
+    """The first number in each cell, such as 5 in `<5` and 0 for `none`, or NaN."""
+    found = (
+        text.mask(text.str.lower() == NONE, "0")
+        .str.replace("−", "-")
+        .str.extract(r"(-?[.,]?[0-9]+(?:[.,][0-9]+)*)", expand=False)
+        .fillna("")
+    )
     numerals = Numerals.of(found)
     values = np.where(numerals.fits["."], numerals.values("."), numerals.values(","))
     return np.where(text.str.endswith("%"), values / 100, values)

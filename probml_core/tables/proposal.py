@@ -9,6 +9,7 @@ import pandas as pd
 from probml_core.tables.dataset import Setup
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import (
+    POSITIVE_WORDS,
     Answers,
     Label,
     OneColumn,
@@ -21,7 +22,7 @@ from probml_core.tables.labels import (
     answers_in,
     obvious_positives,
 )
-from probml_core.tables.screening import RATER_NAME, SUBJECT_NAME, TRUTH_NAME, is_named, looks_like_id
+from probml_core.tables.screening import RATER_NAME, TRUTH_NAME, is_named, looks_like_id, repeated_subject
 from probml_core.tables.table import Column, Table, plain_name
 
 PROBABILITY_NAME = r"(.* )?(prob|probability|risk|likelihood|soft label)( .*)?|p"
@@ -40,7 +41,6 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     row_id = next((column.name for column in ids if column.n_distinct == len(table)), None)
     if isinstance(label, Answers) and second:
         row_id = shared_key(table, second)[0].name
-    subjects = (column.name for column in ids if is_named(column, SUBJECT_NAME) and column.n_distinct < len(table))
     truths = (
         column.name
         for column in columns
@@ -50,19 +50,17 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         label,
         id=row_id,
         truth=next(truths, None),
-        keep_together=next(subjects, None),
+        keep_together=repeated_subject(ids),
         treat={column.name: "missing" for column in columns if column.kind == "number" and column.odd.any()},
     )
 
 
 def likely_positives(columns: list[Column]) -> tuple[str, ...]:
-    """The obvious positives, or else the answers above the middle one."""
+    """On a numbered scale the answers above the middle one, and otherwise those that say yes."""
     answers = answers_in(columns)
-    if all(column.kind == "number" for column in columns):
-        answers.sort(key=lambda answer: (len(answer), answer))
-        return obvious_positives(answers) or tuple(answers[(len(answers) + 1) // 2 :])
-    worded = tuple(answer for answer in answers if obvious_positives([answer]))
-    return worded or tuple(answers[-1:])
+    if all(answer.isdigit() for answer in answers) and "2" in answers:
+        return tuple(sorted(answers, key=int)[(len(answers) + 1) // 2 :])
+    return tuple(answer for answer in answers if answer in POSITIVE_WORDS) or tuple(answers[-1:])
 
 
 def rater_columns(columns: list[Column]) -> list[Column]:

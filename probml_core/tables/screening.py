@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,9 @@ RATER_NAME = r"(rater|reader|radiologist|pathologist|annotator|judge|reviewer|ex
 TRUTH_NAME = r"truth|ground truth|true (class|label|diagnosis|outcome)|gold standard|target|label|class|outcome"
 VOTE_NAME = r"((n|num|number of|positive|negative|total|yes|no) )?(votes|raters|readers|ratings)( \w+)?"
 MAX_SCREENED_ROWS = 20_000
+MAX_ANSWERS = 7
+# A label may have been written with two decimals.
+ROUNDING = 0.011
 
 
 def is_named(column: Column, pattern: str) -> bool:
@@ -34,13 +38,19 @@ def looks_like_id(column: Column) -> bool:
     return counts_up or named or (is_named(column, SUBJECT_NAME) and column.n_distinct > 20)
 
 
+def repeated_subject(columns: Iterable[Column]) -> str | None:
+    """A column that names a patient or the like, some of whom have several rows."""
+    subjects = (column for column in columns if is_named(column, SUBJECT_NAME))
+    return next((column.name for column in subjects if 10 < column.n_distinct < (column.text != "").sum()), None)
+
+
 def screen(columns: Iterable[Column], labels: Labels) -> dict[str, str]:
     """Reasons to leave columns out, each worded to follow the column's name."""
     rows = np.flatnonzero(~np.isnan(labels.values))
     if labels.groups is None:
         rows = rows[:: -(-len(rows) // MAX_SCREENED_ROWS)]
     groups = None if labels.groups is None else pd.factorize(labels.groups[rows])[0]
-    reasons, two_valued = {}, {}
+    reasons, few_valued, counts = {}, {}, {}
     for column in columns:
         is_number = column.kind == "number"
         values = column.values[rows] if is_number else _codes(column, rows)
@@ -54,9 +64,15 @@ def screen(columns: Iterable[Column], labels: Labels) -> dict[str, str]:
             reasons[column.name] = "is named like a vote or a true class, which would give the label away"
         elif _gives_away(values, is_number, labels.values[rows], groups):
             reasons[column.name] = "follows the label so closely that it would give it away"
-        elif pd.Series(values).nunique() == 2:
-            two_valued[column.name] = values == np.nanmax(values), np.isnan(values)
-    return reasons | dict.fromkeys(_summands(two_valued, labels.values[rows]), "is one of the votes behind the label")
+        elif labels.truth is not None and _gives_away(values, is_number, labels.truth[rows], None):
+            reasons[column.name] = "is a copy of the true class"
+        else:
+            if pd.Series(values[:1000]).nunique() <= MAX_ANSWERS:
+                few_valued[column.name] = values
+            if is_number and not np.nansum(values % 1):
+                counts[column.name] = values
+    votes = [*_summands(few_valued, labels.values[rows]), *_ratios(counts, labels.values[rows])]
+    return reasons | dict.fromkeys(votes, "holds votes from which the label was worked out")
 
 
 def _codes(column: Column, rows: Array) -> Array:
@@ -67,7 +83,7 @@ def _codes(column: Column, rows: Array) -> Array:
 
 
 def _gives_away(values: Array, is_number: bool, labels: Array, groups: Array | None) -> bool:
-    known = ~np.isnan(values)
+    known = ~np.isnan(values) & ~np.isnan(labels)
     if known.sum() < 20 or np.ptp(values[known]) == 0 or np.ptp(labels[known]) == 0:
         return False
     column, label = pd.Series(values[known]), pd.Series(labels[known])
@@ -81,15 +97,23 @@ def _gives_away(values: Array, is_number: bool, labels: Array, groups: Array | N
     return is_number and max(abs(column.corr(label)), abs(column.rank().corr(label.rank()))) >= 0.98
 
 
-def _summands(two_valued: dict[str, tuple[Array, Array]], labels: Array) -> list[str]:
-    """The two-valued columns of which the label is, give or take a blank, exactly a weighted sum."""
-    if not 2 <= len(two_valued) <= min(200, len(labels) // 5):
+def _summands(columns: dict[str, Array], labels: Array) -> list[str]:
+    """The few-valued columns of which the label is exactly a sum, with any weight for each answer."""
+    complete = pd.DataFrame(columns).head(2000).dropna()
+    dummies = [pd.get_dummies(complete[name], drop_first=True).to_numpy(float) for name in complete]
+    sources = np.repeat(list(complete), [part.shape[1] for part in dummies])
+    if not 2 <= len(sources) <= min(200, len(complete) // 5):
         return []
-    values, blanks = (np.array(part).T for part in zip(*two_valued.values(), strict=True))
-    complete = ~blanks.any(axis=1)
-    if complete.sum() < 5 * len(two_valued):
-        return []
-    design = np.column_stack([values[complete], np.ones(complete.sum())])
-    slopes = np.linalg.lstsq(design, labels[complete])[0]
-    exact = np.abs(design @ slopes - labels[complete]).max() < 0.011
-    return [name for name, slope in zip(two_valued, slopes[:-1], strict=True) if exact and abs(slope) > 0.02]
+    design, target = np.column_stack([*dummies, np.ones(len(complete))]), labels[complete.index]
+    slopes = np.linalg.lstsq(design, target)[0]
+    return sources[np.abs(slopes[:-1]) > 0.02].tolist() if np.abs(design @ slopes - target).max() < ROUNDING else []
+
+
+def _ratios(counts: dict[str, Array], labels: Array) -> list[str]:
+    """Two counts whose a / b or a / (a + b) is the label."""
+    for (first, a), (second, b) in permutations([(name, values[:200]) for name, values in counts.items()][:60], 2):
+        with np.errstate(all="ignore"):
+            gaps = np.abs([a / b - labels[:200], a / (a + b) - labels[:200]])
+        if np.ptp(labels[:200]) > 0.1 and np.mean(gaps < ROUNDING, axis=1).max() > 0.97:
+            return [first, second]
+    return []

@@ -49,14 +49,17 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`text` is indexed by the row numbers of the file. `odd` marks filled cells that are not numbers."""
+    """`text` is indexed by the row numbers of the file. `odd` marks filled cells that are not numbers.
+
+    `unit` is what stood after every number, such as "mg" or "%".
+    """
 
     name: str
     kind: Kind
     text: pd.Series
     values: Array
     odd: Array
-    has_percent_signs: bool
+    unit: str
     ambiguous_cell: str | None
 
     def numbers(self, treatment: Treatment | None = None) -> Array:
@@ -91,6 +94,11 @@ class Column:
         """The cells without case or stray spaces, with an empty string for missing."""
         folded = fold_all(self.text)
         return folded.mask(folded.isin(MISSING), "")
+
+    @cached_property
+    def categories_with_minus(self) -> pd.Series:
+        """For where a dash may be the opposite of a plus, and not a gap."""
+        return self.categories.mask(self.text.isin(("-", "–", "−")), "-")
 
     @cached_property
     def levels(self) -> list[str]:
@@ -221,7 +229,7 @@ def _column(name: str, text: pd.Series, numerals: Numerals, table_mark: str | No
     values = numerals.values(mark or own_mark)
     odd = np.isnan(values) & ~numerals.missing
     signed = bool(numerals.percent[~np.isnan(values) & (values != 0)].any())
-    return Column(name, _kind(name, text, numerals), text, values, odd, signed, unsettled)
+    return Column(name, _kind(name, text, numerals), text, values, odd, "%" if signed else numerals.unit, unsettled)
 
 
 def _kind(name: str, text: pd.Series, numerals: Numerals) -> Kind:

@@ -54,7 +54,7 @@ class Visitor:
 
     def tab(self, page, name):
         self.app.session_state[f"tab {page}"] = name
-        self.space.keep(f"tab {page}", None, name)
+        self.space.open_tabs[page] = name
         return self.run()
 
     @property

@@ -5,6 +5,7 @@ from made_up import clinic, csv_bytes, election, workbook
 from pages.parts.label_form import FORMS
 from probml_core.methods import METHODS
 from probml_core.model_file import to_bytes
+from probml_core.studies.fitting import Training
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.tables.samples import SAMPLES
 
@@ -147,3 +148,20 @@ def test_search_colours_and_more_shrinkage(visitor):
         assert visitor.choose("Colour by", colour).n_plots == 3
     assert "share a risk score more than a profile" in visitor.text
     assert visitor.click("Count the profile too").space.run.learner.shrinkage >= 0.5
+
+
+def test_a_superseded_fit_never_becomes_the_current_metric(visitor):
+    space = visitor.space
+    space.start_training(Training("nca", tune=False))
+    slow = space.jobs["train"]
+    space.start_training(Training("euclidean"))
+    for job in (slow, space.jobs["train"]):
+        job.wait()
+    assert [run.method.name for run in space.runs] == ["euclidean"]
+
+
+def test_stopped_work_is_not_shown_as_a_result_and_can_be_started_again(visitor):
+    visitor.visit("explore").click("Learn the metric").tab("explore", "Labels worth a second look")
+    visitor.space.jobs["second look"].stop()
+    assert not visitor.run().app.dataframe
+    assert len(visitor.click("Stopped. Start again").app.dataframe[0].value) == 100

@@ -7,7 +7,7 @@ from made_up import RATERS, clinic, csv_bytes, dataset_of, election, table_of, w
 
 from probml_core.errors import InputError
 from probml_core.tables.agreement import rater_agreement
-from probml_core.tables.dataset import build_dataset
+from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import (
@@ -21,7 +21,7 @@ from probml_core.tables.labels import (
     Sources,
     Votes,
 )
-from probml_core.tables.proposal import propose_setup
+from probml_core.tables.proposal import likely_positives, propose_setup
 from probml_core.tables.samples import SAMPLES
 from probml_core.tables.table import Table
 
@@ -45,6 +45,9 @@ def read(label, text, second=None, row_id=None):
         (Votes("yes", "n"), "yes,n\n1,4\n0,0\n3,3\n", [0.25, NAN, 1]),
         (Parties("a", ("b", "c")), "a,b,c\n1,2,1\n3,,1\n", [0.25, 0.75]),
         (Raters(("a", "b")), "x,a,b\n1,Yes,no\n2,,YES.\n3,,\n", [0.5, 1, NAN]),
+        (Raters(("a", "b")), "x,a,b\n1,+,-\n2,-,-\n3,+,\n", [0.5, 0, 1]),
+        (Raters(("a", "b")), "x,a,b\n1,yes,unknown\n2,no,-\n", [1, 0]),
+        (Parties("a", ("b",)), "a,b\nn/a,5\n-,5\n5,5\n", [NAN, 0, 0.5]),
         (Raters(("a", "b"), ("4", "5")), "x,a,b\n1,4,3\n2,5.0,4\n3,1,NA\n", [0.5, 1, 0]),
     ],
 )
@@ -153,6 +156,36 @@ def test_ids_and_giveaways_are_left_out_unless_kept():
     )
     assert list(dataset_of(frame, Probability("p")).features) == ["x", "flag"]
     assert list(dataset_of(frame, Probability("p"), keep=("copy",), ignore=("flag",)).features) == ["x", "copy"]
+
+
+def test_ratings_counts_and_a_copy_of_the_true_class_are_left_out():
+    rng = np.random.default_rng(0)
+    ratings = pd.DataFrame(rng.integers(1, 6, (300, 3)), columns=["anna", "bob", "cy"])
+    frame = ratings.assign(
+        x=rng.integers(4, size=300), p=(ratings > 3).mean(axis=1).round(2), dx=rng.integers(2, size=300)
+    )
+    frame["words"] = np.where(frame["dx"], "cancer", "benign")
+    assert list(dataset_of(frame, Probability("p"), truth="dx").features) == ["x"]
+    counts = pd.DataFrame(rng.integers(1, 30, (300, 3)), columns=["ill", "well", "x"]).eval("p = ill / (ill + well)")
+    assert list(dataset_of(counts, Probability("p")).features) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "positive"),
+    [("yes no unsure", ("yes",)), ("0 1 9", ("1",)), ("1 2 3 4 5", ("4", "5")), ("+ - +/-", ("+",))],
+)
+def test_likely_positives(answers, positive):
+    assert likely_positives([table_of("x,a\n" + "".join(f"1,{word}\n" for word in answers.split()))["a"]]) == positive
+
+
+def test_lost_label_cells_and_split_patients_are_reported(sample):
+    frame = pd.DataFrame({"x": np.arange(20) % 7 + 0.5, "p": ["<0.01", *np.arange(19) / 20]})
+    assert (
+        "“<0.01”. Such cells are left missing" in dataset_of(frame, Probability("p"), treat={"p": "missing"}).notes[0]
+    )
+    assert (
+        "share a “patient”" in build_dataset(sample("lung_nodules").table, Setup(Probability("probability"))).notes[0]
+    )
 
 
 def test_the_class_behind_group_shares_is_left_out(sample):

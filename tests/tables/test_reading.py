@@ -155,6 +155,21 @@ def test_a_units_row_is_skipped():
 
 def test_total_is_kept_when_it_is_a_category():
     assert len(table_of("operation,x\nTotal,1\nPartial,2\nTotal,3\n")) == 3
+    assert len(table_of("id,operation\n1,Knee\n2,Total hip\n")) == 2
+
+
+def test_summaries_at_the_end_are_skipped_but_south_dakota_is_not():
+    assert table_of("state,x\nSC,1\nSD,2\nTotal,3\nMean,1.5\nMax,2\n")["state"].text.tolist() == ["SC", "SD"]
+
+
+def test_row_names_without_a_header_cell():
+    assert list(table_of(",sex,dx\nP1,m,a\nP2,f,b\n").columns) == ["column 1", "sex", "dx"]
+
+
+def test_none_is_never_silently_missing():
+    assert numbers("id,x\na,none\nb,Yes\n") == [0, 1]
+    nodes = table_of("id,x\na,None\nb,1\nc,2\n")["x"]
+    assert (nodes.odd.tolist(), nodes.numbers("number").tolist()) == ([True, False, False], [0, 1, 2])
 
 
 def test_sheets_and_padded_ids():
