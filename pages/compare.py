@@ -11,6 +11,7 @@ from probml_core.methods import METHODS
 from probml_core.studies import findings
 from probml_core.studies.designs import compared_by_default
 from probml_core.studies.fitting import Training
+from probml_core.studies.runner import tidy
 from probml_core.studies.study import Scenario, Study
 
 SIZES = (25, 50, 100, 200, 500, 1000, 2000)
@@ -62,7 +63,10 @@ def show_ranking(table: pd.DataFrame, score: str) -> None:
     favour = " Triplet agreement is what InML trains for, so look at the prediction error too." * (
         score == "triplet_agreement"
     )
-    st.caption(f"With {size or 'all'} training rows. Fit times include tuning.{favour}")
+    st.caption(
+        f"With {size or 'all'} training rows. Fit times include tuning. Euclidean distance is compared split by split, "
+        f"so a gap can be clear where intervals overlap.{favour}"
+    )
 
 
 with view:
@@ -71,7 +75,10 @@ with view:
 if not running:
     with settings:
         st.divider()
-        usable = [name for name in last.methods if METHODS[name].maps_new_rows]
+        results = tidy(job.updates)
+        scores = findings.available_scores(results)
+        best_first = findings.ranking(results, scores[0], last.scenarios[-1].train_size)["method"] if scores else []
+        usable = [name for name in dict.fromkeys([*best_first, *last.methods]) if METHODS[name].maps_new_rows]
         name = st.selectbox("Take one further", usable, format_func=lambda name: METHODS[name].title)
         if st.button("Use it in Explore", icon=":material/scatter_plot:"):
             space.start_training(Training(name, seed=conditions.seed))

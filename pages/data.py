@@ -10,8 +10,9 @@ from pages.parts.widgets import answer, header, next_step, plot, show_error, sho
 from probml_core.errors import InputError
 from probml_core.figures.labels import label_histogram
 from probml_core.studies.caveats import label_warnings
-from probml_core.studies.summary import describe_data, describe_raters, describe_split, label_values
+from probml_core.studies.summary import describe_data, describe_label, describe_raters, describe_split, label_values
 from probml_core.tables.samples import SAMPLES
+from probml_core.wording import listed
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 100
 
@@ -76,11 +77,15 @@ with view:
         unit = "Groups" if dataset.has_shares else "Rows"
         plot(label_histogram(label_values(trial), dataset.label_name, unit, 210), "Histogram of the labels")
         st.write(describe_split(trial), describe_raters(dataset))
+        if space.wants_own_file:
+            roles = f"{describe_label(dataset.setup.label)} The features are {listed(dataset.features, 15)}."
+            st.write(f"**Please check this set-up, which began as a guess.** {sentence(roles)}")
         show_warnings([*label_warnings(trial.train), *trial.notes])
         if left_out := dataset.left_out():
             st.warning("  \n".join(map(sentence, left_out)), icon=":material/visibility_off:")
         if dataset.notes:
-            st.info("  \n".join(map(sentence, dataset.notes)), icon=":material/info:")
+            show = st.warning if dataset.second and not dataset.labelled.all() else st.info
+            show("  \n".join(map(sentence, dataset.notes)), icon=":material/info:")
         next_step("train", "learn which rows are alike")
     if ready:
         preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
@@ -88,4 +93,4 @@ with view:
             # No column's name ends in a space, so this one is never taken.
             preview.insert(0, "Label ", trial.for_all_rows("labels")[:PREVIEW_ROWS].round(3))
         st.caption(f"The first {len(preview)} of {len(shown):,} rows, as they were read")
-        st.dataframe(preview, height=240, hide_index=True, alt="The table's first rows")
+        st.dataframe(preview, height=240, hide_index=True, placeholder="", alt="The table's first rows")

@@ -28,7 +28,7 @@ with st.container(gap="xsmall"):
         else f"The rows as {run.method.title} sees them."
     )
     if run.verdict.outcome != "better":
-        show_warnings([run.verdict.headline])
+        show_warnings([f"{run.verdict.headline} {run.against_true_classes}"])
     insights.note_one_direction(space, scene)
 dots = show_maps(space, scene, picks)
 
@@ -49,4 +49,4 @@ with st.container(horizontal=True):
         "Download the embedding", "embedding.csv", lambda: embedding_table(scene.run, scene.mapped, scene.after.points)
     )
     if linear:
-        download_csv("Download the matrix M", "M.csv", lambda: components_table(scene.run))
+        download_csv("Download the metric (M)", "M.csv", lambda: components_table(scene.run))

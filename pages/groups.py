@@ -28,7 +28,7 @@ with settings:
             size = st.number_input("Rows in a group", 2, int(dataset.labelled.sum()) // 2, 4)
             keys = informative.random_groups(len(dataset.labels), size)
     eta = st.slider(
-        "Informative within",
+        "How near to 0 or 1 counts as nearly all",
         0.0,
         0.3,
         informative.ETA,

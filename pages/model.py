@@ -8,10 +8,9 @@ from pages.parts.markdown import sentence
 from pages.parts.model_files import describe_model, model_download, model_upload, refitted_model, report_download
 from pages.parts.uploads import table_upload
 from pages.parts.visitors import workspace
-from pages.parts.widgets import answer, current_run, download_csv, header, plot, show_error
+from pages.parts.widgets import answer, current_run, download_csv, header, show_error
 from probml_core import repeat
 from probml_core.errors import InputError
-from probml_core.figures.labels import label_histogram
 from probml_core.wording import counted
 
 PREVIEW_ROWS = 200
@@ -47,12 +46,9 @@ with right:
             if notes:
                 st.warning("  \n".join(map(sentence, notes)), icon=":material/warning:")
             download_csv("Download the scored rows", "scored.csv", lambda: scored)
-            first = []
-            if model.row_model:
-                first = ["predicted_probability"]
-                plot(label_histogram(scored[first[0]].to_numpy(), "Predicted probability", "Rows", 170), "Predictions")
+            first = ["predicted_probability"] if model.row_model else []
             order = [*first, *scored.columns.drop(first)[:100]]
-            st.dataframe(scored.head(PREVIEW_ROWS)[order], height=220, hide_index=True, alt="The first scored rows")
+            st.dataframe(scored.head(PREVIEW_ROWS)[order], height=300, hide_index=True, alt="The first scored rows")
     else:
         st.caption("Each new row gets a probability and its place in the learned space. It needs no label.")
 

@@ -12,8 +12,10 @@ from probml_core.errors import InputError
 from probml_core.learners.predictor import fit_row_model
 from probml_core.learners.progress import Callback
 from probml_core.learners.row_model import RowModel
+from probml_core.studies.caveats import ECOLOGICAL_FALLACY
 from probml_core.studies.fitting import Training, fit
 from probml_core.studies.run import Run
+from probml_core.studies.summary import describe_label
 from probml_core.studies.trial import split
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.limits import check_shape
@@ -87,6 +89,7 @@ class Model:
         )
         notes = [f"This model was trained with added noise ({noise})."] if (noise := self.about.get("noise")) else []
         X = self.encoding.transform(self._features(table, notes))
+        self._note_extremes(X, table, notes)
         results = pd.DataFrame(X @ self.components.T).rename(columns=lambda axis: f"z{axis + 1}")
         if self.row_model:
             results.insert(0, "predicted_probability", self.row_model.predict(X))
@@ -95,11 +98,11 @@ class Model:
     def _features(self, table: Table, notes: list[str]) -> pd.DataFrame:
         features: dict[str, Any] = {}
         for name in self.encoding.medians:
-            column, treatment = table[name], self.treat.get(name, "missing")
+            column, treatment = table[name], self.treat.get(name, "number")
             if name not in self.treat and column.odd.sum() > max(1, len(table) / 2):
                 raise InputError(f"{column.describe_odd_cells()} The model needs numbers there. Correct the column.")
             features[name] = column.numbers(treatment)
-            self._check_scale(name, column, notes)
+            self._check_unit(name, column)
             if column.odd.any():
                 notes.append(column.describe_odd_cells(treatment))
         if gaps := [name for name, values in features.items() if np.isnan(values).any()]:
@@ -114,17 +117,27 @@ class Model:
                 )
         return pd.DataFrame(features)
 
-    def _check_scale(self, name: str, column: Column, notes: list[str]) -> None:
+    def _check_unit(self, name: str, column: Column) -> None:
         trained, median, given = self.units.get(name, ""), self.encoding.medians[name], pd.Series(column.values)
         # 45% is read as 0.45, which agrees with a bare 0.45 but not with a bare 45.
         clash = {("%", ""): given.abs().max() > 1 >= abs(median), ("", "%"): abs(median) > 1}
         if clash.get((trained, column.unit), trained and column.unit and trained != column.unit):
             then, now = (f"with {quoted(unit)}" if unit else "without a unit" for unit in (trained, column.unit))
             raise InputError(f"{quoted(name)} was written {then} for training, and is now {now}. Write it as it was.")
-        if given.count() >= 10 and median and given.median() and not 1 / 20 < abs(given.median() / median) < 20:
-            notes.append(
-                f"The median of {quoted(name)} is {given.median():g}, and was {median:g} in training. Check its unit."
-            )
+
+    def _note_extremes(self, X: Array, table: Table, notes: list[str]) -> None:
+        """Far from every training row, a kernel's prediction drifts back to the average."""
+        if self.row_model is None:
+            return
+        for place, name in enumerate(self.encoding.medians):
+            seen = self.row_model.basis.landmarks[:, place]
+            is_far = np.abs(X[:, place] - (seen.max() + seen.min()) / 2) > 0.75 * np.ptp(seen)
+            if np.ptp(seen) and len(far := table[name].text[is_far]):
+                notes.append(
+                    f"In {counted(len(far), 'row')}, first in row {far.index[0]}, {quoted(name)} lies far outside the "
+                    f"training rows' {seen.min():g} to {seen.max():g}: {listed(far.unique(), 3)}. Check the unit, and "
+                    "do not trust those probabilities."
+                )
 
 
 def fit_model(run: Run, callback: Callback | None = None) -> Model:
@@ -142,13 +155,14 @@ def fit_model(run: Run, callback: Callback | None = None) -> Model:
         "method": run.method.name,
         "parameters": run.parameters,
         "label": {"form": type(dataset.setup.label).__name__, **asdict(dataset.setup.label)},  # type: ignore[call-overload]
+        "label_in_words": describe_label(dataset.setup.label),
         "labelled_rows": int(dataset.labelled.sum()),
         "held_out": run.conditions.held_out,
         "seed": run.conditions.seed,
         "noise": str(noise) if noise else None,
         "verdict": f"{run.verdict.headline} {run.verdict.evidence}",
         "scores": {name: scores.dropna().to_dict() for name, scores in run.scores.iterrows()},
-        "warnings": list(run.warnings),
+        "warnings": [*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])],
     }
     treat = {column.name: how for column, how in dataset.table.by_column(dataset.setup.treat).items()}
     treat = {name: how for name, how in treat.items() if name in trial.encoding.medians}

@@ -81,7 +81,7 @@ def test_a_rows_result_does_not_depend_on_its_company_and_units_must_agree():
     for name, cell in {"ef": 25, "dose": "1 g"}.items():
         with pytest.raises(InputError, match=f"“{name}” was written with"):
             model.apply(frame.assign(**{name: cell}))
-    with pytest.warns(UserWarning, match="“dose” is 5000.*Check its unit"):
+    with pytest.warns(UserWarning, match="“dose” lies far outside the training rows' 1 to 5: “5000”"):
         model.apply(frame.assign(dose=5000))
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.parts.workspace import Workspace
-from probml_core.figures.maps import Dots, rows_to_plot
+from probml_core.figures.maps import CLASS_NAMES, Dots, rows_to_plot
 from probml_core.studies.run import Run
 from probml_core.tables.table import Column
 
@@ -19,7 +19,7 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
     }
     others: dict[str, Callable[[], object]] = {}
     if dataset.truth is not None:
-        others["True class"] = lambda: pd.Series(dataset.truth).map({0: "Negative", 1: "Positive"})
+        others["True class"] = lambda: pd.Series(dataset.truth).map(CLASS_NAMES)
     if dataset.has_shares:
         others["Group"] = trial.group_names
     sources = probabilities | others

@@ -8,7 +8,7 @@ from pages.parts.jobs import Job, each_of
 from pages.parts.widgets import finished, plot
 from pages.parts.workspace import Workspace
 from probml_core.arrays import Array
-from probml_core.figures.maps import Dots, row_map
+from probml_core.figures.maps import CLASS_NAMES, Dots, row_map
 from probml_core.methods import METHODS
 from probml_core.studies.gallery import gallery
 from probml_core.studies.runner import tidy
@@ -20,12 +20,10 @@ PER_ROW = 3
 
 def small_map(dataset: Dataset, rows: Array, points: Array, title: str) -> None:
     """Coloured by the clean label, or with shares by the true class where it is known."""
-    name, colours = dataset.label_name, dataset.labels
+    name, colours = dataset.label_name, pd.Series(dataset.labels[rows])
     if dataset.has_shares and dataset.truth is not None:
-        name, colours = "True class", dataset.truth
-    dots = Dots(
-        np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool), name, pd.Series(colours[rows]), True
-    )
+        name, colours = "True class", pd.Series(dataset.truth[rows]).map(CLASS_NAMES)
+    dots = Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool), name, colours, True)
     st.markdown(f"**{title}**")
     plot(row_map(points, dots, ("First axis", "Second axis"), 280), f"Map: {title}")
 

@@ -25,7 +25,7 @@ def show_informative_groups(given: pd.DataFrame | None, row_labels: Array | None
             f"With {rate:.0%} positives overall, a large random group is hardly ever all of one class. Real groups "
             "above the binomial curve are more uniform than chance would make them."
         )
-        st.caption("The upper bound is the paper's Theorem 4.1, corrected.")
+        st.caption("The upper bound is Theorem 4.1 of Huai et al. (2018), corrected.")
     with figure:
         plot(informative_curves(measured, rate, eta), "The share of informative groups against their size")
 
@@ -36,7 +36,7 @@ def show_sizes_side_by_side(row_labels: Array) -> None:
         st.subheader("Shares crowd together", anchor=False)
         possible = [size for size in SIZES if size <= np.sum(~np.isnan(row_labels))]
         sizes = sorted(st.pills("Rows in a random group", possible, selection_mode="multi", default=possible[1:4]))
-        st.caption("The line is the fitted exponential, as in the paper's Figure 6. A probability is drawn as a class.")
+        st.caption("The line is the exponential that Huai et al. fit in their Figure 6. It often fits poorly.")
     if not sizes:
         figures.info("Pick a group size to see how its shares are spread.")
         return
@@ -56,6 +56,8 @@ def show_pair_shares(groups: pd.DataFrame, *, population: bool) -> None:
             "GrML turns a share into the share of a group's pairs that have one class. Near 100% it knows that every "
             "pair is alike. Near the bottom it has to guess, and it cannot tell a share of 20% from one of 80%."
         )
-        st.caption("The paper's Eq. 7 and Figure 2. The dashed curve holds when the rows are a sample of their group.")
+        st.caption(
+            "Eq. 7 and Figure 2 of Huai et al. The dashed curve holds when the rows are a sample of their group."
+        )
     with figure:
         plot(pair_share_curves(groups, population=population), "The share of same-class pairs against the group share")

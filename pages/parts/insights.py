@@ -29,16 +29,20 @@ def note_one_direction(space: Workspace, scene: Scene) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             f"One direction makes up {min(share, 0.999):.1%} of the learned distance, so neighbours share a "
-            "risk score more than a profile.",
+            "score more than a profile.",
             width="content",
         )
         if (now := getattr(run.learner, "shrinkage", 1.0)) < 0.9:
             more = Training(
                 run.method.name, {**run.parameters, "shrinkage": round((now + 1) / 2, 1)}, False, run.training.seed
             )
-            help_text = "Refits with more shrinkage towards Euclidean distance, which usually costs some of the gain."
+            help_text = "Refits with more shrinkage, so that neighbours also look alike. It costs some of the gain."
             st.button(
-                "Count the profile too", on_click=space.start_training, args=(more,), help=help_text, size="small"
+                "Make every column count more",
+                on_click=space.start_training,
+                args=(more,),
+                help=help_text,
+                size="small",
             )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
+from probml_core.figures.studies import score_range
 from probml_core.figures.style import GREY
 from probml_core.methods import METHODS
 from probml_core.studies.findings import REFERENCE
@@ -67,10 +68,7 @@ def study_curves(summary: pd.DataFrame, steps: Sequence[float], x_title: str, y_
         ]
     y_axis: dict[str, Any] = {"type": "value", "name": y_title}
     if len(summary):
-        # The first few repeats give vast intervals, which must not flatten the curves.
-        low, high = summary["mean"].min(), summary["mean"].max()
-        margin = max(0.02, 0.4 * (high - low))
-        y_axis |= {"min": math.floor(50 * (low - margin)) / 50, "max": math.ceil(50 * (high + margin)) / 50}
+        y_axis["min"], y_axis["max"] = score_range(summary["mean"])
     x_axis = {"type": "category", "name": x_title, "data": [f"{step:g}" for step in steps]}
     _chart(series, list(dict.fromkeys(each["name"] for each in series)), x_axis, y_axis, height=340, key=key)
 

@@ -26,7 +26,6 @@ FLAT = "Widest two axes"
 MAX_CURVED_ROWS = 1500
 MAX_LISTED_GROUPS = 2000
 MAX_MARKS = 1500
-CHOSEN = "#E6B800"
 
 
 def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
@@ -49,7 +48,7 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
         (members, "In the group", "circle-open", "#9455C8", 9),
         (euclidean.index, "Euclidean neighbours", "square-open", PINK, 11),
         (learned.index, "Learned neighbours", "circle-open", GREEN, 13),
-        ([picks.row], "Chosen", "star", CHOSEN, 17),
+        ([picks.row], "Chosen", "star", "#FFF", 17),
     ]
 
     def draw(figure: go.Figure, points: Array, key: str) -> None:

@@ -34,7 +34,11 @@ def describe_model(model: Model) -> None:
     """A file from elsewhere may say anything, so what it says of itself is shown as plain text."""
     about = model.about
     answer(model.describe())
-    st.text(str(about.get("verdict", "")))
+    st.text(f"{about.get('label_in_words', '')} {about.get('verdict', '')}")
+    warnings = about.get("warnings")
+    for warning in warnings if isinstance(warnings, list) else ():
+        with st.container(border=True):
+            st.text(f"⚠ {warning}")
     if about.get("noise"):
         st.warning(f"This model was trained with added noise: {code(about['noise'])}", icon=":material/grain:")
     with st.expander("Its columns, settings and held-out scores"):

@@ -18,7 +18,7 @@ ICONS = {
 
 def show_verdict(run: Run) -> None:
     answer(f"{ICONS[run.verdict.outcome]} {run.verdict.headline}")
-    st.write(run.verdict.evidence)
+    st.write(run.verdict.evidence, run.against_true_classes)
     plot(gain_interval(run.verdict), "The gain over Euclidean distance, with its interval")
     show_warnings(run.warnings)
 

@@ -17,7 +17,7 @@ from probml_core.tables.table import Treatment
 
 TREATMENTS: dict[Treatment, str] = {
     "missing": "Leave them missing",
-    "number": "Use the number in them",
+    "number": "Use the number in them, as 5 for <5",
     "category": "Read the column as categories",
 }
 MAX_ODD_COLUMNS = 20

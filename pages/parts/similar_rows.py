@@ -19,7 +19,7 @@ def show_similar_rows(scene: Scene, picks: Picks) -> None:
     row, ids = picks.row, scene.run.trial.dataset.ids
     learned, euclidean = scene.neighbours_of(row)
     shared = len(learned.index.intersection(euclidean.index))
-    st.markdown(f"The rows nearest to {code(ids[row])}, which stands first. The two lists have {shared} in common.")
+    st.markdown(f"The rows nearest to {code(ids[row])}, which heads each list. The lists have {shared} in common.")
     lists = {"Under the learned metric": learned, "Under Euclidean distance": euclidean}
     for place, (title, nearest) in zip(st.columns(2), lists.items(), strict=True):
         listing = scene.listing(np.array([row, *nearest.index]))

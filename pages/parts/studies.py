@@ -86,6 +86,10 @@ def show_study(
                     st.write(sentence)
             if not running and len(table) < total:
                 st.caption(f"Stopped after {len(table):,} of {total:,} fits.")
+            if not running and study.repeats < 5:
+                st.caption(
+                    "With so few repeats the intervals are wide, and little can be clear. Five or more are better."
+                )
             show_warnings(findings.failures(table))
         with st.container():
             if above_curves and score:

@@ -125,8 +125,11 @@ def _ended(job: Job, key: str, total: int | None = None) -> bool:
 
 def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
     """Tabs of which only the open one is worked out. It is still open after a page switch."""
-    last = space.open_tabs.get(page)
-    tabs = st.tabs(names, default=last if last in names else None, on_change="rerun", key=f"tab {page}")
+    key = f"tab {page}"
+    # Not through `default`: a change in it makes new tabs, and they miss the next click.
+    if key not in st.session_state and space.open_tabs.get(page) in names:
+        st.session_state[key] = space.open_tabs[page]
+    tabs = st.tabs(names, on_change="rerun", key=key)
     name, tab = next((pair for pair in zip(names, tabs, strict=True) if pair[1].open), (names[0], tabs[0]))
     space.open_tabs[page] = name
     return name, tab

@@ -26,7 +26,6 @@ from probml_core.methods.table import recommended
 from probml_core.model import fit_model
 from probml_core.model_file import load_model, save_model
 from probml_core.report import render_report
-from probml_core.studies.caveats import ECOLOGICAL_FALLACY
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import NOISE_KINDS, Noise
 from probml_core.studies.run import Conditions, train
@@ -71,7 +70,7 @@ def fit(output: Path, **flags: Any) -> None:
     if flags["report"]:
         write_atomically(flags["report"], render_report(run, private=flags["private"]).encode())
     click.echo(f"{run.verdict.headline} {run.verdict.evidence}\n\n{run.score_table().round(3).to_string(na_rep='')}\n")
-    for warning in (*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])):
+    for warning in model.about["warnings"]:
         click.echo(f"Warning: {warning}", err=True)
     click.echo(f"Saved {method.title} to {output}. {model.describe_contents()}")
 

@@ -14,7 +14,10 @@ from probml_core.figures.style import GREY, text
 def mark_rows(figure: go.Figure, points: Array, name: str, symbol: str, colour: str, size: int) -> None:
     """Outlines that take no clicks, so that the row beneath gets them."""
     # Of the same kind as the dots, since WebGL traces are always drawn over SVG ones.
-    scatter, marker = type(figure.data[0]), {"symbol": symbol, "color": colour, "size": size, "line_width": 2}
+    scatter, marker = (
+        type(figure.data[0]),
+        {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2, "color": "#111"}},
+    )
     x, y = points.T
     figure.add_trace(
         scatter(x=x, y=y, mode="markers", marker=marker, name=text(name), hoverinfo="skip", unselected_marker_opacity=1)

@@ -12,6 +12,7 @@ from probml_core.figures.style import GREY, PROBABILITY_SCALE, SERIES, new_figur
 
 MAX_POINTS = 6000
 WEBGL_POINTS = 1500
+CLASS_NAMES = {0: "Negative", 1: "Positive"}
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 
 

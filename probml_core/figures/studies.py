@@ -1,5 +1,7 @@
 """Curves for the report. The app draws the same data live, with ECharts."""
 
+import math
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -14,9 +16,16 @@ def convergence(history: pd.DataFrame, method: Method, column: str, title: str) 
     return figure.add_scatter(x=history["iteration"], y=history[column], mode="lines", line_color=method.colour)
 
 
+def score_range(means: pd.Series) -> tuple[float, float]:
+    """An axis that fits the means, since the vast intervals of few repeats would flatten the curves."""
+    margin = max(0.02, 0.4 * (means.max() - means.min()))
+    return math.floor(50 * (means.min() - margin)) / 50, math.ceil(50 * (means.max() + margin)) / 50
+
+
 def study_curves(summary: pd.DataFrame, along: str, x_title: str, y_title: str) -> go.Figure:
     """Each method's mean score with its interval."""
     figure = new_figure(x_title, y_title, 340, xaxis_type="category")
+    figure.update_yaxes(range=score_range(summary["mean"]))
     for name, own in summary.groupby("method"):
         method, x = METHODS[name], list(own[along].map("{:g}".format))
         band = {"fill": "toself", "fillcolor": translucent(method.colour, 0.15), "line_width": 0, "hoverinfo": "skip"}

@@ -13,9 +13,8 @@ OUTCOME_COLOURS = {"better": GREEN, "worse": ORANGE, "unclear": GREY}
 def gain_interval(verdict: Verdict) -> go.Figure:
     gain, low, high = 100 * np.array([verdict.gain, verdict.low, verdict.high])
     reach = 1.25 * np.nanmax(np.abs([gain, low, high, 1]))
-    measure = "triplet agreement" if verdict.score == "triplet_agreement" else "share error"
     axes = {"xaxis_range": (-reach, reach), "yaxis": {"visible": False, "range": (-1, 1.6), "fixedrange": True}}
-    figure = new_figure(f"Gain in {measure} over Euclidean distance (points)", "", 130, **axes)
+    figure = new_figure("Gain over Euclidean distance, in points", "", 130, **axes)
     colour = OUTCOME_COLOURS[verdict.outcome]
     figure.add_scatter(
         x=[gain],

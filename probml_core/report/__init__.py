@@ -73,6 +73,8 @@ def _plot(figure: go.Figure) -> Markup:
 def _maps(run: Run, *, private: bool) -> dict[str, go.Figure]:
     trial, name = run.trial, run.trial.dataset.label_name
     X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
+    if trial.dataset.has_shares:
+        name, labels = "Predicted probability", run.row_model.predict(X)
     # Under WebGL's threshold, so that the report prints and opens anywhere.
     dots = Dots(rows_to_plot(len(X), 1500), trial.dataset.ids, trial.held_out, name, pd.Series(labels), True)
     maps = {}

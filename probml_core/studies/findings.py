@@ -10,6 +10,7 @@ from probml_core.methods import METHODS
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.studies.scores import SCORES
 from probml_core.studies.study import Study
+from probml_core.wording import counted
 
 REFERENCE = "euclidean"
 
@@ -116,6 +117,8 @@ def describe_sweep(summary: pd.DataFrame, method: str, noise: str) -> str:
     lead = f"{title} clearly beats Euclidean distance"
     if wins[streak:].any():
         return f"{lead} only at {', '.join(f'{level:g}' for level in levels[wins])} ({unit})."
+    if levels[streak - 1] == 0:
+        return f"{lead} only without noise, and not at {levels[streak]:g} ({unit})."
     reach = "down to" if kind.lower_is_worse else "up to"
     return f"{lead} {reach} {levels[streak - 1]:g} ({unit}), but not at {levels[streak]:g}."
 
@@ -135,7 +138,8 @@ def describe_budget(table: pd.DataFrame, method: str, score: str) -> str:
         if len(beaten)
         else "No other choice is clearly worse."
     )
-    return f"The best use of the ratings is {best['level']:g} for each of about {best['rows']:,.0f} rows. {others}"
+    plan = f"{counted(int(best['level']), 'rater')} for each of about {best['rows']:,.0f} rows"
+    return f"The best use of the ratings is {plan}. {others}"
 
 
 def failures(table: pd.DataFrame) -> list[str]:

@@ -32,13 +32,13 @@ def calibration(predictions: Array, test: Rows) -> pd.DataFrame:
 def group_table(run: Run) -> pd.DataFrame:
     """Every labelled group's size, share, predicted share and residual."""
     parts, names = [], run.trial.group_names()
-    for side, rows in (("training", run.trial.train), ("held out", run.trial.test)):
+    for side, rows in (("training", run.trial.train), ("scoring", run.trial.test)):
         errors = group_errors(run.row_model.predict(rows.X), rows)
         # Noise may have regrouped the rows, so a group is named after its commonest member.
         commonest = pd.DataFrame({"number": rows.groups, "name": names[rows.index]}).value_counts().reset_index()
-        parts.append(errors.assign(group=commonest.groupby("number")["name"].first(), side=side))
+        parts.append(errors.assign(group=commonest.groupby("number")["name"].first(), used_for=side))
     table = pd.concat(parts, ignore_index=True).rename(columns={"predicted": "predicted_share"})
-    return table[["group", "side", "size", "share", "predicted_share", "residual"]]
+    return table[["group", "used_for", "size", "share", "predicted_share", "residual"]]
 
 
 def resampled_predictions(run: Run, callback: Callback | None = None) -> Array:

@@ -70,6 +70,17 @@ class Run:
         noise = [f"noise {self.conditions.noise.level:g}"] if self.conditions.noise else []
         return ", ".join([self.method.title, *chosen, *noise])
 
+    @property
+    def against_true_classes(self) -> str:
+        """Shares judge a metric only weakly, so true classes get a say wherever they are known."""
+        if "pair_auc" not in self.scores.index:
+            return ""
+        learned, euclidean = self.scores.loc["pair_auc", ["learned", "euclidean"]]
+        return (
+            f"The verdict does not use the true classes. By them, a pair of one class is closer than a mixed pair "
+            f"{learned:.0%} of the time, against {euclidean:.0%}."
+        )
+
     def score_table(self) -> pd.DataFrame:
         """The scores under the names that users see."""
         columns = {"learned": "Learned", "euclidean": "Euclidean", "uninformed": "No features"}

@@ -44,7 +44,9 @@ SCORES = {
     "pair_accuracy": Score(
         "Pair accuracy", "How often calling the closest pairs alike, and the others unlike, is right."
     ),
-    "relative_accuracy": Score("Relative accuracy", "Pair accuracy over that of LMNN when it is given true classes."),
+    "relative_accuracy": Score(
+        "Relative accuracy", "Pair accuracy over that of a standard method (LMNN) told the true classes."
+    ),
     "row_auc": Score("Row AUC", "How often a true positive gets the higher prediction. Chance is 0.5."),
     "brier": Score("Brier score", "Mean squared gap between prediction and true class. Lower is better.", False),
 }

@@ -5,6 +5,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.studies.trial import Rows, Trial
+from probml_core.studies.verdict import MIN_HELD_OUT_GROUPS
 from probml_core.tables import labels
 from probml_core.tables.agreement import rater_agreement
 from probml_core.tables.dataset import Dataset
@@ -31,6 +32,8 @@ def describe_split(trial: Trial) -> str:
         in_rows = counted(len(rows.labelled()), "row")
         return in_rows if rows.groups is None else f"{counted(len(rows.label_values()), 'group')} ({in_rows})"
 
+    if trial.test.groups is not None and len(trial.test.label_values()) < MIN_HELD_OUT_GROUPS:
+        return f"The metric learns from {size(trial.train)}. So few are left that all groups take turns to judge it."
     return f"The metric learns from {size(trial.train)}, and is judged on {size(trial.test)} that it never sees."
 
 

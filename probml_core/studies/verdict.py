@@ -59,7 +59,7 @@ class Verdict:
         gain = f"{100 * self.gain:+.1f} points ({'too few for an interval' if np.isnan(self.low) else interval})"
         if self.score == "triplet_agreement":
             return (
-                f"On held-out rows it puts the row with the nearer label closer {self.learned:.1%} of the time, "
+                f"Of two held-out rows, the one more alike in label is also the closer {self.learned:.1%} of the time, "
                 f"against {self.euclidean:.1%}: a gain of {gain}."
             )
         groups = counted(self.n_units, "cross-validated group" if self.cross_validated else "held-out group")

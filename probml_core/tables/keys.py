@@ -47,7 +47,10 @@ def match_keys(wanted: Column, offered: Column) -> Match:
     if len(unused := spare[~is_total]):
         notes.append(f"No row matches {counted(len(unused), 'key')} of the second table: {listed(unused)}.")
     if set(lost.str.lstrip("0")) & set(unused.str.lstrip("0")):
-        notes.append("Some unmatched keys differ only in leading zeros, which one file may have lost.")
+        notes.append(
+            "Some unmatched keys differ only in leading zeros, which a spreadsheet may have dropped. If they are "
+            "the same keys, write them alike in both files."
+        )
     return Match(ours, renamed.astype("str"), notes)
 
 

@@ -88,13 +88,10 @@ class Numerals:
 
 
 def number_inside(text: pd.Series) -> Array:
-    """The first number in each cell, such as 5 in `<5` and 0 for `none`, or NaN."""
-    found = (
-        text.mask(text.str.lower() == NONE, "0")
-        .str.replace("−", "-")
-        .str.extract(r"(-?[.,]?[0-9]+(?:[.,][0-9]+)*)", expand=False)
-        .fillna("")
-    )
+    """The number in each cell that has a bound or a unit, such as 5 in `<5` and 0 for `none`, or NaN."""
+    cells = text.str.lower().str.replace("−", "-").replace(NONE, "<=0")
+    qualified = cells.where(cells.str.fullmatch(QUALIFIED), "")
+    found = qualified.str.extract(r"(-?[.,]?[0-9]+(?:[.,][0-9]+)*)", expand=False).fillna("")
     numerals = Numerals.of(found)
     values = np.where(numerals.fits["."], numerals.values("."), numerals.values(","))
     return np.where(text.str.endswith("%"), values / 100, values)

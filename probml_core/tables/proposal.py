@@ -51,7 +51,7 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         id=row_id,
         truth=next(truths, None),
         keep_together=repeated_subject(ids),
-        treat={column.name: "missing" for column in columns if column.kind == "number" and column.odd.any()},
+        treat={column.name: "number" for column in columns if column.kind == "number" and column.odd.any()},
     )
 
 

@@ -16,6 +16,7 @@ ID_NAME = r"(.* )?(id|uid|uuid|mrn|identifier|index)|id .*|unnamed: 0|row|no\.?|
 SUBJECT_NAME = r"(patient|subject|participant|person|household|respondent|case|record)( ?(id|no\.?|number|code))?"
 RATER_NAME = r"(rater|reader|radiologist|pathologist|annotator|judge|reviewer|expert|observer|vote|dr\.?)(\d+| \w+)"
 TRUTH_NAME = r"truth|ground truth|true (class|label|diagnosis|outcome)|gold standard|target|label|class|outcome"
+TRUTH_NAME += r"|(final )?(diagnosis|biopsy|histology|pathology)( result)?"
 VOTE_NAME = r"((n|num|number of|positive|negative|total|yes|no) )?(votes|raters|readers|ratings)( \w+)?"
 MAX_SCREENED_ROWS = 20_000
 MAX_ANSWERS = 7

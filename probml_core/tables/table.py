@@ -68,7 +68,7 @@ class Column:
             cell = self.ambiguous_cell
             raise InputError(
                 f"In column {quoted(self.name)}, {quoted(cell)} could mean {re.sub('[.,]', '', cell)} or "
-                f"{cell.replace(',', '.')}. Choose the decimal mark (--decimal on the command line)."
+                f"{cell.replace(',', '.')}. Choose the decimal mark (--decimal, or --second-decimal for table two)."
             )
         if not self.odd.any() or treatment == "missing":
             return self.values
@@ -83,7 +83,7 @@ class Column:
 
     def describe_odd_cells(self, treatment: Treatment | None = None) -> str:
         cells = self.text[self.odd]
-        outcomes = {"missing": " Such cells are left missing.", "number": " The number in each is used."}
+        outcomes = {"missing": " Such cells are left missing.", "number": " The number in each is used, if it has one."}
         return (
             f"Column {quoted(self.name)} has {counted(len(cells), 'cell that is', 'cells that are')} not a plain "
             f"number, first in row {cells.index[0]}: {listed(cells.unique())}.{outcomes.get(treatment or '', '')}"

@@ -63,7 +63,7 @@ def _spell(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
+        return str(value).removesuffix(" 00:00:00")
     # An id stored as 7 and shown as 007 is 007.
     padding = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
     return spell_number(value).zfill(padding)

@@ -71,7 +71,8 @@ def test_grml_shows_its_divergence_on_a_log_scale(visitor):
 def test_a_clinical_workbook_from_upload_to_scoring(visitor):
     own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(), Other=clinic(20, seed=3)))
     assert "300 rows with 4 features" in visitor.text
-    assert visitor.choose("CRP", "number").space.dataset.features["CRP"].notna().all()
+    assert visitor.space.dataset.features["CRP"].notna().all()
+    assert visitor.choose("CRP", "missing").space.dataset.features["CRP"].isna().any()
     visitor.visit("model").click("Learn the metric").upload(
         "New rows", "next.csv", csv_bytes(clinic(30, 1).assign(Smoker="pipe"))
     )
@@ -146,8 +147,8 @@ def test_search_colours_and_more_shrinkage(visitor):
     assert "nearest to ` N0078-2 `" in visitor.choose("Find an id", " n0078-2").text
     for colour in ("Predicted probability", "Column: patient", "Column: diameter_mm"):
         assert visitor.choose("Colour by", colour).n_plots == 3
-    assert "share a risk score more than a profile" in visitor.text
-    assert visitor.click("Count the profile too").space.run.learner.shrinkage >= 0.5
+    assert "share a score more than a profile" in visitor.text
+    assert visitor.click("Make every column count more").space.run.learner.shrinkage >= 0.5
 
 
 def test_a_superseded_fit_never_becomes_the_current_metric(visitor):

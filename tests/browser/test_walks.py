@@ -53,6 +53,14 @@ def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run
         > 0.6
     )
 
+    for name, words in [
+        ("What it learned", "Which columns count"),
+        ("Replay", "own iterations"),
+        ("Similar", "nearest to"),
+    ] * 2:
+        tab.settles().page.get_by_role("tab", name=name).click()
+        tab.sees(words)
+
     tab.goes_to("Noise").page.get_by_text("Train with this noise").click()
     tab.sees("Noise is on").goes_to("Groups").sees("Noise is on").sees("would lose")
     assert requests_elsewhere(tab, address) == []

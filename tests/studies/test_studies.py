@@ -181,7 +181,7 @@ def test_the_answer_in_words(gains, words):
 def test_a_budget_spends_the_same_ratings_each_way():
     assert {each.level * each.train_size for each in designs.budget(210, "inml").scenarios} == {210}
     sentence = findings.describe_budget(made_up_results({1: 0.05, 3: 0.1}), "inml", "triplet_agreement")
-    assert sentence == "The best use of the ratings is 3 for each of about 100 rows. Using 1 is clearly worse."
+    assert sentence == "The best use of the ratings is 3 raters for each of about 100 rows. Using 1 is clearly worse."
 
 
 def test_neighbours_survive_no_noise_and_not_heavy_noise(concrete, sweep):
