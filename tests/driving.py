@@ -112,25 +112,22 @@ class Tab:
             self.clicks(name)
         return download.value.path()
 
+    def map(self, number):
+        canvas = self.page.locator("canvas[aria-label^='Map of the rows']").nth(number)
+        canvas.scroll_into_view_if_needed()
+        return canvas
+
     def place_of(self, map_number, row):
         """Where on the screen one of the Explore page's maps shows a row."""
-        plot = self.page.locator(".js-plotly-plot").nth(map_number)
-        self.page.wait_for_function(
-            "n => document.querySelectorAll('.js-plotly-plot')[n]?._fullData?.length", arg=map_number
-        )
-        return plot.evaluate(
-            """(plot, row) => {
-                const trace = plot._fullData.find(each => each.customdata?.includes(row));
-                const at = trace.customdata.indexOf(row), {xaxis, yaxis} = plot._fullLayout;
-                const box = plot.getBoundingClientRect();
-                return [box.x + xaxis._offset + xaxis.l2p(trace.x[at]), box.y + yaxis._offset + yaxis.l2p(trace.y[at])];
+        return self.map(map_number).evaluate(
+            """(canvas, row) => {
+                const [x, y] = canvas.map.places[canvas.map.data.rows.indexOf(row)];
+                const box = canvas.getBoundingClientRect();
+                return [box.x + x, box.y + y];
             }""",
             row,
         )
 
     def clicks_row(self, map_number, row):
-        x, y = self.place_of(map_number, row)
-        self.page.mouse.move(x, y, steps=3)
-        self.page.locator(".hovertext").first.wait_for()
-        self.page.mouse.click(x, y)
+        self.page.mouse.click(*self.place_of(map_number, row))
         return self

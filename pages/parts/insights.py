@@ -10,8 +10,8 @@ from pages.parts.scene import Picks, Scene
 from pages.parts.widgets import download_csv, finished, plot, show_tab
 from pages.parts.workspace import Workspace
 from probml_core.figures.explain import direction_bars, importance_bars, weight_heat_map
-from probml_core.figures.map_marks import replay_map
 from probml_core.figures.maps import Dots, rows_to_plot
+from probml_core.figures.replay import replay_map
 from probml_core.studies import explain
 from probml_core.studies.fitting import Training
 from probml_core.studies.maps import replay

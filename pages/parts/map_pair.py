@@ -1,21 +1,20 @@
 """The two maps with their controls, and the clicks and lassos on them."""
 
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from pages.parts.colouring import choose_dots
+from pages.parts.map_canvas import Mark, map_canvas
 from pages.parts.markdown import code
 from pages.parts.scene import Picks, Scene
-from pages.parts.widgets import finished, plot, show_tab
+from pages.parts.widgets import finished, show_tab
 from pages.parts.workspace import Workspace
 from probml_core.arrays import Array
-from probml_core.figures.map_marks import draw_arrows, mark_rows
-from probml_core.figures.maps import Dots, axis_titles, row_map, rows_to_plot
+from probml_core.figures.maps import Dots, axis_titles, rows_to_plot
 from probml_core.figures.style import GREEN, PINK
 from probml_core.methods.table import curved_views
 from probml_core.studies.explain import feature_arrows
@@ -25,17 +24,15 @@ from probml_core.tables.keys import find_id
 FLAT = "Widest two axes"
 MAX_CURVED_ROWS = 1500
 MAX_LISTED_GROUPS = 2000
-MAX_MARKS = 1500
 
 
 def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
     run, views = scene.run, {method.title: method for method in curved_views()}
-    search, colour, mouse, more = st.columns([3, 3, 2, 1.4], vertical_alignment="bottom")
+    search, colour, more = st.columns([3, 3, 1], vertical_alignment="bottom")
     with search:
         _search(space, scene, picks)
     with colour:
         dots = choose_dots(space, run)
-    lasso = mouse.segmented_control("Mouse", ["Click", "Lasso"], default="Click", required=True, key="mouse") == "Lasso"
     with more, st.popover("More", icon=":material/tune:", width="stretch"):
         view = st.selectbox("View of the learned space", [FLAT, *views], key="view")
         with_arrows = st.toggle("Feature arrows", key="arrows", disabled=view != FLAT or not run.method.linear)
@@ -45,59 +42,47 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
     focused = replace(dots, focus=picks.region if len(picks.region) else members)
     learned, euclidean = scene.neighbours_of(picks.row)
     marks = [
-        (members, "In the group", "circle-open", "#9455C8", 9),
-        (euclidean.index, "Euclidean neighbours", "square-open", PINK, 11),
-        (learned.index, "Learned neighbours", "circle-open", GREEN, 13),
-        ([picks.row], "Chosen", "star", "#FFF", 17),
+        Mark("In the group", members, "circle", "#9455C8", 4),
+        Mark("Euclidean neighbours", euclidean.index.to_numpy(), "square", PINK, 5),
+        Mark("Learned neighbours", learned.index.to_numpy(), "circle", GREEN, 6),
+        Mark("Chosen", np.array([picks.row]), "star", None, 8),
     ]
 
-    def draw(figure: go.Figure, points: Array, key: str) -> None:
-        for rows, name, symbol, colour, size in marks:
-            if len(rows):
-                mark_rows(figure, points[np.asarray(rows)[:: -(-len(rows) // MAX_MARKS)]], name, symbol, colour, size)
-        figure.update_layout(dragmode="lasso" if lasso else "pan")
-        select = partial(_selected, space, picks, points, key)
-        plot(figure, f"The rows {key}", key=key, on_select=select, selection_mode="lasso" if lasso else "points")
+    def draw(points: Array, dots: Dots, titles: tuple[str, str], **options: Any) -> None:
+        def choose(row: int) -> None:
+            picks.row = row
+            show_tab(space, "explore", "Similar rows")
 
-    left, right = st.columns(2)
+        def enclose(corners: Array) -> None:
+            picks.region = inside_polygon(points, corners)
+            show_tab(space, "explore", "Lassoed rows")
+
+        map_canvas(points, dots, titles, marks, on_click=choose, on_lasso=enclose, **options)
+
+    left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(f"**Before: Euclidean distance.** The two axes keep {scene.before.kept.sum():.0%} of it.")
-        draw(row_map(scene.before.points, focused, axis_titles(scene.before.kept), 400), scene.before.points, "before")
+        draw(scene.before.points, focused, axis_titles(scene.before.kept), key="before")
     with right:
         if view == FLAT:
             st.markdown(
                 f"**After: {run.method.title}.** The two axes keep {scene.after.kept.sum():.0%} of the distance."
             )
-            figure = row_map(scene.after.points, focused, axis_titles(scene.after.kept), 400)
-            if with_arrows and run.method.linear:
-                draw_arrows(figure, feature_arrows(run.learner, run.trial, scene.after.axes), scene.after.points)
-            if stretched:
-                figure.update_yaxes(scaleanchor=False, title_text=f"{figure.layout.yaxis.title.text}, stretched")
-            draw(figure, scene.after.points, "after")
+            arrows = (
+                feature_arrows(run.learner, run.trial, scene.after.axes) if with_arrows and run.method.linear else None
+            )
+            first, second = axis_titles(scene.after.kept)
+            titles = first, second + ", stretched" * stretched
+            draw(scene.after.points, focused, titles, key="after", arrows=arrows, stretched=stretched)
         else:
             rows = rows_to_plot(len(scene.X), MAX_CURVED_ROWS)
             st.markdown(f"**After: {run.method.title}, laid out by {view}.** {len(rows):,} rows, and not to scale.")
             job = space.result("view", view, lambda _: curved_view(views[view], scene.mapped, rows), (run, view))
             if finished(job, "view"):
-                draw(
-                    row_map(job.result, replace(focused, shown=rows), ("First axis", "Second axis"), 400),
-                    job.result,
-                    "after",
-                )
+                draw(job.result, replace(focused, shown=rows), ("First axis", "Second axis"), key="after")
     if len(dots.shown) < len(scene.X):
         st.caption(f"The maps show a random {len(dots.shown):,} of {len(scene.X):,} rows. Lists and downloads use all.")
     return dots
-
-
-def _selected(space: Workspace, picks: Picks, points: Array, key: str) -> None:
-    selection = st.session_state[key]["selection"]
-    if selection["lasso"]:
-        outline = selection["lasso"][-1]
-        picks.region = inside_polygon(points, np.column_stack([outline["x"], outline["y"]]))
-        show_tab(space, "explore", "Lassoed rows")
-    elif rows := [point["customdata"] for point in selection["points"] if "customdata" in point]:
-        picks.row = int(rows[-1])
-        show_tab(space, "explore", "Similar rows")
 
 
 def _search(space: Workspace, scene: Scene, picks: Picks) -> None:
@@ -113,7 +98,7 @@ def _search(space: Workspace, scene: Scene, picks: Picks) -> None:
             show_tab(space, "explore", "Similar rows")
 
     st.text_input(
-        "Find an id, or click a point",
+        "Find an id, click a point, or draw round some",
         key="find",
         on_change=look_up,
         placeholder=str(ids[picks.row]),

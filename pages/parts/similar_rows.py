@@ -69,9 +69,7 @@ def _explain_pair(scene: Scene, row: int, candidates: list[int]) -> None:
 def show_region(scene: Scene, picks: Picks) -> None:
     rows, trial = picks.region, scene.run.trial
     if not 0 < len(rows) < len(scene.X):
-        st.write(
-            "Switch the mouse to **Lasso**, and draw round some of the rows on either map to see what sets them apart."
-        )
+        st.write("Hold the mouse button and draw round some rows on either map to see what sets them apart.")
         return
     profile, labels = region_profile(trial, scene.X, rows), pd.Series(scene.labels)
     st.markdown(

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -53,9 +52,8 @@ def next_step(page: str, words: str) -> None:
     st.page_link(page_file(page), label=f"Next: {words}", icon=":material/arrow_forward:")
 
 
-def plot(figure: go.Figure, description: str, **options: Any) -> Any:
-    config = {"displaylogo": False, "showSendToCloud": False, "displayModeBar": "hover" if options else False}
-    return st.plotly_chart(figure, config=config, alt=description, **options)
+def plot(figure: go.Figure, description: str) -> None:
+    st.plotly_chart(figure, config={"displayModeBar": False}, alt=description)
 
 
 def download_csv(label: str, name: str, frame: Callable[[], pd.DataFrame]) -> None:

@@ -11,7 +11,6 @@ from probml_core.arrays import Array
 from probml_core.figures.style import GREY, PROBABILITY_SCALE, SERIES, new_figure, text, translucent
 
 MAX_POINTS = 6000
-WEBGL_POINTS = 1500
 CLASS_NAMES = {0: "Negative", 1: "Positive"}
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 
@@ -31,28 +30,47 @@ class Dots:
     is_probability: bool = False
     focus: Array = field(default_factory=lambda: np.empty(0, int))
 
+    @property
+    def is_numeric(self) -> bool:
+        return bool(pd.api.types.is_numeric_dtype(self.colours))
+
+    def colour_scale(self) -> tuple[list[tuple[float, str]], float, float]:
+        """For numbers: the scale, and the values at its two ends."""
+        if self.is_probability:
+            return PROBABILITY_SCALE, 0, 1
+        low, high = self.colours.quantile([0.01, 0.99])
+        return NUMBER_SCALE, low, high
+
+    def level_colours(self) -> dict[Any, str]:
+        """For categories: a colour for each of the commonest."""
+        return dict(zip(sorted(self.colours.value_counts().index[: len(SERIES)]), SERIES, strict=False))
+
+    def describe(self, rows: Array) -> list[str]:
+        values = self.colours.iloc[rows]
+        shown = values.map("{:.4g}".format) if self.is_numeric else values.astype(object)
+        return [f"{self.colour_name}: {value}" for value in shown.where(values.notna(), "none")]
+
 
 def rows_to_plot(n_rows: int, most: int = MAX_POINTS) -> Array:
     return np.sort(np.random.default_rng(0).permutation(n_rows)[:most])
 
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:
-    """Each point's `customdata` is its row, which is how a selection names it."""
+    """For up to about 1,500 rows. Each point's `customdata` is its row."""
     legend = {"itemsizing": "constant", "y": 0, "yref": "container", "yanchor": "bottom"}
     figure = new_figure(*axis_titles, height, yaxis_scaleanchor="x", legend=legend, showlegend=True)
     colours = dots.colours.iloc[dots.shown]
     missing = colours.isna().to_numpy()
-    if pd.api.types.is_numeric_dtype(colours):
-        low, high = (0, 1) if dots.is_probability else colours.quantile([0.01, 0.99])
-        scale = PROBABILITY_SCALE if dots.is_probability else NUMBER_SCALE
+    if dots.is_numeric:
+        scale, low, high = dots.colour_scale()
         figure.update_layout(
             coloraxis={"colorscale": scale, "cmin": low, "cmax": high, "colorbar": _bar(dots.colour_name)}
         )
         _add_dots(figure, points, dots, ~missing, "", None)
     else:
-        commonest = sorted(colours.value_counts().index[: len(SERIES)])
-        _add_dots(figure, points, dots, ~missing & ~colours.isin(commonest).to_numpy(), "Others", GREY)
-        for level, colour in zip(commonest, SERIES, strict=False):
+        levels = dots.level_colours()
+        _add_dots(figure, points, dots, ~missing & ~colours.isin(list(levels)).to_numpy(), "Others", GREY)
+        for level, colour in levels.items():
             _add_dots(figure, points, dots, (colours == level).to_numpy(), str(level)[:40], colour)
     _add_dots(figure, points, dots, missing, "No value", translucent(GREY, 0.4))
     if dots.held_out.any():
@@ -71,31 +89,23 @@ def _bar(name: str) -> dict[str, Any]:
 
 
 def _add_dots(figure: go.Figure, points: Array, dots: Dots, chosen: Array, name: str, colour: str | None) -> None:
-    """A trace for each symbol and opacity, since Plotly is slow with either given point by point."""
-    scatter = go.Scattergl if len(dots.shown) > WEBGL_POINTS else go.Scatter
-    size = 7 if len(dots.shown) < 700 else 5 if len(dots.shown) < 3000 else 4
-    candidates = pd.Series(dots.shown[chosen])
-    in_focus = candidates.isin(dots.focus) | (len(dots.focus) == 0)
-    parts = list(candidates.groupby([in_focus, ~dots.held_out[candidates]]))
-    for place, ((is_in_focus, is_training), part) in enumerate(parts, 1):
+    """A trace for each symbol, since Plotly is slow with symbols given point by point."""
+    size, candidates = 7 if len(dots.shown) < 700 else 5, pd.Series(dots.shown[chosen])
+    parts = list(candidates.groupby(~dots.held_out[candidates]))
+    for place, (is_training, part) in enumerate(parts, 1):
         rows = part.to_numpy()
-        values, (x, y) = dots.colours.iloc[rows], points[rows].T.astype(np.float32)
-        marker: dict[str, Any] = (
-            {"color": colour} if colour else {"color": values.to_numpy(np.float32), "coloraxis": "coloraxis"}
+        x, y = points[rows].T.astype(np.float32)
+        marker: dict[str, Any] = {"symbol": "circle" if is_training else "diamond", "size": size, "opacity": 0.8}
+        marker |= (
+            {"color": colour} if colour else {"color": dots.colours.iloc[rows].to_numpy(), "coloraxis": "coloraxis"}
         )
-        marker |= {
-            "symbol": "circle" if is_training else "diamond",
-            "size": size + (not is_training),
-            "opacity": 0.8 if is_in_focus else 0.15,
-        }
-        shown = (text(value) if colour else f"{value:.4g}" for value in values.astype(object).fillna("none"))
         lines = [
-            f"<b>{text(key)}</b><br>{text(dots.colour_name)}: {value}"
-            for key, value in zip(dots.ids[rows], shown, strict=True)
+            f"<b>{text(key)}</b><br>{text(words)}"
+            for key, words in zip(dots.ids[rows], dots.describe(rows), strict=True)
         ]
         hover = {"text": np.array(lines, dtype=object), "hoverinfo": "text", "customdata": rows.astype(np.int32)}
         legend = {"name": text(name), "legendgroup": text(name), "showlegend": bool(name) and place == len(parts)}
-        figure.add_trace(scatter(x=x, y=y, mode="markers", marker=marker, **hover, **legend))
+        figure.add_scatter(x=x, y=y, mode="markers", marker=marker, **hover, **legend)
 
 
 def binned_map(points: Array, labels: Array, name: str, titles: tuple[str, str], least: int = 5) -> go.Figure:

@@ -78,7 +78,7 @@ class InML(IterativeMetric):
         solver: str = "lbfgs",
         block_size: int | None = None,
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 3e-5,
         callback: Callback | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -139,7 +139,7 @@ class InML(IterativeMetric):
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(*scaled.shape)
         blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
-        hinge = TripletHinge(scaled, labels, blocks, weights / weights.max() if np.ptp(weights) else None, bins)
+        hinge = TripletHinge(scaled, labels, blocks, weights, bins)
         if hinge.totals.any():
             return hinge
         if bins is not None:

@@ -11,7 +11,7 @@ TIE_TOLERANCE = 2e-7
 # A block needs a few rows from outside the commonest label, or it holds no triplet.
 MIN_RARE_ROWS = 4
 # Pairs handled at once. Small enough for the processor's cache, large enough to hide Python's loop.
-BATCH_PAIRS = 2**17
+BATCH_PAIRS = 2**16
 EXACT_ROWS = 200
 MIN_BLOCK_SIZE = 32
 
@@ -64,7 +64,7 @@ class Triplets:
 
     def __init__(self, labels: Array, weights: Array | None = None, bins: Array | None = None) -> None:
         self.size = labels.shape[1]
-        # Counting in bytes is several times as fast as summing floats.
+        weights = np.ones(labels.shape) if weights is None else weights
         count_type = np.min_scalar_type(self.size)
         gaps = np.abs(labels[:, :, None] - labels[:, None, :])
         self._order = np.ascontiguousarray(gaps.reshape(-1, self.size).argsort().T, dtype=count_type)
@@ -80,13 +80,16 @@ class Triplets:
         self._bins = None if bins is None else by_place(bins)
         if bins is not None:
             usable &= self._bins != bins.ravel()
-        self._weight = usable.astype(count_type) if weights is None else usable * by_place(weights)
-        self._anchor_weight = 1.0 if weights is None else weights.ravel()
+        self._weight = usable * by_place(weights)
+        if not (weights % 1).any() and (most := weights.sum(axis=1).max()) < 2**16:
+            # Counting in small integers, such as votes, is several times as fast as summing floats.
+            self._weight = self._weight.astype(np.min_scalar_type(int(most)))
+        self._anchor_weight = weights.ravel().astype(float)
 
     def totals(self) -> Array:
         """The weight of all triplets on each side."""
         as_near, _ = self._count(np.zeros(self._rank.shape), margin=1.0)
-        return (as_near * self._weight * self._anchor_weight).sum(axis=(1, 2))
+        return (self._anchor_weight * self._weight * as_near).sum(axis=(1, 2))
 
     def violations(self, distances: Array, margin: float, side_weights: Array) -> tuple[float, Array]:
         """Weigh the triplets with d(anchor, near) + margin > d(anchor, far).
@@ -96,12 +99,16 @@ class Triplets:
         """
         index = self._index()
         near, far = self._count(distances.take(index), margin)
-        weight = self._weight * self._anchor_weight
-        as_near = (side_weights[0] * near[0] + side_weights[1] * near[1]) * weight
-        as_far = side_weights.take(~self._below) * far * weight
-        slopes = np.empty(distances.size)
-        slopes[index] = as_near - as_far
-        return float(as_near.sum()), slopes.reshape(distances.shape)
+        # In place, because fresh arrays of this size cost more in page faults than the arithmetic does.
+        weight, counts = self._weight * self._anchor_weight, side_weights[0] * near[0]
+        counts += side_weights[1] * near[1]
+        violated = float(np.vdot(counts, weight))
+        counts -= side_weights[0] * (far * self._below)
+        counts -= side_weights[1] * (far * ~self._below)
+        counts *= weight
+        slopes = weight.ravel()
+        slopes[index] = counts
+        return violated, slopes.reshape(distances.shape)
 
     def involvement(self, distances: Array, margin: float) -> Array:
         """For each (block, row), the weight of the violated triplets that hold it, in any of the three roles."""
@@ -151,10 +158,10 @@ class TripletHinge:
         self, X: Array, labels: Array, blocks: Array, weights: Array | None = None, bins: Array | None = None
     ) -> None:
         self.n_features = X.shape[1]
-        self._X = X
+        # Copied in block order, since gathering scattered rows at every evaluation misses the cache.
         self._batches = [
             (
-                rows,
+                X[rows.ravel()],
                 Triplets(
                     labels[rows], None if weights is None else weights[rows], None if bins is None else bins[rows]
                 ),
@@ -186,11 +193,11 @@ class TripletHinge:
 
     def _parts(self, M: Array) -> Iterator[tuple[float, Array, Array, Array]]:
         """Each batch's loss, rows, mapped blocks, and diag(S·1) − S for the symmetrised slopes S."""
-        for rows, triplets in self._batches:
-            X = self._X.take(rows.ravel(), axis=0)
-            Z = (X @ M.T).reshape(*rows.shape, -1)
+        for X, triplets in self._batches:
+            Z = (X @ M.T).reshape(-1, triplets.size, len(M))
             distances = block_distances(Z)
             violated, slopes = triplets.violations(distances, 1.0, self._side_weights)
-            laplacian = -(slopes + slopes.mT)
-            np.einsum("bii->bi", laplacian)[:] -= laplacian.sum(axis=2)
-            yield violated + float(np.einsum("bij,bij->", slopes, distances)), X, Z, laplacian
+            loss = violated + float(np.vdot(slopes, distances))
+            laplacian = np.negative(np.add(slopes, slopes.mT, out=distances), out=distances)
+            np.einsum("bii->bi", laplacian)[:] -= np.einsum("bij->bi", laplacian)
+            yield loss, X, Z, laplacian

@@ -75,7 +75,6 @@ def _maps(run: Run, *, private: bool) -> dict[str, go.Figure]:
     X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
     if trial.dataset.has_shares:
         name, labels = "Predicted probability", run.row_model.predict(X)
-    # Under WebGL's threshold, so that the report prints and opens anywhere.
     dots = Dots(rows_to_plot(len(X), 1500), trial.dataset.ids, trial.held_out, name, pd.Series(labels), True)
     maps = {}
     for title, metric in (("Euclidean distance", run.euclidean), ("The learned metric", run.learner)):

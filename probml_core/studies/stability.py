@@ -20,7 +20,7 @@ from probml_core.studies.trial import Trial
 from probml_core.tables.dataset import Dataset
 
 N_NEIGHBOURS = 10
-MAX_ROWS = 1500
+MAX_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,7 @@ class Visitor:
 
     @property
     def n_plots(self):
-        return len(self.app.get("plotly_chart"))
+        return len(self.app.get("plotly_chart")) + len(self.app.get("bidi_component"))
 
 
 @pytest.fixture

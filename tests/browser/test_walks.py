@@ -39,9 +39,8 @@ def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run
         embedding.filter(regex=r"z\d"), lung_run.learner.transform(lung_run.trial.for_all_rows("X")), atol=1e-6
     )
 
-    tab.page.get_by_text("Lasso", exact=True).click()
-    tab.page.wait_for_function("document.querySelectorAll('.js-plotly-plot')[1]?._fullLayout?.dragmode == 'lasso'")
-    tab.settles().page.locator("h1").scroll_into_view_if_needed()
+    across, up = tab.map(1).evaluate("canvas => canvas.map.scale")
+    assert across == -up
     x, y = tab.place_of(1, int(embedding["map_x"].argmax()))
     tab.page.mouse.move(x + 8, y - 50)
     tab.page.mouse.down()
@@ -98,7 +97,9 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(browser
     frame["Patient ID"] = HOSTILE + frame["Patient ID"]
     tab = with_own_file(browser, address, "![a](secret).csv", csv_bytes(frame))
     tab.goes_to("Explore").clicks("Learn the metric").sees(f"agree in {HOSTILE}").sees(f"nearest to {HOSTILE}")
-    tab.picks("Colour by", "Predicted").settles()
+    tab.picks("Colour by", "Column: Smoker").settles().page.mouse.move(*tab.place_of(0, 0))
+    expect(tab.page.locator(".tip").first).to_contain_text(HOSTILE)
+    expect(tab.page.locator(".legend > span").filter(has_text="![x]")).to_have_count(2)
     tab.loses_the_connection().goes_to("Train").sees("Held-out scores").goes_to("Explore").page.reload()
     tab.sees(f"agree in {HOSTILE}").settles()
     assert tab.page.url == f"{address}/explore"

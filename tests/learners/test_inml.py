@@ -53,14 +53,14 @@ def test_fitted_objective_equals_the_papers_four_sets(seed):
 
 
 @pytest.mark.parametrize("block_size", [24, 9])
-@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("weighted", [None, "real", "votes", "many votes"])
 @pytest.mark.parametrize("binned", [False, True])
 @pytest.mark.parametrize("precision", [np.float64, np.float32])
 def test_loss_with_ties_blocks_weights_and_bins(block_size, weighted, binned, precision):
     rng = np.random.RandomState(0)
     X, M, votes = rng.randn(24, 3), rng.randn(2, 3), rng.randint(6, size=24)
     labels = (votes * 0.2).astype(precision).astype(float)
-    weights = rng.uniform(0.1, 3, 24) if weighted else None
+    weights = {"real": rng.uniform(0.1, 3, 24), "votes": 1.0 + votes, "many votes": 40.0 + votes}.get(weighted)
     bins = votes // 2 if binned else None
     blocks = cut_into_blocks(labels, block_size, rng)
     exact = [Fraction(int(count), 5) for count in votes]

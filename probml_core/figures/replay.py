@@ -1,39 +1,12 @@
-"""What is drawn over a map, and the map in motion."""
+"""The map in motion, as a fit goes on."""
 
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from probml_core.arrays import Array
 from probml_core.figures.maps import Dots, row_map
-from probml_core.figures.style import GREY, text
-
-
-def mark_rows(figure: go.Figure, points: Array, name: str, symbol: str, colour: str, size: int) -> None:
-    """Outlines that take no clicks, so that the row beneath gets them."""
-    # Of the same kind as the dots, since WebGL traces are always drawn over SVG ones.
-    scatter, marker = (
-        type(figure.data[0]),
-        {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2, "color": "#111"}},
-    )
-    x, y = points.T
-    figure.add_trace(
-        scatter(x=x, y=y, mode="markers", marker=marker, name=text(name), hoverinfo="skip", unselected_marker_opacity=1)
-    )
-
-
-def draw_arrows(figure: go.Figure, arrows: pd.DataFrame, points: Array) -> None:
-    """From the centre, with one scale for all. Names are stacked, since arrows often point one way."""
-    reach = np.nanpercentile(np.abs(points), 98)
-    tips = (arrows * reach / (np.hypot(arrows["x"], arrows["y"]).max() or 1)).sort_values("y")
-    for place, (name, x, y) in enumerate(tips.itertuples()):
-        start = {"ax": 0, "ay": 0, "axref": "x", "ayref": "y"}
-        figure.add_annotation(x=x, y=y, text="", arrowhead=2, arrowwidth=2, arrowcolor="#9455C8", **start)
-        lift = 26 * (len(tips) // 2 - place) + (40 if place < len(tips) / 2 else -40)
-        label = {"bgcolor": "rgba(255,255,255,0.85)", "font": {"color": "#5B2A86", "size": 12}}
-        figure.add_annotation(x=x, y=y, text=text(name[:30]), ax=0, ay=lift, arrowwidth=1, arrowcolor=GREY, **label)
 
 
 def replay_map(frames: Mapping[str, Array], dots: Dots) -> go.Figure:
