@@ -24,7 +24,10 @@ LAST_WORDS = {
 }
 WATCH = """words => {
     window.waited = new Promise(resolve => addEventListener('pointerup', event => {
-        const look = () => document.body.textContent.includes(words)
+        const maps = () => [...document.querySelectorAll('div')].filter(
+            each => each.shadowRoot?.querySelector('canvas')?.map?.places);
+        const mapsAreDrawn = () => !words.includes('nearest') || maps().length > 1;
+        const look = () => document.body.textContent.includes(words) && mapsAreDrawn()
             ? requestAnimationFrame(() => resolve(performance.now() - event.timeStamp)) : setTimeout(look, 20);
         look();
     }, {once: true, capture: true}));
@@ -32,7 +35,7 @@ WATCH = """words => {
 
 
 def seconds_until(tab, words, click):
-    """From the click to the frame that shows the words, by the page's own clock."""
+    """From the click to the frame that shows the words, and on Explore both maps too, by the page's own clock."""
     tab.settles().page.wait_for_timeout(1000)
     tab.page.evaluate(WATCH, words)
     click()
