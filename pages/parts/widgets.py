@@ -17,7 +17,7 @@ from probml_core.locations import APP_FOLDER
 from probml_core.studies.run import Run
 from probml_core.tables.export import to_csv
 
-POLL_SECONDS = 0.15
+POLL_SECONDS = 0.25
 # Streamlit has no setting for this, and its default wastes a seventh of a laptop's screen.
 TOP_PADDING = "<style>.stMainBlockContainer {padding: 4.4rem 3rem 4rem}</style>"
 
@@ -114,7 +114,7 @@ def _ended(job: Job, key: str, total: int | None = None) -> bool:
     job.wait(0.1)
     with st.container():
         if running := job.running:
-            follow(job, lambda: show_progress(job, total), 2 * POLL_SECONDS, running=True)
+            follow(job, lambda: show_progress(job, total), running=True)
             stop_button(job, f"stop {key}")
         elif job.error:
             show_error(job.error)

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from probml_core.arrays import Array
 from probml_core.figures.style import GREY, PROBABILITY_SCALE, SERIES, new_figure, text, translucent
 
-MAX_POINTS = 6000
+MAX_POINTS = 4000
 CLASS_NAMES = {0: "Negative", 1: "Positive"}
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 

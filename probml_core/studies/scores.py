@@ -13,7 +13,7 @@ from probml_core.studies.trial import Rows
 N_NEIGHBOURS = 5
 # Pair and neighbour scores grow with the square of the rows, so larger tables are scored on a fixed sample.
 MAX_PAIR_ROWS = 1000
-MAX_QUERY_ROWS = 2000
+MAX_QUERY_ROWS = 1000
 MAX_VOTING_ROWS = 20_000
 
 
@@ -54,11 +54,11 @@ SCORES = {
 
 def group_errors(predictions: Array, rows: Rows) -> pd.DataFrame:
     """Each labelled group's size, share, mean prediction and residual, indexed by its number."""
-    frame = pd.DataFrame({"share": rows.labels, "predicted": predictions, "group": rows.groups}).dropna()
-    groups = frame.groupby("group").agg(
-        size=("share", "size"), share=("share", "first"), predicted=("predicted", "mean")
-    )
-    return groups.assign(residual=groups["share"] - groups["predicted"])
+    assert rows.groups is not None
+    known = ~np.isnan(rows.labels)
+    numbers, places, sizes = np.unique(rows.groups[known], return_inverse=True, return_counts=True)
+    share, predicted = (np.bincount(places, values[known]) / sizes for values in (rows.labels, predictions))
+    return pd.DataFrame({"size": sizes, "share": share, "predicted": predicted, "residual": share - predicted}, numbers)
 
 
 def prediction_scores(predictions: Array, test: Rows) -> dict[str, float]:

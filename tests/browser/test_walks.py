@@ -88,7 +88,7 @@ def test_a_fit_survives_a_page_switch_and_can_be_stopped(browser, address):
     tab.goes_to("Train").page.get_by_text("Advanced").click()
     tab.picks("Solver", "subgradient").settles().clicks("Train").sees("Training: iteration")
     tab.goes_to("Data").goes_to("Train").sees("Training: iteration").clicks("Stop").sees("stopped early")
-    tab.goes_to("Explore").sees("a random 6,000 of 60,000 rows")
+    tab.goes_to("Explore").sees("a random 4,000 of 60,000 rows")
     assert len(pd.read_csv(tab.downloads("Download the embedding"))) == 60_000
 
 

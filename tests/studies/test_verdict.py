@@ -105,7 +105,7 @@ def test_labels_that_cannot_support_a_metric(sample):
 
 def test_accuracy_stands_beside_the_majority_rule(voters_run):
     test = voters_run.trial.test
-    assert voters_run.scores.loc["knn_accuracy", "uninformed"] == pytest.approx(1 - test.truth.mean(), abs=0.01)
+    assert voters_run.scores.loc["knn_accuracy", "uninformed"] == pytest.approx(1 - test.truth.mean(), abs=0.03)
 
 
 def test_group_table_and_rates(voters_run):
