@@ -15,7 +15,8 @@ from probml_core.studies.runner import tidy
 from probml_core.studies.scores import SCORES
 from probml_core.studies.study import Study
 
-POLL_SECONDS = 0.7
+# Each redraw takes processor time from the workers.
+POLL_SECONDS = 1.5
 
 
 def choose_methods(default: Sequence[str], *, shares: bool, key: str) -> tuple[str, ...]:
