@@ -15,8 +15,7 @@ from probml_core.studies.runner import tidy
 from probml_core.studies.scores import SCORES
 from probml_core.studies.study import Study
 
-# Each redraw takes processor time from the workers.
-POLL_SECONDS = 1.5
+POLL_SECONDS = 0.7
 
 
 def choose_methods(default: Sequence[str], *, shares: bool, key: str) -> tuple[str, ...]:
