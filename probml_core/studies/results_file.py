@@ -47,7 +47,7 @@ class ResultsFile:
         write_atomically(path, whole_lines)
 
     def read(self) -> pd.DataFrame:
-        return pd.read_csv(self._path, float_precision="round_trip")
+        return pd.read_csv(self._path)
 
     def missing(self) -> list[Cell]:
         keys = self.read()[KEY_COLUMNS].astype(object)

@@ -23,7 +23,8 @@ def to_grid(rows: Iterable[Sequence[str]]) -> pd.DataFrame:
     while batch := list(islice(stream, 20_000)):
         height, width = height + len(batch), max(width, *map(len, batch))
         check_shape(height - SPARE_LINES, width)
-        part = pd.DataFrame(batch, index=range(height - len(batch) + 1, height + 1), dtype="str")
+        padded = [row if len(row) == width else [*row, *[None] * (width - len(row))] for row in batch]
+        part = pd.DataFrame(padded, index=range(height - len(batch) + 1, height + 1), dtype="str")
         parts.append(part.apply(lambda cells: cells.str.strip()))
     return pd.concat(parts).astype("str") if parts else pd.DataFrame()
 
