@@ -1,10 +1,13 @@
 """Running a study's cells: in this process, on all cores, or on a Dask cluster."""
 
+import os
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from itertools import takewhile
+from threading import Thread
 from typing import Any
 
 import pandas as pd
@@ -41,7 +44,8 @@ def run_locally(
     # Abandoning joblib's generator would kill the workers, which other visitors' studies share.
     # So a stop only withholds the cells that have not been handed out.
     wanted, arrays = takewhile(lambda _: not stopped(), cells[1:]), _without_text(dataset)
-    workers = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    on_start = {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+    workers = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None, **on_start)
     yield from workers(delayed(run_cell if n_jobs == 1 else _run_quietly)(arrays, study, cell) for cell in wanted)
 
 
@@ -71,6 +75,19 @@ def run_on_cluster(dataset: Dataset, study: Study, cells: list[Cell], address: s
                 f"The cluster could not finish ({type(error).__name__}). Check that it runs, with this version of "
                 "ProbML on every worker, and run again to do what is missing."
             ) from error
+
+
+def _end_with_parent(parent: int) -> None:
+    """The workers of a killed process would otherwise stay for good, with the data in their memory."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    # On Windows a launcher stands between the two, and a process keeps its parent's id for ever.
+    if os.name == "posix":
+        Thread(target=watch, daemon=True).start()
 
 
 def _without_text(dataset: Dataset) -> Dataset:

@@ -1,6 +1,9 @@
+import os
+import signal
 import socket
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -123,6 +126,23 @@ def test_the_command_resumes_and_refuses_another_studys_file(tmp_path, capsys, r
         main([*line, "--seed", "1"])
     assert "holds something else" in capsys.readouterr().err
     same_numbers(pd.read_csv(path), whole)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and process groups")
+def test_workers_do_not_outlive_a_killed_sweep(tmp_path):
+    path = tmp_path / "results.csv"
+    line = ["sweep", SAMPLE_FOLDER / "concrete.csv", "--score", "strength_mpa", "--jobs", "2", "-o", path]
+    with subprocess.Popen([sys.executable, "-m", "probml_core", *line], stdout=subprocess.PIPE, process_group=0) as run:
+        while run.poll() is None and (not path.exists() or path.read_text().count("\n") < 5):
+            time.sleep(0.1)
+        run.kill()
+        try:
+            # The workers share this pipe, so it closes only when the last of them has gone.
+            run.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.killpg(run.pid, signal.SIGKILL)
+            raise
+    assert run.returncode == -signal.SIGKILL
 
 
 def test_a_method_past_its_limit_says_so_and_the_others_finish(concrete, monkeypatch):
