@@ -1,6 +1,7 @@
 """The public tables as datasets, and the way that results are reported. See docs/benchmarks.md for the files."""
 
 import argparse
+import time
 import warnings
 from pathlib import Path
 
@@ -70,6 +71,15 @@ def synthetic(n_rows, n_features, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, n_features))
     return X, 1 / (1 + np.exp(-(X[:, :3] @ [1.5, -1.0, 0.8] + 0.7 * rng.normal(size=n_rows))))
+
+
+def seconds(work, *inputs, times=1):
+    found = []
+    for _ in range(times):
+        started = time.perf_counter()
+        work(*inputs)
+        found.append(time.perf_counter() - started)
+    return float(np.median(found))
 
 
 def show(title, table):

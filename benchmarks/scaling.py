@@ -1,23 +1,16 @@
 """How reading grows with a file, how quickly a limit is enforced, and what a second worker gains."""
 
 import gzip
-import time
 
 import numpy as np
 import pandas as pd
-from protocol import arguments, target
+from protocol import arguments, seconds, target
 
 from probml_core.errors import InputError
 from probml_core.studies import designs
 from probml_core.studies.runner import run_study
 from probml_core.tables.reading import parse_table
 from probml_core.tables.samples import load_sample
-
-
-def seconds(work, *inputs):
-    started = time.perf_counter()
-    work(*inputs)
-    return time.perf_counter() - started
 
 
 def reading():

@@ -1,7 +1,6 @@
 """Fit times against U, the time of scikit-learn's NCA on 2,000 × 20, and peak memory, in one run."""
 
 import re
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from peers import run_peer
-from protocol import arguments, synthetic, target
+from protocol import arguments, seconds, synthetic, target
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from probml_core import GrML, InML, MetricPredictor, ProportionML
@@ -17,15 +16,6 @@ from probml_core.learners.solvers import lbfgs
 from probml_core.learners.triplets import TripletHinge
 from probml_core.studies.fitting import Training, fit
 from probml_core.studies.trial import Rows
-
-
-def seconds(work, times=1):
-    found = []
-    for _ in range(times):
-        started = time.perf_counter()
-        work()
-        found.append(time.perf_counter() - started)
-    return float(np.median(found))
 
 
 def _measure(learner, source):
@@ -67,11 +57,11 @@ def gap_to_exact_optimum(X, y):
 if __name__ == "__main__":
     given = arguments(__doc__, peer=None)
     X, y = synthetic(2000, 20)
-    unit = seconds(lambda: NeighborhoodComponentsAnalysis().fit(X, y > 0.5), 3)
+    unit = seconds(lambda: NeighborhoodComponentsAnalysis().fit(X, y > 0.5), times=3)
     print(f"U = {unit:.2f} s")
     rows = Rows(np.arange(2000), X, y, np.arange(2000))
-    target("InML, 2,000 × 20, seconds", seconds(lambda: InML().fit(X, y), 5), most=unit / 50)
-    target("  tuned", seconds(lambda: fit(Training("inml"), rows), 3), most=unit / 5)
+    target("InML, 2,000 × 20, seconds", seconds(lambda: InML().fit(X, y), times=5), most=unit / 50)
+    target("  tuned", seconds(lambda: fit(Training("inml"), rows), times=3), most=unit / 5)
     taken, memory = in_new_process(InML(), (100_000, 50))
     target("InML, 100,000 × 50, seconds", taken, most=unit)
     target("  GB", memory, most=1)

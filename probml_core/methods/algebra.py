@@ -39,6 +39,11 @@ def draw_pairs(classes: Array, count: int, rng: np.random.RandomState, *, alike:
     return np.stack([first, second])
 
 
+def draw_balanced_pairs(classes: Array, count: int, rng: np.random.RandomState) -> Array:
+    """Pairs of one class in the first half, and mixed pairs in the second."""
+    return np.hstack([draw_pairs(classes, count // 2, rng, alike=alike) for alike in (True, False)])
+
+
 def neighbour_graph(X: Array, n_neighbors: int) -> sparse.csr_array:
     """1 where either row is among the other's nearest."""
     graph = sparse.csr_array(kneighbors_graph(X, min(n_neighbors, len(X) - 1)))

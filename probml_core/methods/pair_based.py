@@ -6,7 +6,7 @@ from sklearn.utils import check_random_state
 
 from probml_core.arrays import Array, Seed
 from probml_core.learners.solvers import lbfgs
-from probml_core.methods.algebra import class_scatters, draw_pairs
+from probml_core.methods.algebra import class_scatters, draw_balanced_pairs, draw_pairs
 from probml_core.methods.base import LinearMethod, estimator
 
 
@@ -35,8 +35,7 @@ class ITML(LinearMethod):
     random_state: Seed = 0
 
     def _learn(self, X: Array, targets: Array) -> Array:
-        rng = check_random_state(self.random_state)
-        self.pairs_ = np.hstack([draw_pairs(targets, self.n_pairs // 2, rng, alike=alike) for alike in (True, False)])
+        self.pairs_ = draw_balanced_pairs(targets, self.n_pairs, check_random_state(self.random_state))
         steps = X[self.pairs_[0]] - X[self.pairs_[1]]
         lengths, alike = np.sum(steps**2, axis=1), np.arange(len(steps)) < len(steps) / 2
         self.bounds_ = np.where(alike, *np.percentile(lengths[lengths > 0], [5, 95]))
@@ -100,8 +99,7 @@ class LowRank(LinearMethod):
     random_state: Seed = 0
 
     def _learn(self, X: Array, targets: Array) -> Array:
-        rng = check_random_state(self.random_state)
-        first, second = np.hstack([draw_pairs(targets, self.n_pairs // 2, rng, alike=alike) for alike in (True, False)])
+        first, second = draw_balanced_pairs(targets, self.n_pairs, check_random_state(self.random_state))
         A, B, signs = X[first], X[second], np.where(targets[first] == targets[second], 1, -1)
 
         def loss(M: Array) -> tuple[float, Array]:
