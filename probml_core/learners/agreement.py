@@ -14,12 +14,18 @@ MAX_SCORED_ROWS = 50_000
 
 
 def tally_triplets(
-    metrics: Sequence[Metric], X: Array, labels: Array, weights: Array | None = None, budget: int = SCORED_TRIPLETS
+    metrics: Sequence[Metric],
+    X: Array,
+    labels: Array,
+    weights: Array | None = None,
+    budget: int = SCORED_TRIPLETS,
+    *,
+    strict: bool = False,
 ) -> tuple[Array, Array]:
     """For each row, how many triplets hold it, and how many of those each metric puts in the right order.
 
-    Equal distances count half, and unlabelled rows are in no triplet. Returns arrays of shapes (n_rows,) and
-    (n_metrics, n_rows).
+    Equal distances count half, or if `strict` as wrong, which takes half the time. Unlabelled rows are in no
+    triplet. Returns arrays of shapes (n_rows,) and (n_metrics, n_rows).
     """
     total, wrong = np.zeros(len(X)), np.zeros((len(metrics), len(X)))
     rng = np.random.RandomState(0)
@@ -33,8 +39,8 @@ def tally_triplets(
         for metric, count in zip(metrics, wrong, strict=True):
             distances = np.stack([metric.pairwise_distances(X[block]) for block in rows])
             rounding = 1e-12 * distances.max() or 1.0
-            for margin in (-rounding, rounding):
-                np.add.at(count, rows, triplets.involvement(distances, margin) / 2)
+            margins = [rounding] if strict else [-rounding, rounding]
+            np.add.at(count, rows, np.mean([triplets.involvement(distances, each) for each in margins], axis=0))
     return total, total - wrong
 
 

@@ -20,6 +20,7 @@ from probml_core.learners.triplets import TripletHinge, automatic_block_size, cu
 
 # The trace penalty leaves far fewer, and a square M would make a wide table many times as slow.
 MAX_DIRECTIONS = 64
+LOSSES = ("linear", "log")
 
 
 class InML(IterativeMetric):
@@ -38,6 +39,9 @@ class InML(IterativeMetric):
         Weight of the trace penalty. More gives a metric with fewer directions.
     shrinkage : float from 0 to 1
         Share of standardised Euclidean distance blended into the result. Above 0, M has full rank.
+    loss : {"linear", "log"}
+        The paper's, or the same with log(1 + d) for each d. Then a few distant rows count for less, and more
+        triplets come out in the right order, but the problem is no longer convex.
     n_components : int or None
         The most directions that the solver may use. By default 64.
     n_bins : int or None
@@ -73,6 +77,7 @@ class InML(IterativeMetric):
         *,
         alpha: float = 0.01,
         shrinkage: float = 0.0,
+        loss: str = "linear",
         n_components: int | None = None,
         n_bins: int | None = None,
         solver: str = "lbfgs",
@@ -84,6 +89,7 @@ class InML(IterativeMetric):
     ) -> None:
         self.alpha = alpha
         self.shrinkage = shrinkage
+        self.loss = loss
         self.n_components = n_components
         self.n_bins = n_bins
         self.solver = solver
@@ -104,7 +110,7 @@ class InML(IterativeMetric):
         return self._finish(progress, self._solve(hinge, progress), scaled, standardiser)
 
     def largest_alpha(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The penalty from which M = 0 is the optimum on these rows. Useful values are fractions of it."""
+        """The penalty from which M = 0 is a minimum on these rows. Useful values are fractions of it."""
         return float(-np.linalg.eigvalsh(clone(self)._prepare(X, y, None)[0].slope_at_zero())[0])
 
     def _prepare(
@@ -130,6 +136,7 @@ class InML(IterativeMetric):
 
     def _check_parameters(self) -> None:
         self._check_common_parameters()
+        checks.check_choice("loss", self.loss, LOSSES)
         checks.check_choice("solver", self.solver, ("lbfgs", "subgradient"))
         for name, least in {"n_components": 1, "n_bins": 3, "block_size": 3}.items():
             if getattr(self, name) is not None:
@@ -139,7 +146,7 @@ class InML(IterativeMetric):
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(*scaled.shape)
         blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
-        hinge = TripletHinge(scaled, labels, blocks, weights, bins)
+        hinge = TripletHinge(scaled, labels, blocks, weights, bins, logarithmic=self.loss == "log")
         if hinge.totals.any():
             return hinge
         if bins is not None:

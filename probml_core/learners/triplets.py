@@ -152,12 +152,22 @@ def block_distances(Z: Array) -> Array:
 
 
 class TripletHinge:
-    """The loss in Eq. 5: the mean of [d(anchor, near) − d(anchor, far) + 1]₊ on each side, added up."""
+    """The loss in Eq. 5: the mean of [d(anchor, near) − d(anchor, far) + 1]₊ on each side, added up.
+
+    If `logarithmic`, log(1 + d) stands for each d.
+    """
 
     def __init__(
-        self, X: Array, labels: Array, blocks: Array, weights: Array | None = None, bins: Array | None = None
+        self,
+        X: Array,
+        labels: Array,
+        blocks: Array,
+        weights: Array | None = None,
+        bins: Array | None = None,
+        *,
+        logarithmic: bool = False,
     ) -> None:
-        self.n_features = X.shape[1]
+        self.n_features, self._logarithmic = X.shape[1], logarithmic
         # Copied in block order, since gathering scattered rows at every evaluation misses the cache.
         self._batches = [
             (
@@ -196,8 +206,11 @@ class TripletHinge:
         for X, triplets in self._batches:
             Z = (X @ M.T).reshape(-1, triplets.size, len(M))
             distances = block_distances(Z)
-            violated, slopes = triplets.violations(distances, 1.0, self._side_weights)
-            loss = violated + float(np.vdot(slopes, distances))
+            compared = np.log1p(distances) if self._logarithmic else distances
+            violated, slopes = triplets.violations(compared, 1.0, self._side_weights)
+            loss = violated + float(np.vdot(slopes, compared))
+            if self._logarithmic:
+                slopes /= np.add(distances, 1, out=distances)
             laplacian = np.negative(np.add(slopes, slopes.mT, out=distances), out=distances)
             np.einsum("bii->bi", laplacian)[:] -= np.einsum("bij->bi", laplacian)
             yield loss, X, Z, laplacian

@@ -5,7 +5,7 @@ from typing import Any
 from probml_core.arrays import Array
 from probml_core.learners.euclidean import Euclidean
 from probml_core.learners.grml import GrML
-from probml_core.learners.inml import InML
+from probml_core.learners.inml import LOSSES, InML
 from probml_core.learners.proportion import ProportionML
 from probml_core.methods import embeddings, neighbour_based, pair_based, scatter_based
 from probml_core.methods.method import Grid, Method, Setting
@@ -32,7 +32,8 @@ SHRINKAGE = Setting(
 def _inml_grid(X: Array, y: Array) -> Grid:
     largest = max(InML(block_size=32).largest_alpha(X, y), 0.01)
     return {
-        "alpha": [float(f"{largest * fraction:.2g}") for fraction in (0.02, 0.12, 0.4)],
+        "alpha": [float(f"{largest * fraction:.2g}") for fraction in (0.005, 0.03, 0.15)],
+        "loss": ("log",),
         "shrinkage": SHRINKAGES,
     }
 
@@ -59,12 +60,13 @@ _METHODS = [
         settings=(
             PENALTY,
             SHRINKAGE,
+            Setting("loss", "Loss", "Linear is the paper's. Tuning uses log, which heeds outliers less.", LOSSES),
             Setting("n_components", "Directions", "The most directions to use: M's rank.", (None, 1, 2, 3, 5, 10)),
             Setting("n_bins", "Label bins", "Compare only rows from three different bins.", (None, 3, 4, 5, 10, 20)),
             Setting("solver", "Solver", "The paper's sub-gradient descent is slower.", ("lbfgs", "subgradient")),
         ),
         grid=_inml_grid,
-        while_tuning={"block_size": 32, "tol": 1e-4, "solver": "lbfgs"},
+        while_tuning={"block_size": 32, "tol": 1e-3, "solver": "lbfgs"},
     ),
     Method(
         "proportion",

@@ -95,7 +95,7 @@ def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callbac
     candidates = list(ParameterGrid(grid))
     scores = np.zeros((len(candidates), len(shrinkages or [0])))
     if scores.size == 1:
-        return {}
+        return candidates[0]
     for fold, (train, test) in enumerate(fold_indices(rows.units, N_FOLDS, seed)):
         seen, unseen = rows.take(train), rows.take(test).labelled()
         if len(np.unique(seen.label_values())) < 2 or not len(unseen):
@@ -142,5 +142,5 @@ def _validation_scores(learner: Any, shrinkages: Any, seen: Rows, unseen: Rows) 
         scaler = Standardiser(seen.X)
         M = learner.components_[:, scaler.varying] * scaler.scale
         metrics = [LinearMap(scaler.to_units(shrink(M, amount))) for amount in shrinkages]
-    total, right = tally_triplets(metrics, unseen.X, unseen.labels, budget=TUNING_TRIPLETS)
+    total, right = tally_triplets(metrics, unseen.X, unseen.labels, budget=TUNING_TRIPLETS, strict=True)
     return right.sum(axis=1) / max(1, total.sum())

@@ -7,14 +7,15 @@ from planted import alignment, numerical_gradient, planted_rows, standardised
 from scipy.spatial.distance import cdist
 
 from probml_core import InML
+from probml_core.learners.agreement import tally_triplets
 from probml_core.learners.solvers import psd_root
 from probml_core.learners.triplets import TripletHinge, cut_into_blocks
 
 
-def paper_loss(X, labels, M):
+def paper_loss(X, labels, M, squash=np.positive):
     """Eq. 5's hinge terms by a plain loop over the paper's four sets, for labels without ties."""
     order = np.argsort(-labels)
-    c, d = labels[order], cdist(X[order] @ M.T, X[order] @ M.T, "sqeuclidean")
+    c, d = labels[order], squash(cdist(X[order] @ M.T, X[order] @ M.T, "sqeuclidean"))
     first, second = [], []
     for i in range(len(c)):
         for j, k in combinations(set(range(len(c))) - {i}, 2):
@@ -44,11 +45,12 @@ def whole(n_rows):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_fitted_objective_equals_the_papers_four_sets(seed):
+@pytest.mark.parametrize(("settings", "squash"), [({}, np.positive), ({"loss": "log"}, np.log1p)])
+def test_fitted_objective_equals_the_papers_four_sets(seed, settings, squash):
     X, y = planted_rows(16, seed, noise=1)
-    learner = InML(alpha=0.1).fit(X, y)
+    learner = InML(alpha=0.1, **settings).fit(X, y)
     M = learner.components_ * X.std(axis=0)
-    expected = paper_loss(standardised(X), y, M) + 0.1 * np.linalg.norm(M.T @ M, "nuc")
+    expected = paper_loss(standardised(X), y, M, squash) + 0.1 * np.linalg.norm(M.T @ M, "nuc")
     assert learner.history_["objective"].iloc[-1] == pytest.approx(expected)
 
 
@@ -75,10 +77,11 @@ def test_counts_do_not_overflow_in_a_block_of_over_255_rows():
 
 
 @pytest.mark.parametrize("weights", [None, np.linspace(0.5, 2, 20)])
-def test_gradients_match_finite_differences(weights):
+@pytest.mark.parametrize("logarithmic", [False, True])
+def test_gradients_match_finite_differences(weights, logarithmic):
     X, y = planted_rows(20, noise=1)
     M = np.random.default_rng(1).normal(size=(5, 5)) / 3
-    hinge = TripletHinge(X, y, cut_into_blocks(y, 12, np.random.RandomState(0)), weights)
+    hinge = TripletHinge(X, y, cut_into_blocks(y, 12, np.random.RandomState(0)), weights, logarithmic=logarithmic)
     in_map = numerical_gradient(lambda point: hinge.in_map(point)[0], M)
     in_metric = numerical_gradient(lambda W: hinge.in_map(psd_root((W + W.T) / 2, 5))[0], M.T @ M, 1e-7)
     np.testing.assert_allclose(hinge.in_map(M)[1], in_map, atol=1e-6)
@@ -86,15 +89,16 @@ def test_gradients_match_finite_differences(weights):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_both_solvers_reach_one_optimum(seed):
+@pytest.mark.parametrize("loss", ["linear", "log"])
+def test_both_solvers_reach_one_optimum(seed, loss):
     X, y = planted_rows(50, seed, noise=0.7)
-    lbfgs, subgradient = (InML(solver=name).fit(X, y) for name in ("lbfgs", "subgradient"))
+    lbfgs, subgradient = (InML(solver=name, loss=loss).fit(X, y) for name in ("lbfgs", "subgradient"))
     assert subgradient.history_["objective"].min() == pytest.approx(lbfgs.history_["objective"].min(), rel=0.01)
     assert lbfgs.history_["objective"].is_monotonic_decreasing
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"n_components": 1}, {"n_bins": 5}, {"block_size": 20}, {"solver": "subgradient"}]
+    "settings", [{}, {"n_components": 1}, {"n_bins": 5}, {"block_size": 20}, {"solver": "subgradient"}, {"loss": "log"}]
 )
 def test_recovers_a_planted_metric(settings):
     learner = InML(**settings).fit(*planted_rows(120))
@@ -161,6 +165,8 @@ def test_score_is_the_share_of_triplets_in_order_with_ties_as_half():
         if abs(y[i] - y[j]) < abs(y[i] - y[k])
     ]
     assert learner.score(X, y) == pytest.approx(np.mean(outcomes))
+    total, right = tally_triplets([learner], X, y, strict=True)
+    assert right.sum() / total.sum() == pytest.approx(np.mean(np.floor(outcomes)))
 
 
 def test_too_few_bins_are_refused():

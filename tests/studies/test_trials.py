@@ -79,7 +79,8 @@ def test_tuning_regularises_more_when_labels_are_poor_and_keeps_what_is_given():
     inml = METHODS["inml"]
     assert tune(inml, {}, rows)["shrinkage"] == 0.01
     assert tune(inml, {}, noisy)["alpha"] > min(inml.grid(noisy.X, noisy.labels)["alpha"])
-    assert list(tune(inml, {"alpha": 0.2}, rows)) == ["shrinkage"]
+    assert list(tune(inml, {"alpha": 0.2, "loss": "linear"}, rows)) == ["shrinkage"]
+    assert tune(inml, {"alpha": 0.2, "shrinkage": 0.5}, rows) == {"loss": "log"}
 
 
 def test_stopping_during_tuning_still_gives_a_metric(sample):
