@@ -33,6 +33,11 @@ WATCH = """words => {
     }, {once: true, capture: true}));
 }"""
 
+INML_IS_DRAWN = """() => [...document.querySelectorAll('[data-testid=stEChartsChart] canvas')].some(canvas => {
+    const pixels = canvas.width && canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data;
+    return pixels && new Uint32Array(pixels.buffer).includes(0xFFB27200);  // Its colour, with the bytes reversed.
+})"""
+
 
 def seconds_until(tab, words, click):
     """From the click to the frame that shows the words, and on Explore both maps too, by the page's own clock."""
@@ -73,10 +78,11 @@ def measure_sweep(browser):
     with running_app() as address:
         tab = Tab(browser, f"{address}/noise").settles()
         tab.page.get_by_role("tab", name="How bad can it get?").click()
-        tab.sees("Run a sweep").settles()
+        tab.sees("Run a sweep").settles().page.wait_for_timeout(1000)
+        assert not tab.page.evaluate(INML_IS_DRAWN)
         tab.clicks("Run the sweep")
         started = time.perf_counter()
-        tab.page.get_by_test_id("stEChartsChart").locator("canvas").first.wait_for()
+        tab.page.wait_for_function(INML_IS_DRAWN, polling=100)
         target("Default sweep: first point", time.perf_counter() - started, most=3)
         tab.page.get_by_text("InML clearly beats").wait_for()
         target("  all 180 fits", time.perf_counter() - started, most=30)

@@ -67,8 +67,7 @@ def study_curves(summary: pd.DataFrame, steps: Sequence[float], x_title: str, y_
             shared | edge | {"data": _values(points["high"] - points["low"]), "areaStyle": {"opacity": 0.13}},
         ]
     y_axis: dict[str, Any] = {"type": "value", "name": y_title}
-    if len(summary):
-        y_axis["min"], y_axis["max"] = score_range(summary["mean"])
+    y_axis["min"], y_axis["max"] = score_range(summary["mean"]) if len(summary) else (0.5, 1)
     x_axis = {"type": "category", "name": x_title, "data": [f"{step:g}" for step in steps]}
     _chart(series, list(dict.fromkeys(each["name"] for each in series)), x_axis, y_axis, height=340, key=key)
 

@@ -15,7 +15,8 @@ from probml_core.studies.runner import tidy
 from probml_core.studies.scores import SCORES
 from probml_core.studies.study import Study
 
-POLL_SECONDS = 0.7
+# Each redraw costs the browser and the server a third of a second, which the fits could use.
+POLL_SECONDS = 1.0
 
 
 def choose_methods(default: Sequence[str], *, shares: bool, key: str) -> tuple[str, ...]:
@@ -64,6 +65,12 @@ def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str)
         )
         stop_button(job, f"stop {purpose}")
     return running
+
+
+def show_empty_curves(study: Study, x_title: str) -> None:
+    """The axes that a study will fill. They also load the chart's code before the fits take the cores."""
+    levels = [each.level or 0 for each in study.scenarios]
+    study_curves(pd.DataFrame(columns=["method"]), levels, x_title, "Held-out score", key=f"curves {study.purpose}")
 
 
 def show_study(

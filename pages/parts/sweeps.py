@@ -8,14 +8,14 @@ import streamlit as st
 from pages.parts.gallery import small_map
 from pages.parts.jobs import Job, each_of
 from pages.parts.noise_preview import choose_kind
-from pages.parts.studies import choose_methods, choose_repeats, run_buttons, show_study
+from pages.parts.studies import choose_methods, choose_repeats, run_buttons, show_empty_curves, show_study
 from pages.parts.widgets import answer, finished, plot, show_error
 from pages.parts.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.figures.explain import importance_shift
 from probml_core.methods import METHODS
 from probml_core.studies import designs
-from probml_core.studies.findings import REFERENCE
+from probml_core.studies.findings import RATERS_TITLE, REFERENCE
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.studies.stability import snapshots
 from probml_core.studies.study import Study
@@ -24,7 +24,8 @@ from probml_core.studies.study import Study
 def show_sweep(space: Workspace) -> None:
     settings, view = st.columns([1, 3], gap="large")
     with settings:
-        running = run_buttons(space, _choose_sweep(space), "sweep", "Run the sweep")
+        study = _choose_sweep(space)
+        running = run_buttons(space, study, "sweep", "Run the sweep")
     found = space.study("sweep")
     with view:
         if found:
@@ -32,6 +33,8 @@ def show_sweep(space: Workspace) -> None:
         else:
             answer("Run a sweep to see how bad the labels can get before the metric is useless.")
             st.write("The metric is learned again and again from worse labels, and scored against clean held-out ones.")
+            if study:
+                show_empty_curves(study, NOISE_KINDS[study.scenarios[0].noise or ""].level_name)
     if found and not running:
         _show_stability(space, *found)
 
@@ -53,6 +56,7 @@ def show_budget(space: Workspace) -> None:
         else:
             answer("For a fixed number of ratings, is it better to rate more rows or to ask more raters?")
             st.write("Press Simulate to spend the same ratings in several ways, and to score the metric from each.")
+            show_empty_curves(study, RATERS_TITLE)
 
 
 def _split_settings(space: Workspace) -> dict[str, Any]:

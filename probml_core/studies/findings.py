@@ -13,6 +13,7 @@ from probml_core.studies.study import Study
 from probml_core.wording import counted
 
 REFERENCE = "euclidean"
+RATERS_TITLE = "Raters for each row"
 
 
 class StudyView(NamedTuple):
@@ -33,7 +34,7 @@ class StudyView(NamedTuple):
         summary = summarise(table, score, "level")
         summary["x"] = summary["level"]
         if study.purpose == "budget":
-            return cls(summary, "Raters for each row", [describe_budget(table, name, score) for name in learned])
+            return cls(summary, RATERS_TITLE, [describe_budget(table, name, score) for name in learned])
         return cls(summary, NOISE_KINDS[noise].level_name, [describe_sweep(summary, name, noise) for name in learned])
 
 
