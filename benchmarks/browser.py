@@ -66,9 +66,7 @@ def measure_sample(browser, name):
             )
         tab.goes_to("Explore").page.wait_for_timeout(2000)
         # A row at the edge of the map, where no other hides it.
-        row = tab.map(0).evaluate(
-            "({map: {data}}) => data.rows[data.points.findIndex(([x]) => x >= data.bounds[0][1] - 1e-4)]"
-        )
+        row = tab.map(0).evaluate("({map}) => map.rows[map.points.findIndex(([x]) => x === map.data.bounds[0][1])]")
         words = f"The rows nearest to {dataset.ids[row]},"
         target("  click on the map", seconds_until(tab, words, lambda: tab.clicks_row(0, row)), most=1)
         tab.page.context.close()

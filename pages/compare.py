@@ -8,13 +8,10 @@ from pages.parts.studies import choose_methods, choose_repeats, run_buttons, sho
 from pages.parts.visitors import workspace
 from pages.parts.widgets import answer, header, page_file
 from probml_core.methods import METHODS
-from probml_core.studies import findings
-from probml_core.studies.designs import compared_by_default
+from probml_core.studies import designs, findings
 from probml_core.studies.fitting import Training
 from probml_core.studies.runner import tidy
-from probml_core.studies.study import Scenario, Study
-
-SIZES = (25, 50, 100, 200, 500, 1000, 2000)
+from probml_core.studies.study import Study
 
 space = workspace()
 header("Compare", space)
@@ -22,27 +19,20 @@ settings, view = st.columns([1, 3], gap="large")
 shares, conditions, seen = space.dataset.has_shares, space.conditions, space.clean_trial.train.labelled()
 
 with settings:
-    methods = choose_methods(compared_by_default(shares=shares), shares=shares, key="compare")
-    # A size has to hold several whole groups.
-    least = 8 * len(seen) / len(seen.label_values())
-    possible = [*(str(size) for size in SIZES if least <= size < 0.8 * len(seen)), "All"]
-    usual = possible[-3:] if shares else ([size for size in possible if size in ("50", "100", "200")] or possible)
+    methods = choose_methods(designs.compared_by_default(shares=shares), shares=shares, key="compare")
+    sizes, usual = designs.training_sizes(seen)
     picked = st.pills(
         "Training rows",
-        possible,
+        sizes,
         selection_mode="multi",
         default=usual,
-        key=f"sizes {possible}",
+        format_func=lambda size: "All" if size == len(seen) else str(size),
+        key=f"sizes {sizes}",
         persist_state="session",
     )
     repeats = choose_repeats(5, "compare")
-    kind, level = (conditions.noise.kind, conditions.noise.level) if conditions.noise else (None, None)
-    scenarios = tuple(
-        Scenario(kind, level, None if size == "All" else int(size)) for size in possible if size in picked
-    )
-    study = (
-        Study(methods, scenarios, repeats, conditions.held_out, conditions.seed, predict=True) if scenarios else None
-    )
+    scenarios = designs.learning_curve(picked, len(seen), conditions.noise)
+    study = Study(methods, scenarios, repeats, conditions.held_out, conditions.seed, predict=True) if picked else None
     running = run_buttons(space, study, "comparison", "Compare")
 
 found = space.study("comparison")

@@ -121,7 +121,7 @@ class Tab:
         """Where on the screen one of the Explore page's maps shows a row."""
         return self.map(map_number).evaluate(
             """(canvas, row) => {
-                const [x, y] = canvas.map.places[canvas.map.data.rows.indexOf(row)];
+                const [x, y] = canvas.map.places[canvas.map.rows.indexOf(row)];
                 const box = canvas.getBoundingClientRect();
                 return [box.x + x, box.y + y];
             }""",

@@ -1,5 +1,7 @@
 """Small maps, and the Compare page's gallery of them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -18,14 +20,14 @@ from probml_core.tables.dataset import Dataset
 PER_ROW = 3
 
 
-def small_map(dataset: Dataset, rows: Array, points: Array, title: str) -> None:
+def small_map(dataset: Dataset, rows: Array, points: Array, title: str, **layout: Any) -> None:
     """Coloured by the clean label, or with shares by the true class where it is known."""
     name, colours = dataset.label_name, pd.Series(dataset.labels[rows])
     if dataset.has_shares and dataset.truth is not None:
         name, colours = "True class", pd.Series(dataset.truth[rows]).map(CLASS_NAMES)
     dots = Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool), name, colours, True)
     st.markdown(f"**{title}**")
-    plot(row_map(points, dots, ("First axis", "Second axis"), 280), f"Map: {title}")
+    plot(row_map(points, dots, ("First axis", "Second axis"), 280).update_layout(**layout), f"Map: {title}")
 
 
 def show_gallery(space: Workspace, study: Study, comparison: Job) -> None:

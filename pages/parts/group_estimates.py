@@ -41,7 +41,7 @@ def _show_rates(space: Workspace, run: Run) -> None:
     name = st.selectbox("Category", sorted(names, key=lambda name: table[name].n_distinct > 12))
     job = space.result("rates", "Resampling groups", lambda report: resampled_predictions(run, report), run)
     if finished(job, "rates"):
-        rates = rates_by_category(job.result, table[name].as_categorical())
+        rates = rates_by_category(job.result, table[name].as_categorical(), run.trial.dataset.truth)
         plot(verdict.rates_by_category(rates, name), "The estimated rate in each category")
         st.caption(
             f"95% intervals from {len(job.result) - 1} refits to resampled groups. They omit any bias of the model."

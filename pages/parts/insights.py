@@ -23,15 +23,11 @@ MAX_REPLAYED_ROWS = 600
 
 
 def note_one_direction(space: Workspace, scene: Scene) -> None:
-    run, share = scene.run, scene.after.shares[0]
-    if share < explain.DOMINANT_SHARE:
+    run, words = scene.run, explain.describe_dominance(scene.after.shares)
+    if not words:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            f"One direction makes up {min(share, 0.999):.1%} of the learned distance, so neighbours share a "
-            "score more than a profile.",
-            width="content",
-        )
+        st.caption(words, width="content")
         if (now := getattr(run.learner, "shrinkage", 1.0)) < 0.9:
             more = Training(
                 run.method.name, {**run.parameters, "shrinkage": round((now + 1) / 2, 1)}, False, run.training.seed

@@ -68,6 +68,8 @@ def study_curves(summary: pd.DataFrame, steps: Sequence[float], x_title: str, y_
         ]
     y_axis: dict[str, Any] = {"type": "value", "name": y_title}
     y_axis["min"], y_axis["max"] = score_range(summary["mean"]) if len(summary) else (0.5, 1)
+    # The ends fall between the round values, and would crowd them.
+    y_axis["axisLabel"] = {"showMinLabel": False, "showMaxLabel": False}
     x_axis = {"type": "category", "name": x_title, "data": [f"{step:g}" for step in steps]}
     _chart(series, list(dict.fromkeys(each["name"] for each in series)), x_axis, y_axis, height=340, key=key)
 

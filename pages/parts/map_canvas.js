@@ -27,21 +27,29 @@ class MapCanvas {
       this.zoomBy(Math.exp(-Math.sign(event.deltaY) / 6), this.toData([event.offsetX, event.offsetY]));
     });
     root.querySelector(".in").onclick = () => this.zoomBy(2, this.data.marks.at(-1).points[0] ?? this.centre);
+    root.querySelector(".near").onclick = () => this.fit(boundsOf(this.data.marks.slice(-2).flatMap((m) => m.points)));
     root.querySelector(".all").onclick = () => this.fit();
-    new ResizeObserver(() => this.data && this.draw()).observe(canvas);
+    root.querySelector(".stretch").onclick = ({ target }) => {
+      target.ariaPressed = this.stretched = !this.stretched;
+      this.draw();
+    };
+    new ResizeObserver(() => this.data && this.size !== `${canvas.clientWidth} ${canvas.clientHeight}` && this.draw()).observe(canvas);
   }
 
   show(data, send) {
-    const isNewView = data.view !== this.data?.view;
-    Object.assign(this, { data, send });
+    const isNewView = String(data.bounds) !== String(this.data?.bounds);
+    const column = (name) => [...data.dots.getChild(name)];
+    const [rows, x, y, colours, heldOut, dimmed] = ["row", "x", "y", "colour", "heldOut", "dimmed"].map(column);
+    Object.assign(this, { data, send, rows, colours, heldOut, dimmed, points: x.map((each, at) => [each, y[at]]) });
     this.canvas.setAttribute("aria-label", data.description);
     this.legend.replaceChildren(...data.legend.map(legendEntry));
     if (isNewView) this.fit();
     else this.draw();
   }
 
-  fit() {
-    this.centre = this.data.bounds.map(([low, high]) => (low + high) / 2);
+  fit(bounds) {
+    this.bounds = bounds ?? this.data.bounds;
+    this.centre = this.bounds.map(([low, high]) => (low + high) / 2);
     this.zoom = 1;
     this.draw();
   }
@@ -59,11 +67,12 @@ class MapCanvas {
     const { canvas, data } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     const box = [MARGIN.left, MARGIN.top, width - MARGIN.left - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
+    this.size = `${width} ${height}`;
     if (box[2] <= 0) return;
-    const fits = data.bounds.map(([low, high], axis) => (0.94 * this.zoom * box[2 + axis]) / (high - low || 1));
-    this.scale = data.stretched ? [fits[0], -fits[1]] : [Math.min(...fits), -Math.min(...fits)];
+    const fits = this.bounds.map(([low, high], axis) => (0.94 * this.zoom * box[2 + axis]) / (high - low || 1));
+    this.scale = this.stretched ? [fits[0], -fits[1]] : [Math.min(...fits), -Math.min(...fits)];
     this.middle = [box[0] + box[2] / 2, box[1] + box[3] / 2];
-    this.places = data.points.map(this.toScreen);
+    this.places = this.points.map(this.toScreen);
 
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     const pen = canvas.getContext("2d");
@@ -75,9 +84,9 @@ class MapCanvas {
     pen.rect(...box);
     pen.clip();
     this.places.forEach((place, at) => {
-      pen.globalAlpha = data.dimmed[at] ? 0.13 : 0.8;
-      pen.fillStyle = data.palette[data.colours[at]];
-      trace(pen, data.heldOut[at] ? "diamond" : "circle", place, data.radius);
+      pen.globalAlpha = this.dimmed[at] ? 0.13 : 0.8;
+      pen.fillStyle = data.palette[this.colours[at]];
+      trace(pen, this.heldOut[at] ? "diamond" : "circle", place, data.radius);
       pen.fill();
     });
     Object.assign(pen, { globalAlpha: 1, lineWidth: 2 });
@@ -108,7 +117,7 @@ class MapCanvas {
     }
     pen.fillText(this.data.titles[0], this.middle[0], top + height + 31);
     pen.rotate(-Math.PI / 2);
-    pen.fillText(this.data.titles[1], -this.middle[1], 8);
+    pen.fillText(this.data.titles[1] + (this.stretched ? ", stretched" : ""), -this.middle[1], 8);
     pen.rotate(Math.PI / 2);
   }
 
@@ -144,7 +153,8 @@ class MapCanvas {
     const at = this.outline ? null : this.nearest(event);
     this.tip.hidden = at === null;
     if (at !== null) {
-      this.tip.textContent = this.data.hover[at];
+      const { id, words } = this.data.dots.get(at);
+      this.tip.textContent = `${id}\n${words}`;
       const left = Math.min(event.offsetX + 14, this.canvas.clientWidth - this.tip.offsetWidth);
       Object.assign(this.tip.style, { left: `${left}px`, top: `${event.offsetY + 14}px` });
     }
@@ -162,8 +172,18 @@ class MapCanvas {
     const isDrag = outline.some(([x, y]) => Math.hypot(x - outline[0][0], y - outline[0][1]) > 6);
     const at = this.nearest(event);
     if (isDrag) this.send("lasso", outline.map(this.toData));
-    else if (at !== null && !event.shiftKey) this.send("row", this.data.rows[at]);
+    else if (at !== null && !event.shiftKey) this.send("row", this.rows[at]);
   }
+}
+
+// With a margin. Undefined where the points have no extent, as when they are copies of one row.
+function boundsOf(points) {
+  const bounds = [0, 1].map((axis) => {
+    const values = points.map((point) => point[axis]);
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    return [low - (high - low) / 4, high + (high - low) / 4];
+  });
+  return bounds.some(([low, high]) => low < high) ? bounds : undefined;
 }
 
 function ticks(low, high) {

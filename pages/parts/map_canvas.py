@@ -1,6 +1,7 @@
 """The Explore page's map. Streamlit rebuilds a Plotly chart at every click, which takes seconds and loses the zoom."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from probml_core.figures.style import GREY, translucent
 
 HTML = """<canvas role="img"></canvas><div class="tip" hidden></div><div class="legend"></div>
 <div class="zoom" title="Or Ctrl-scroll to zoom, and Shift-drag to pan">
-<button class="in">Zoom in</button><button class="all">Show all</button></div>"""
+<button class="in">Zoom in</button><button class="near">Neighbours</button><button class="all">Show all</button>
+<button class="stretch" aria-pressed="false" title="Shows detail, but distorts distances">Stretch</button></div>"""
 CSS = """
 :host { position: relative; display: block; font: 13px var(--st-font); color: var(--st-text-color); }
 canvas { display: block; width: 100%; height: clamp(300px, 41vh, 560px); cursor: crosshair; touch-action: pinch-zoom; }
@@ -23,6 +25,7 @@ canvas { display: block; width: 100%; height: clamp(300px, 41vh, 560px); cursor:
 .tip { position: absolute; padding: 3px 8px; white-space: pre; pointer-events: none; z-index: 1; }
 .zoom { position: absolute; top: 8px; right: 8px; display: flex; gap: 4px; }
 button { color: inherit; font: inherit; cursor: pointer; }
+button[aria-pressed="true"] { border-color: var(--st-primary-color); color: var(--st-primary-color); }
 .legend { display: flex; flex-wrap: wrap; gap: 0 14px; justify-content: center; }
 .legend > span { display: flex; align-items: center; gap: 5px; }
 """
@@ -47,14 +50,17 @@ def map_canvas(
     dots: Dots,
     titles: tuple[str, str],
     marks: Sequence[Mark],
+    focus: Array,
     *,
     key: str,
     arrows: pd.DataFrame | None = None,
-    stretched: bool = False,
     on_click: Callable[[int], None],
     on_lasso: Callable[[Array], None],
 ) -> None:
-    """`on_click` gets a row, and `on_lasso` the outline's corners in the map's coordinates."""
+    """The last mark is the chosen row, and the one before it its neighbours. Rows outside any `focus` are dimmed.
+
+    `on_click` gets a row, and `on_lasso` the outline's corners in the map's coordinates.
+    """
     rows, shown = dots.shown, points[dots.shown]
     bounds = np.column_stack([shown.min(axis=0), shown.max(axis=0)]).tolist()
     marks = [mark for mark in marks if len(mark.rows)]
@@ -66,20 +72,26 @@ def map_canvas(
         if arrows is None
         else arrows * np.percentile(np.abs(shown), 98) / (arrows.abs().max().max() or 1)
     )
+    # A data frame travels as Arrow, several times as fast as lists in JSON.
+    table = pd.DataFrame(
+        {
+            "row": rows.astype(np.int32),
+            "x": shown[:, 0],
+            "y": shown[:, 1],
+            "colour": colours.astype(np.uint8),
+            "heldOut": dots.held_out[rows],
+            "dimmed": ~np.isin(rows, focus) & bool(len(focus)),
+            "id": dots.ids[rows].astype(str),
+            "words": dots.describe(rows),
+        }
+    )
     data = {
         "description": f"Map of the rows {key} learning",
-        "view": f"{bounds} {stretched}",
         "bounds": bounds,
-        "stretched": stretched,
         "titles": titles,
-        "rows": rows.tolist(),
-        "points": _listed(shown),
+        "dots": table,
         "radius": 3.5 if len(rows) < 700 else 2.6 if len(rows) < 3000 else 2,
-        "colours": colours.tolist(),
         "palette": palette,
-        "heldOut": dots.held_out[rows].astype(int).tolist(),
-        "dimmed": (~np.isin(rows, dots.focus) * bool(len(dots.focus))).astype(int).tolist(),
-        "hover": [f"{name}\n{words}" for name, words in zip(dots.ids[rows], dots.describe(rows), strict=True)],
         "marks": [{**mark._asdict(), "rows": None, "points": _listed(points[mark.rows[:MAX_MARKS]])} for mark in marks],
         "arrows": [
             {"name": name[:30], "tip": tip}
@@ -102,8 +114,12 @@ def map_canvas(
 
 def _listed(points: Array) -> list[list[float]]:
     """A curved view has no place for rows outside its sample."""
-    placed = points[~np.isnan(points).any(axis=1)]
-    return placed.round(5 - int(np.log10(np.abs(placed).max(initial=1e-12)))).tolist()
+    return points[~np.isnan(points).any(axis=1)].tolist()
+
+
+@cache
+def _shades(*colours: str) -> list[str]:
+    return sample_colorscale(list(colours), N_SHADES)
 
 
 def _colours(dots: Dots) -> tuple[Array, list[str], list[dict[str, Any]]]:
@@ -112,7 +128,7 @@ def _colours(dots: Dots) -> tuple[Array, list[str], list[dict[str, Any]]]:
     legend: list[dict[str, Any]]
     if dots.is_numeric:
         scale, low, high = dots.colour_scale()
-        palette = sample_colorscale([colour for _, colour in scale], N_SHADES)
+        palette = _shades(*(colour for _, colour in scale))
         places = ((values - low) / (high - low or 1)).clip(0, 1).mul(N_SHADES - 1).round()
         legend = [{"name": dots.colour_name[:40], "ramp": palette, "ends": [f"{low:.3g}", f"{high:.3g}"]}]
     else:

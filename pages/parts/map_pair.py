@@ -36,10 +36,9 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
     with more, st.popover("More", icon=":material/tune:", width="stretch"):
         view = st.selectbox("View of the learned space", [FLAT, *views], key="view")
         with_arrows = st.toggle("Feature arrows", key="arrows", disabled=view != FLAT or not run.method.linear)
-        stretched = st.toggle("Stretch the second axis", key="stretched", help="Shows detail, but distorts distances.")
         members = _group_members(scene)
 
-    focused = replace(dots, focus=picks.region if len(picks.region) else members)
+    focus = picks.region if len(picks.region) else members
     learned, euclidean = scene.neighbours_of(picks.row)
     marks = [
         Mark("In the group", members, "circle", "#9455C8", 4),
@@ -57,12 +56,12 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
             picks.region = inside_polygon(points, corners)
             show_tab(space, "explore", "Lassoed rows")
 
-        map_canvas(points, dots, titles, marks, on_click=choose, on_lasso=enclose, **options)
+        map_canvas(points, dots, titles, marks, focus, on_click=choose, on_lasso=enclose, **options)
 
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(f"**Before: Euclidean distance.** The two axes keep {scene.before.kept.sum():.0%} of it.")
-        draw(scene.before.points, focused, axis_titles(scene.before.kept), key="before")
+        draw(scene.before.points, dots, axis_titles(scene.before.kept), key="before")
     with right:
         if view == FLAT:
             st.markdown(
@@ -71,15 +70,13 @@ def show_maps(space: Workspace, scene: Scene, picks: Picks) -> Dots:
             arrows = (
                 feature_arrows(run.learner, run.trial, scene.after.axes) if with_arrows and run.method.linear else None
             )
-            first, second = axis_titles(scene.after.kept)
-            titles = first, second + ", stretched" * stretched
-            draw(scene.after.points, focused, titles, key="after", arrows=arrows, stretched=stretched)
+            draw(scene.after.points, dots, axis_titles(scene.after.kept), key="after", arrows=arrows)
         else:
             rows = rows_to_plot(len(scene.X), MAX_CURVED_ROWS)
             st.markdown(f"**After: {run.method.title}, laid out by {view}.** {len(rows):,} rows, and not to scale.")
             job = space.result("view", view, lambda _: curved_view(views[view], scene.mapped, rows), (run, view))
             if finished(job, "view"):
-                draw(job.result, replace(focused, shown=rows), ("First axis", "Second axis"), key="after")
+                draw(job.result, replace(dots, shown=rows), ("First axis", "Second axis"), key="after")
     if len(dots.shown) < len(scene.X):
         st.caption(f"The maps show a random {len(dots.shown):,} of {len(scene.X):,} rows. Lists and downloads use all.")
     return dots

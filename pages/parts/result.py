@@ -7,7 +7,6 @@ from probml_core.figures.verdict import calibration_plot, gain_interval
 from probml_core.studies.caveats import ECOLOGICAL_FALLACY
 from probml_core.studies.predictions import calibration
 from probml_core.studies.run import Run
-from probml_core.studies.scores import SCORES
 
 ICONS = {
     "better": ":green[:material/check_circle:]",
@@ -27,8 +26,7 @@ def show_scores(run: Run) -> None:
     scores, calibrated = st.columns([3, 2], gap="large")
     with scores:
         st.subheader("Held-out scores", anchor=False)
-        table = run.score_table().map("{:.3f}".format).replace("nan", "")
-        st.table(table.assign(Meaning=[SCORES[name].meaning for name in run.scores.index]), border="horizontal")
+        st.table(run.explained_scores(), border="horizontal")
         st.caption(
             "“No features” is chance, the mean label or the majority rule. A learned metric usually gains far more "
             "in which rows are alike than in prediction."

@@ -25,6 +25,7 @@ class Scene:
     mapped: Array
     before: FlatMap
     after: FlatMap
+    _neighbours: dict[int, tuple[pd.Series, pd.Series]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, space: Workspace, run: Run) -> "Scene":
@@ -48,13 +49,16 @@ class Scene:
 
     def neighbours_of(self, row: int) -> tuple[pd.Series, pd.Series]:
         """Under the learned metric, and under Euclidean distance."""
-        return neighbours(self.run.learner, self.X, row), neighbours(self.run.euclidean, self.X, row)
+        if row not in self._neighbours:
+            run = self.run
+            self._neighbours[row] = neighbours(run.learner, self.X, row), neighbours(run.euclidean, self.X, row)
+        return self._neighbours[row]
 
     def listing(self, rows: Array, every_column: bool = False) -> pd.DataFrame:
         """Rows with their id and label, in the original columns and units."""
         dataset = self.run.trial.dataset
         names = list(dataset.table.columns if every_column else dataset.features.columns[:MAX_LISTED_COLUMNS])
-        cells = {name: dataset.table[name].text.iloc[rows].to_numpy() for name in names}
+        cells = {name: dataset.table[name].text.array[rows] for name in names}
         # No column's name ends in a space, so these two are never taken.
         return pd.DataFrame({"Id ": dataset.ids[rows], f"{dataset.label_name} ": self.labels[rows].round(3), **cells})
 

@@ -8,7 +8,7 @@ from pages.parts.markdown import code, sentence
 from pages.parts.scene import Picks, Scene
 from pages.parts.widgets import download_csv, plot
 from probml_core.figures.explain import MAX_BARS, gap_bars, waterfall
-from probml_core.studies.explain import contributions, region_profile
+from probml_core.studies.explain import contributions, differences, region_profile
 from probml_core.tables.keys import find_id
 from probml_core.wording import counted, listed
 
@@ -46,23 +46,14 @@ def _explain_pair(scene: Scene, row: int, candidates: list[int]) -> None:
             st.warning(f"No id is {code(name)}, or contains it.")
             return
         parts = contributions(run.learner, run.trial, scene.X[row], scene.X[other])
-        columns = [dataset.table[name] for name in parts.index[:MAX_BARS] if name in dataset.table.columns]
-        gaps = (column.values[other] - column.values[row] for column in columns)
-        pair = pd.DataFrame(
-            {
-                "Column": [column.name for column in columns],
-                "Chosen": [column.text.iloc[row] for column in columns],
-                "Other": [column.text.iloc[other] for column in columns],
-                "Difference": ["" if np.isnan(gap) else f"{gap:+.4g}" if gap else "0" for gap in gaps],
-            }
-        )
+        pair = differences(dataset.table, parts.index[:MAX_BARS], row, other)
         st.dataframe(pair, hide_index=True, height="content", row_height=27, alt="The two rows' values")
     with figure:
         st.markdown(f"{code(dataset.ids[row])} and {code(dataset.ids[other])} are **{parts.sum():.3g}** apart.")
         plot(waterfall(parts), "Each column's part of the distance")
         st.caption(
-            "Pink parts push the rows apart, and green ones are negative. That is usual: the metric lets a "
-            "difference in one column offset a difference in another."
+            "Pink parts push the rows apart, and green ones draw them together. Negative parts are usual: the "
+            "metric lets a difference in one column offset a difference in another."
         )
 
 

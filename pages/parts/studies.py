@@ -67,10 +67,11 @@ def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str)
     return running
 
 
-def show_empty_curves(study: Study, x_title: str) -> None:
+def show_empty_curves(study: Study) -> None:
     """The axes that a study will fill. They also load the chart's code before the fits take the cores."""
     levels = [each.level or 0 for each in study.scenarios]
-    study_curves(pd.DataFrame(columns=["method"]), levels, x_title, "Held-out score", key=f"curves {study.purpose}")
+    nothing = pd.DataFrame(columns=["method"])
+    study_curves(nothing, levels, findings.varied_in(study), "Held-out score", key=f"curves {study.purpose}")
 
 
 def show_study(
@@ -107,7 +108,9 @@ def show_study(
                 if study.purpose == "comparison"
                 else [each.level or 0 for each in study.scenarios]
             )
-            study_curves(view.summary, steps, view.x_title, SCORES[score].title, key=f"curves {study.purpose}")
+            study_curves(
+                view.summary, steps, findings.varied_in(study), SCORES[score].title, key=f"curves {study.purpose}"
+            )
 
     follow(job, draw, POLL_SECONDS, running=running)
     if job.error:

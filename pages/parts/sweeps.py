@@ -13,9 +13,11 @@ from pages.parts.widgets import answer, finished, plot, show_error
 from pages.parts.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.figures.explain import importance_shift
+from probml_core.figures.maps import ranges_for
 from probml_core.methods import METHODS
 from probml_core.studies import designs
-from probml_core.studies.findings import RATERS_TITLE, REFERENCE
+from probml_core.studies.caveats import BUDGET_IS_SIMULATED
+from probml_core.studies.findings import REFERENCE
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.studies.stability import snapshots
 from probml_core.studies.study import Study
@@ -34,7 +36,7 @@ def show_sweep(space: Workspace) -> None:
             answer("Run a sweep to see how bad the labels can get before the metric is useless.")
             st.write("The metric is learned again and again from worse labels, and scored against clean held-out ones.")
             if study:
-                show_empty_curves(study, NOISE_KINDS[study.scenarios[0].noise or ""].level_name)
+                show_empty_curves(study)
     if found and not running:
         _show_stability(space, *found)
 
@@ -47,16 +49,14 @@ def show_budget(space: Workspace) -> None:
         ratings = st.number_input("Ratings you can afford", 20, most, min(300, most), 50, help=help_text)
         study = designs.budget(ratings, "inml", repeats=choose_repeats(10, "budget"), **_split_settings(space))
         running = run_buttons(space, study, "budget", "Simulate")
-        st.caption(
-            "This is a simulation. It takes the present probabilities as true, and draws independent votes from them."
-        )
+        st.caption(BUDGET_IS_SIMULATED)
     with view:
         if found := space.study("budget"):
             show_study(*found, running)
         else:
             answer("For a fixed number of ratings, is it better to rate more rows or to ask more raters?")
             st.write("Press Simulate to spend the same ratings in several ways, and to score the metric from each.")
-            show_empty_curves(study, RATERS_TITLE)
+            show_empty_curves(study)
 
 
 def _split_settings(space: Workspace) -> dict[str, Any]:
@@ -116,14 +116,17 @@ def _show_stability(space: Workspace, study: Study, sweep: Job) -> None:
         kind.level_name, list(by_level), default=list(by_level)[len(others) // 2], required=True
     )
     noisy = by_level[level]
-    at_each = ", ".join(f"{each.kept.mean():.1f} at {name}" for name, each in by_level.items())
+    at_each = "; ".join(f"at {name}, {each.kept.mean():.1f}" for name, each in by_level.items())
     st.write(f"On average **{noisy.kept.mean():.1f}** of a row's ten nearest neighbours stay the same.")
     left, middle, right = st.columns(3)
+    ranges = ranges_for(clean.points, noisy.points)
     with left:
-        small_map(dataset, clean.rows, clean.points, "Clean")
+        small_map(dataset, clean.rows, clean.points, "Clean", **ranges)
     with middle:
-        small_map(dataset, noisy.rows, noisy.points, "With noise, turned to match")
+        small_map(dataset, noisy.rows, noisy.points, "With noise, turned to match", **ranges)
     with right:
         if clean.importances is not None and noisy.importances is not None:
             plot(importance_shift({"Clean": clean.importances, "With noise": noisy.importances}), "Importances")
-    st.caption(f"Neighbours kept: {at_each}. Among {len(clean.rows):,} rows, on the sweep's first split.")
+    st.caption(
+        f"Neighbours that stay, level by level: {at_each}. Among {len(clean.rows):,} rows, on the sweep's first split."
+    )

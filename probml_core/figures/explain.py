@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from probml_core.arrays import Array
 from probml_core.figures.style import BLUE, GREEN, GREY, PINK, SERIES, new_figure, text
+from probml_core.wording import counted
 
 MAX_BARS = 12
 # Purple to green, so that it is never taken for a probability.
@@ -27,9 +28,10 @@ def _named_rows(names: list[str]) -> dict[str, object]:
 
 def waterfall(parts: pd.Series) -> go.Figure:
     """Signed parts, largest first, that add up to the distance."""
-    names, values = list(parts.index[:MAX_BARS]), list(parts.iloc[:MAX_BARS])
-    if len(parts) > MAX_BARS:
-        names, values = [*names, f"{len(parts) - MAX_BARS} other columns"], [*values, parts.iloc[MAX_BARS:].sum()]
+    own = parts[parts != 0].head(MAX_BARS)
+    names, values, rest = list(own.index), list(own), parts.drop(own.index)
+    if len(rest):
+        names, values = [*names, counted(len(rest), "other column")], [*values, rest.sum()]
     figure = new_figure(
         "Part of the learned distance", "", 90 + 26 * (len(names) + 1), yaxis=_named_rows([*names, "Distance"])
     )
@@ -44,6 +46,9 @@ def waterfall(parts: pd.Series) -> go.Figure:
         connector={"line": {"color": GREY, "width": 1}},
         customdata=[*values, parts.sum()],
         hovertemplate="%{customdata:+.3g}<extra></extra>",
+        text=[*(f"{value:+.2g}" if value else "0" for value in values), f"{parts.sum():.3g}"],
+        textposition="auto",
+        cliponaxis=False,
     )
 
 

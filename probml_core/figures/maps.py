@@ -1,6 +1,6 @@
 """Rows on a two-dimensional map."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,7 @@ NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """What a map shows of each row of the dataset, and `shown`, the rows that it plots.
-
-    If `focus` lists any rows, the others are dimmed.
-    """
+    """What a map shows of each row of the dataset, and `shown`, the rows that it plots."""
 
     shown: Array
     ids: Array
@@ -28,7 +25,6 @@ class Dots:
     colour_name: str
     colours: pd.Series
     is_probability: bool = False
-    focus: Array = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def is_numeric(self) -> bool:
@@ -77,6 +73,13 @@ def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int
         key = {"color": GREY, "symbol": "diamond"}
         figure.add_scatter(x=[None], y=[None], mode="markers", marker=key, name="Held out")
     return figure
+
+
+def ranges_for(*maps: Array) -> dict[str, Any]:
+    """A layout that shows several maps at one scale, apart from their farthest outliers."""
+    low, high = np.percentile(np.vstack(maps), [0.1, 99.9], axis=0)
+    across, up = np.column_stack([low - 0.05 * (high - low), high + 0.05 * (high - low)]).tolist()
+    return {"xaxis_range": across, "yaxis_range": up}
 
 
 def axis_titles(kept: Array) -> tuple[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from probml_core.arrays import Array
-from probml_core.figures.maps import Dots, row_map
+from probml_core.figures.maps import Dots, ranges_for, row_map
 
 
 def replay_map(frames: Mapping[str, Array], dots: Dots) -> go.Figure:
@@ -23,7 +23,6 @@ def replay_map(frames: Mapping[str, Array], dots: Dots) -> go.Figure:
         go.Frame(name=name, data=[go.Scatter(x=placed(points)[rows, 0], y=placed(points)[rows, 1]) for rows in drawn])
         for name, points in frames.items()
     ]
-    low, high = np.percentile(np.vstack(list(frames.values())), [0.1, 99.9], axis=0)
 
     def timing(milliseconds: int) -> dict[str, object]:
         return {
@@ -36,8 +35,7 @@ def replay_map(frames: Mapping[str, Array], dots: Dots) -> go.Figure:
     steps = [{"label": name, "method": "animate", "args": [[name], timing(200)]} for name in frames]
     button = {"type": "buttons", "buttons": [play], "showactive": False, "x": 0, "xanchor": "left", "y": -0.2}
     return figure.update_layout(
-        xaxis_range=(low[0], high[0]),
-        yaxis_range=(low[1], high[1]),
+        **ranges_for(*frames.values()),
         margin_b=120,
         legend={"y": 1, "yref": "paper"},
         updatemenus=[button | {"bgcolor": "#DCE9F6", "font_color": "#0B3A63"}],

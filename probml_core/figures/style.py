@@ -22,12 +22,14 @@ def translucent(colour: str, opacity: float) -> str:
 
 
 def new_figure(x_title: str, y_title: str, height: int = 320, /, **layout: Any) -> go.Figure:
+    # Plotly would write 0.0004 as "400µ".
+    axis = {"automargin": True, "zeroline": False, "exponentformat": "none", "separatethousands": True}
     shared = {
         "template": "none",
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
-        "xaxis": {"title": {"text": text(x_title)}, "automargin": True, "zeroline": False},
-        "yaxis": {"title": {"text": text(y_title)}, "automargin": True, "zeroline": False},
+        "xaxis": {"title": {"text": text(x_title)}, **axis},
+        "yaxis": {"title": {"text": text(y_title)}, **axis},
     }
     return go.Figure(layout=shared).update_layout(**layout)

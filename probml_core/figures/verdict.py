@@ -48,11 +48,13 @@ def calibration_plot(bins: pd.DataFrame, observed: str) -> go.Figure:
 def rates_by_category(rates: pd.DataFrame, column: str) -> go.Figure:
     axes = {"xaxis_range": (0, 1), "xaxis_tickformat": ".0%", "yaxis_type": "category", "yaxis_autorange": "reversed"}
     whiskers = {"array": rates["high"] - rates["rate"], "arrayminus": rates["rate"] - rates["low"], "color": BLUE}
-    return new_figure("Estimated rate", column, 110 + 26 * len(rates), **axes).add_scatter(
-        x=rates["rate"],
-        y=[text(level) for level in rates.index],
-        mode="markers",
-        marker={"color": BLUE, "size": 10},
-        error_x=whiskers,
-        hovertemplate="%{x:.1%}<extra></extra>",
+    shared = {"y": [text(level) for level in rates.index], "mode": "markers", "hovertemplate": "%{x:.1%}"}
+    figure = new_figure("Rate", column, 130 + 26 * len(rates), **axes)
+    figure.add_scatter(
+        x=rates["rate"], name="Estimated", marker={"color": BLUE, "size": 10}, error_x=whiskers, **shared
     )
+    if "true_rate" in rates:
+        figure.add_scatter(
+            x=rates["true_rate"], name="True", marker={"color": ORANGE, "size": 10, "symbol": "x"}, **shared
+        )
+    return figure

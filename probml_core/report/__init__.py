@@ -17,8 +17,8 @@ from probml_core.figures.maps import Dots, axis_titles, binned_map, row_map, row
 from probml_core.figures.studies import convergence, study_curves
 from probml_core.figures.verdict import calibration_plot, gain_interval
 from probml_core.studies import explain, findings, summary
-from probml_core.studies.caveats import ECOLOGICAL_FALLACY
-from probml_core.studies.maps import coordinates, flatten
+from probml_core.studies.caveats import BUDGET_IS_SIMULATED, ECOLOGICAL_FALLACY
+from probml_core.studies.maps import FlatMap, coordinates, flatten
 from probml_core.studies.predictions import calibration
 from probml_core.studies.run import Run
 from probml_core.studies.scores import SCORES
@@ -30,6 +30,9 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     trial, dataset = run.trial, run.trial.dataset
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
     weights = explain.importances(run.learner, trial) if run.method.linear else None
+    metrics = {"Euclidean distance": run.euclidean, "The learned metric": run.learner}
+    X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
+    flat_maps = {title: flatten(coordinates(metric, X), labels) for title, metric in metrics.items()}
     environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
     environment.filters["plot"] = _plot
     return environment.get_template("report.html").render(
@@ -46,16 +49,13 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
             summary.label_values(trial), dataset.label_name, "Groups" if dataset.has_shares else "Rows"
         ),
         interval=gain_interval(run.verdict),
-        scores=run.score_table()
-        .map("{:.3f}".format)
-        .replace("nan", "")
-        .assign(Meaning=[SCORES[name].meaning for name in run.scores.index])
-        .reset_index(names="Score"),
+        scores=run.explained_scores().reset_index(names="Score"),
         calibration=None if private else calibration_plot(calibration(run.test_predictions, trial.test), "Mean label"),
         curves=[
             convergence(run.history, run.method, name, title) for name, title in curves.items() if name in run.history
         ],
-        maps=_maps(run, private=private),
+        maps=_maps(run, flat_maps, private=private),
+        dominance=explain.describe_dominance(flat_maps["The learned metric"].shares),
         reliance=None if weights is None else explain.describe_metric(weights),
         importances=None if weights is None else importance_bars(weights.to_frame("importance")),
         studies=[_study(study, table) for study, table in studies if findings.available_scores(table)],
@@ -70,15 +70,14 @@ def _plot(figure: go.Figure) -> Markup:
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
-def _maps(run: Run, *, private: bool) -> dict[str, go.Figure]:
+def _maps(run: Run, flat_maps: dict[str, FlatMap], *, private: bool) -> dict[str, go.Figure]:
     trial, name = run.trial, run.trial.dataset.label_name
     X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
     if trial.dataset.has_shares:
         name, labels = "Predicted probability", run.row_model.predict(X)
     dots = Dots(rows_to_plot(len(X), 1500), trial.dataset.ids, trial.held_out, name, pd.Series(labels), True)
     maps = {}
-    for title, metric in (("Euclidean distance", run.euclidean), ("The learned metric", run.learner)):
-        flat = flatten(coordinates(metric, X), labels)
+    for title, flat in flat_maps.items():
         titles = axis_titles(flat.kept)
         maps[title] = binned_map(flat.points, labels, name, titles) if private else row_map(flat.points, dots, titles)
     return maps
@@ -90,9 +89,9 @@ def _study(study: Study, table: pd.DataFrame) -> dict[str, Any]:
     ranked = findings.ranking(table, score, study.scenarios[-1].train_size) if study.purpose == "comparison" else None
     return {
         "title": study.purpose.capitalize(),
-        "sentences": [*view.sentences, *findings.failures(table)],
+        "sentences": [*view.sentences, *findings.failures(table), *[BUDGET_IS_SIMULATED] * (study.purpose == "budget")],
         "settings": f"{len(table):,} of {len(study.cells()):,} fits: {study.repeats} repeats from seed {study.seed}, "
         f"{study.held_out:.0%} held out, {'tuned' if study.tune else 'not tuned'}. Bands are 95% intervals.",
-        "figure": study_curves(view.summary, "x", view.x_title, SCORES[score].title),
+        "figure": study_curves(view.summary, "x", findings.varied_in(study), SCORES[score].title),
         "ranking": None if ranked is None else findings.ranking_table(ranked, score),
     }

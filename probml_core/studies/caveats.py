@@ -12,6 +12,9 @@ ECOLOGICAL_FALLACY = (
     "A row's probability is an estimate from group shares. What holds between groups need not hold between the "
     "individuals in them (the ecological fallacy), and predicting shares well does not prove it right."
 )
+BUDGET_IS_SIMULATED = (
+    "This is a simulation. It takes the present probabilities as true, and draws independent votes from them."
+)
 ENDINGS = {
     "stopped": "The fit was stopped early. This is the best metric that it had found.",
     "max_iter": "The fit reached its limit of iterations before it converged.",

@@ -9,6 +9,7 @@ from probml_core.methods import METHODS
 from probml_core.studies.findings import REFERENCE
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
 from probml_core.studies.study import Scenario, Study
+from probml_core.studies.trial import Rows
 from probml_core.tables.dataset import Dataset
 from probml_core.wording import quoted
 
@@ -16,6 +17,7 @@ PAPER_METHODS = ("inml", "euclidean", "cosine", "gmml", "itml", "lmnn", "lowrank
 GROUP_METHODS = ("proportion", "grml", "euclidean")
 MAX_LEVELS = 20
 RATERS = (1, 2, 3, 5, 7, 10)
+TRAINING_SIZES = (25, 50, 100, 200, 500, 1000, 2000)
 
 
 def compared_by_default(*, shares: bool) -> tuple[str, ...]:
@@ -29,6 +31,22 @@ def swept_by_default(*, shares: bool) -> tuple[str, ...]:
 
 def trains_on_shares(dataset: Dataset, noise: str) -> bool:
     return dataset.has_shares or noise == "aggregate"
+
+
+def training_sizes(labelled: Rows) -> tuple[list[int], list[int]]:
+    """The sizes that a comparison can try, the last being all the rows, and those that it tries by default."""
+    # A size has to hold several whole groups.
+    least = 8 * len(labelled) / len(labelled.label_values())
+    sizes = [*(size for size in TRAINING_SIZES if least <= size < 0.8 * len(labelled)), len(labelled)]
+    if labelled.groups is not None:
+        return sizes, sizes[-3:]
+    return sizes, [size for size in sizes[:-1] if 50 <= size <= 200] or sizes
+
+
+def learning_curve(sizes: Sequence[int], n_rows: int, noise: Noise | None) -> tuple[Scenario, ...]:
+    """A size of `n_rows` stands for all the training rows, whose number can differ from split to split."""
+    kind, level = (noise.kind, noise.level) if noise else (None, None)
+    return tuple(Scenario(kind, level, size if size < n_rows else None) for size in sorted(sizes))
 
 
 def sweep(

@@ -1,5 +1,6 @@
 """Why a metric calls rows alike."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from probml_core.learners.progress import Callback
 from probml_core.studies.resampling import refits
 from probml_core.studies.run import Run
 from probml_core.studies.trial import Trial
+from probml_core.tables.table import Table
 from probml_core.wording import listed
 
 # Past this share of the distance in one direction, a metric is little more than a score.
@@ -68,6 +70,30 @@ def describe_metric(weights: pd.Series) -> str:
     if needed > 4:
         return f"Likeness rests on many columns, led by {listed(weights.index[:3])}."
     return f"Rows are alike mainly when they agree in {listed(weights.index[:needed])}."
+
+
+def describe_dominance(shares: Array) -> str:
+    """Empty unless the first of the directions with these shares of the distance outweighs the rest."""
+    if shares[0] < DOMINANT_SHARE:
+        return ""
+    return (
+        f"One direction makes up {min(shares[0], 0.999):.1%} of the learned distance, so neighbours share a "
+        "score more than a profile."
+    )
+
+
+def differences(table: Table, names: Iterable[str], first: int, second: int) -> pd.DataFrame:
+    """Two rows' cells as they were written, and the gap where both are numbers."""
+    columns = [table[name] for name in names if name in table.columns]
+    gaps = (column.values[second] - column.values[first] for column in columns)
+    return pd.DataFrame(
+        {
+            "Column": [column.name for column in columns],
+            "Chosen": [column.text.iloc[first] for column in columns],
+            "Other": [column.text.iloc[second] for column in columns],
+            "Difference": ["" if np.isnan(gap) else f"{gap:+.4g}" if gap else "0" for gap in gaps],
+        }
+    )
 
 
 def region_profile(trial: Trial, X: Array, inside: Array) -> pd.DataFrame:

@@ -13,14 +13,12 @@ from probml_core.studies.study import Study
 from probml_core.wording import counted
 
 REFERENCE = "euclidean"
-RATERS_TITLE = "Raters for each row"
 
 
 class StudyView(NamedTuple):
     """A study's summary, in which `x` is what it varies, and its answers in words."""
 
     summary: pd.DataFrame
-    x_title: str
     sentences: list[str]
 
     @classmethod
@@ -30,12 +28,20 @@ class StudyView(NamedTuple):
         if study.purpose == "comparison":
             summary, ranked = summarise(table, score, "train_size"), ranking(table, score, size)
             summary["x"] = summary["train_size"].astype(float).fillna(summary["rows"].max())
-            return cls(summary, "Labelled training rows", [describe_ranking(ranked, score)] if len(ranked) else [])
+            return cls(summary, [describe_ranking(ranked, score)] if len(ranked) else [])
         summary = summarise(table, score, "level")
         summary["x"] = summary["level"]
         if study.purpose == "budget":
-            return cls(summary, RATERS_TITLE, [describe_budget(table, name, score) for name in learned])
-        return cls(summary, NOISE_KINDS[noise].level_name, [describe_sweep(summary, name, noise) for name in learned])
+            return cls(summary, [describe_budget(table, name, score) for name in learned])
+        return cls(summary, [describe_sweep(summary, name, noise) for name in learned])
+
+
+def varied_in(study: Study) -> str:
+    """The title of a study's horizontal axis."""
+    if study.purpose == "sweep":
+        kind = NOISE_KINDS[study.scenarios[0].noise or ""]
+        return f"{kind.level_name} ({kind.title.lower()})"
+    return "Raters for each row" if study.purpose == "budget" else "Labelled training rows"
 
 
 def available_scores(table: pd.DataFrame) -> list[str]:

@@ -53,10 +53,16 @@ def resampled_predictions(run: Run, callback: Callback | None = None) -> Array:
     return np.array([model.predict(X).astype(np.float32) for model in models])
 
 
-def rates_by_category(predictions: Array, categories: pd.Series) -> pd.DataFrame:
-    """Each category's mean probability, with a 95% interval from the spread among the refits."""
+def rates_by_category(predictions: Array, categories: pd.Series, truth: Array | None = None) -> pd.DataFrame:
+    """Each category's mean probability, with a 95% interval from the spread among the refits.
+
+    True classes, where there are any, show how far off the estimates are.
+    """
     by_category = pd.DataFrame(predictions.T).groupby(categories.array, sort=True, observed=True)
     means = by_category.mean()
     rate, reach = means[0], 1.96 * means.iloc[:, 1:].std(axis=1)
     bounds = {"low": (rate - reach).clip(0, 1), "high": (rate + reach).clip(0, 1)}
-    return pd.DataFrame({"rows": by_category.size(), "rate": rate, **bounds}).astype({"rate": float})
+    rates = pd.DataFrame({"rows": by_category.size(), "rate": rate, **bounds}).astype({"rate": float})
+    if truth is not None:
+        rates["true_rate"] = pd.Series(truth).groupby(categories.array, observed=True).mean()
+    return rates

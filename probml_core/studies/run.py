@@ -77,14 +77,19 @@ class Run:
             return ""
         learned, euclidean = self.scores.loc["pair_auc", ["learned", "euclidean"]]
         return (
-            f"The verdict does not use the true classes. By them, a pair of one class is closer than a mixed pair "
-            f"{learned:.0%} of the time, against {euclidean:.0%}."
+            "This table also has true classes, which the verdict leaves aside. Two rows of one class are closer "
+            f"than a mixed pair {learned:.0%} of the time, against {euclidean:.0%} with Euclidean distance."
         )
 
     def score_table(self) -> pd.DataFrame:
         """The scores under the names that users see."""
         columns = {"learned": "Learned", "euclidean": "Euclidean", "uninformed": "No features"}
         return self.scores.rename(index=lambda name: SCORES[name].title, columns=columns)
+
+    def explained_scores(self) -> pd.DataFrame:
+        """The same as text, with each score's meaning."""
+        table = self.score_table().map("{:.3f}".format).replace("nan", "")
+        return table.assign(Meaning=[SCORES[name].meaning for name in self.scores.index])
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -65,6 +65,39 @@ def test_row_probabilities_from_a_cold_visit_to_train(browser, address, lung_run
     assert requests_elsewhere(tab, address) == []
 
 
+def test_the_map_zooms_pans_and_stretches_and_the_replay_plays(browser, address):
+    tab = Tab(browser, f"{address}/explore").clicks("Learn the metric").sees("The rows nearest to").settles()
+    canvas, page = tab.map(0), tab.page
+
+    def view():
+        return np.array(canvas.evaluate("({map}) => [...map.scale, ...map.centre]"))
+
+    whole, place = view(), tab.place_of(0, 0)
+    page.mouse.move(*place)
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
+    page.wait_for_function("canvas => canvas.map.zoom > 1", arg=canvas.element_handle())
+    np.testing.assert_allclose(tab.place_of(0, 0), place, atol=1)
+    page.keyboard.down("Shift")
+    page.mouse.down()
+    page.mouse.move(place[0] + 40, place[1] - 20, steps=4)
+    page.mouse.up()
+    page.keyboard.up("Shift")
+    np.testing.assert_allclose(tab.place_of(0, 0), np.add(place, [40, -20]), atol=2)
+    for name, is_right in {
+        "Neighbours": lambda now: now[0] > 1.5 * whole[0] and now[0] == -now[1],
+        "Show all": lambda now: (now == whole).all(),
+        "Stretch": lambda now: now[0] != -now[1],
+    }.items():
+        page.get_by_role("button", name=name, exact=True).first.click()
+        assert is_right(view()), name
+
+    page.get_by_role("tab", name="Replay").click()
+    tab.sees("Iteration: Start").settles().page.locator(".updatemenu-button").click()
+    tab.sees("Iteration: End")
+
+
 def test_group_shares_to_a_model_and_a_report_that_opens_offline(browser, address, tmp_path):
     tab = Tab(browser, address, color_scheme="dark").picks("Sample", "Voters by state").sees("51 groups")
     tab.goes_to("Train").picks("Method", "GrML").sees("The paper's method").clicks("Train").sees(

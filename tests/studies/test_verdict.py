@@ -117,8 +117,9 @@ def test_group_table_and_rates(voters_run):
     assert texas.iloc[1:].tolist() == pytest.approx([in_texas.sum(), share, predicted, share - predicted], abs=1e-7)
 
     resampled = predictions.resampled_predictions(voters_run, lambda update: update["done"] >= 0.25)
-    rates = predictions.rates_by_category(resampled, dataset.table["born_again"].as_categorical())
+    rates = predictions.rates_by_category(resampled, dataset.table["born_again"].as_categorical(), dataset.truth)
     assert len(resampled) == 11
+    assert rates.loc["1", "true_rate"] == pytest.approx(dataset.truth[dataset.features["born_again"] == 1].mean())
     assert rates["rate"].tolist() == pytest.approx(
         pd.Series(resampled[0]).groupby(dataset.features["born_again"]).mean().tolist()
     )
