@@ -6,9 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from pages.parts.workspace import Workspace
-from probml_core.figures.maps import CLASS_NAMES, Dots, rows_to_plot
+from probml_core.figures.maps import CLASS_NAMES, Dots
+from probml_core.studies.maps import rows_to_plot
 from probml_core.studies.run import Run
 from probml_core.tables.table import Column
+
+MAX_POINTS = 4000
 
 
 def choose_dots(space: Workspace, run: Run) -> Dots:
@@ -40,7 +43,9 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
         lambda: pd.Series(sources[choice]()) if choice in sources else _values(columns[choice]),
     )
     name = choice if choice in sources else columns[choice].name
-    return Dots(rows_to_plot(len(values)), dataset.ids, trial.held_out, name, values, choice in probabilities)
+    return Dots(
+        rows_to_plot(len(values), MAX_POINTS), dataset.ids, trial.held_out, name, values, choice in probabilities
+    )
 
 
 def _values(column: Column) -> pd.Series:

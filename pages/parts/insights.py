@@ -10,11 +10,11 @@ from pages.parts.scene import Picks, Scene
 from pages.parts.widgets import download_csv, finished, plot, show_tab
 from pages.parts.workspace import Workspace
 from probml_core.figures.explain import direction_bars, importance_bars, weight_heat_map
-from probml_core.figures.maps import Dots, rows_to_plot
+from probml_core.figures.maps import Dots
 from probml_core.figures.replay import replay_map
 from probml_core.studies import explain
 from probml_core.studies.fitting import Training
-from probml_core.studies.maps import replay
+from probml_core.studies.maps import replay, rows_to_plot
 from probml_core.studies.second_look import second_look
 from probml_core.wording import counted
 

@@ -1,7 +1,7 @@
 // A scatter plot on one canvas: hover, click to pick, drag to lasso, Shift-drag to pan, Ctrl-scroll to zoom.
 // Users' text only ever reaches textContent and fillText.
 
-const MARGIN = { left: 54, right: 8, top: 8, bottom: 40 };
+const MARGIN = { left: 54, right: 8, top: 26, bottom: 40 };
 const GRID = "rgba(138, 143, 152, 0.22)";
 const ARROW = "#9455C8";
 

@@ -20,10 +20,10 @@ HTML = """<canvas role="img"></canvas><div class="tip" hidden></div><div class="
 <button class="stretch" aria-pressed="false" title="Shows detail, but distorts distances">Stretch</button></div>"""
 CSS = """
 :host { position: relative; display: block; font: 13px var(--st-font); color: var(--st-text-color); }
-canvas { display: block; width: 100%; height: clamp(300px, 41vh, 560px); cursor: crosshair; touch-action: pinch-zoom; }
+canvas { display: block; width: 100%; height: clamp(320px, 43vh, 580px); cursor: crosshair; touch-action: pinch-zoom; }
 .tip, button { background: var(--st-background-color); border: 1px solid var(--st-border-color); border-radius: 6px; }
 .tip { position: absolute; padding: 3px 8px; white-space: pre; pointer-events: none; z-index: 1; }
-.zoom { position: absolute; top: 8px; right: 8px; display: flex; gap: 4px; }
+.zoom { position: absolute; top: 0; right: 8px; display: flex; gap: 4px; }
 button { color: inherit; font: inherit; cursor: pointer; }
 button[aria-pressed="true"] { border-color: var(--st-primary-color); color: var(--st-primary-color); }
 .legend { display: flex; flex-wrap: wrap; gap: 0 14px; justify-content: center; }

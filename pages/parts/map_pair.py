@@ -14,11 +14,11 @@ from pages.parts.scene import Picks, Scene
 from pages.parts.widgets import finished, show_tab
 from pages.parts.workspace import Workspace
 from probml_core.arrays import Array
-from probml_core.figures.maps import Dots, axis_titles, rows_to_plot
+from probml_core.figures.maps import Dots, axis_titles
 from probml_core.figures.style import GREEN, PINK
 from probml_core.methods.table import curved_views
 from probml_core.studies.explain import feature_arrows
-from probml_core.studies.maps import curved_view, inside_polygon
+from probml_core.studies.maps import curved_view, inside_polygon, rows_to_plot
 from probml_core.tables.keys import find_id
 
 FLAT = "Widest two axes"

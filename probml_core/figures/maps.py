@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from probml_core.arrays import Array
 from probml_core.figures.style import GREY, PROBABILITY_SCALE, SERIES, new_figure, text, translucent
 
-MAX_POINTS = 4000
 CLASS_NAMES = {0: "Negative", 1: "Positive"}
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 
@@ -45,10 +44,6 @@ class Dots:
         values = self.colours.iloc[rows]
         shown = values.map("{:.4g}".format) if self.is_numeric else values.astype(object)
         return [f"{self.colour_name}: {value}" for value in shown.where(values.notna(), "none")]
-
-
-def rows_to_plot(n_rows: int, most: int = MAX_POINTS) -> Array:
-    return np.sort(np.random.default_rng(0).permutation(n_rows)[:most])
 
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:

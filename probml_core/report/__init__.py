@@ -13,12 +13,12 @@ from plotly.offline import get_plotlyjs
 from probml_core import repeat
 from probml_core.figures.explain import importance_bars
 from probml_core.figures.labels import label_histogram
-from probml_core.figures.maps import Dots, axis_titles, binned_map, row_map, rows_to_plot
+from probml_core.figures.maps import Dots, axis_titles, binned_map, row_map
 from probml_core.figures.studies import convergence, study_curves
 from probml_core.figures.verdict import calibration_plot, gain_interval
 from probml_core.studies import explain, findings, summary
 from probml_core.studies.caveats import BUDGET_IS_SIMULATED, ECOLOGICAL_FALLACY
-from probml_core.studies.maps import FlatMap, coordinates, flatten
+from probml_core.studies.maps import FlatMap, coordinates, flatten, rows_to_plot
 from probml_core.studies.predictions import calibration
 from probml_core.studies.run import Run
 from probml_core.studies.scores import SCORES

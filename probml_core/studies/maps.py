@@ -27,6 +27,11 @@ class FlatMap:
         return self.shares[:2]
 
 
+def rows_to_plot(n_rows: int, most: int) -> Array:
+    """A fixed sample. With the plain seed 0 it would repeat the default split's shuffle, and be all held out."""
+    return np.sort(np.random.default_rng([0, 2]).permutation(n_rows)[:most])
+
+
 def flatten(mapped: Array, labels: Array, like: Array | None = None) -> FlatMap:
     """Project mapped rows on their two principal axes.
 
@@ -49,7 +54,7 @@ def coordinates(learner: Any, X: Array) -> Array:
     """The rows in a learner's space. One that gives only distances is laid out by landmark MDS."""
     if hasattr(learner, "transform"):
         return np.asarray(learner.transform(X))
-    landmarks = X[np.random.default_rng(0).permutation(len(X))[:200]]
+    landmarks = X[rows_to_plot(len(X), 200)]
     scaling = KernelPCA(5, kernel="precomputed", eigen_solver="dense").fit(-learner.pairwise_distances(landmarks) / 2)
     parts = (-learner.pairwise_distances(X[rows], landmarks) / 2 for rows in gen_batches(len(X), 4096))
     return np.vstack([scaling.transform(part) for part in parts])

@@ -14,7 +14,7 @@ from probml_core.methods import METHODS
 from probml_core.methods.table import recommended
 from probml_core.studies.explain import importances
 from probml_core.studies.fitting import fit
-from probml_core.studies.maps import aligned, coordinates, flatten
+from probml_core.studies.maps import aligned, coordinates, flatten, rows_to_plot
 from probml_core.studies.study import Scenario, Study
 from probml_core.studies.trial import Trial
 from probml_core.tables.dataset import Dataset
@@ -39,7 +39,7 @@ class Snapshot:
 
 def snapshots(dataset: Dataset, study: Study, method: str) -> Iterator[Snapshot]:
     """The clean metric, and then one for each level of a sweep at which a metric can be fitted, on its first split."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(dataset.labels))[:MAX_ROWS])
+    rows = rows_to_plot(len(dataset.labels), MAX_ROWS)
 
     def measure(name: str, trial: Trial) -> tuple[Array, Array, pd.Series | None]:
         learner = fit(study.training(name, 0), trial.train)

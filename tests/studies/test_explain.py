@@ -15,6 +15,7 @@ from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.studies.runner import run_study
 from probml_core.studies.second_look import second_look
+from probml_core.studies.trial import split
 from probml_core.tables.labels import Raters
 
 
@@ -23,6 +24,11 @@ def run():
     frame = clinic().rename(columns={"Age": HOSTILE})
     frame["Patient ID"] = "</script>secret" + frame["Patient ID"]
     return train(dataset_of(frame, Raters(RATERS), id="Patient ID", treat={"CRP": "missing"}), Training("inml"))
+
+
+def test_the_plotted_sample_has_its_fair_share_of_held_out_rows(sample):
+    held_out = split(sample("concrete")).held_out
+    assert held_out[maps.rows_to_plot(len(held_out), 300)].mean() == pytest.approx(0.3, abs=0.07)
 
 
 def test_contributions_sum_to_the_distance_with_categories_folded(run):
