@@ -12,7 +12,6 @@ from probml_core.errors import InputError
 from probml_core.learners.predictor import fit_row_model
 from probml_core.learners.progress import Callback
 from probml_core.learners.row_model import RowModel
-from probml_core.studies.caveats import ECOLOGICAL_FALLACY
 from probml_core.studies.fitting import Training, fit
 from probml_core.studies.run import Run
 from probml_core.studies.summary import describe_label
@@ -162,7 +161,7 @@ def fit_model(run: Run, callback: Callback | None = None) -> Model:
         "noise": str(noise) if noise else None,
         "verdict": f"{run.verdict.headline} {run.verdict.evidence}",
         "scores": {name: scores.dropna().to_dict() for name, scores in run.scores.iterrows()},
-        "warnings": [*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])],
+        "warnings": run.caveats,
     }
     treat = {column.name: how for column, how in dataset.table.by_column(dataset.setup.treat).items()}
     treat = {name: how for name, how in treat.items() if name in trial.encoding.medians}

@@ -136,6 +136,12 @@ def test_bad_input_gives_one_line_and_damages_nothing(capsys, line, words):
     assert Path("model").read_text() == "earlier"
 
 
+def test_noise_that_leaves_only_shares_gets_a_method_for_shares():
+    every_label_table().to_csv("table.csv", index=False)
+    probml("fit table.csv --probability p --noise aggregate 4 --no-tune -o model")
+    assert load_model("model").about["method"] == "proportion"
+
+
 def test_metric_only():
     every_label_table().to_csv("table.csv", index=False)
     probml("fit table.csv --probability p --no-tune --metric-only -o model")

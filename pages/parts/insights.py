@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from pages.parts.scene import Picks, Scene
@@ -13,7 +12,6 @@ from probml_core.figures.explain import direction_bars, importance_bars, weight_
 from probml_core.figures.maps import Dots
 from probml_core.figures.replay import replay_map
 from probml_core.studies import explain
-from probml_core.studies.fitting import Training
 from probml_core.studies.maps import replay, rows_to_plot
 from probml_core.studies.second_look import second_look
 from probml_core.wording import counted
@@ -28,10 +26,7 @@ def note_one_direction(space: Workspace, scene: Scene) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(words, width="content")
-        if (now := getattr(run.learner, "shrinkage", 1.0)) < 0.9:
-            more = Training(
-                run.method.name, {**run.parameters, "shrinkage": round((now + 1) / 2, 1)}, False, run.training.seed
-            )
+        if more := explain.with_more_shrinkage(run):
             help_text = "Refits with more shrinkage, so that neighbours also look alike. It costs some of the gain."
             st.button(
                 "Make every column count more",
@@ -57,7 +52,7 @@ def show_what_it_learned(space: Workspace, scene: Scene) -> None:
             else explain.importances(run.learner, run.trial).to_frame("importance")
         )
         plot(importance_bars(table), "Each column's importance")
-        needed = int(np.searchsorted(scene.after.shares.cumsum(), 0.9)) + 1
+        needed = explain.directions_needed(scene.after.shares)
         st.markdown(
             f"**How many directions matter.** It takes {counted(needed, 'direction')} to hold 90% of the distance."
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from probml_core.figures.studies import score_range
+from probml_core.figures.studies import score_range, step_name
 from probml_core.figures.style import GREY
 from probml_core.methods import METHODS
 from probml_core.studies.findings import REFERENCE
@@ -70,7 +70,7 @@ def study_curves(summary: pd.DataFrame, steps: Sequence[float], x_title: str, y_
     y_axis["min"], y_axis["max"] = score_range(summary["mean"]) if len(summary) else (0.5, 1)
     # The ends fall between the round values, and would crowd them.
     y_axis["axisLabel"] = {"showMinLabel": False, "showMaxLabel": False}
-    x_axis = {"type": "category", "name": x_title, "data": [f"{step:g}" for step in steps]}
+    x_axis = {"type": "category", "name": x_title, "data": list(map(step_name, steps))}
     _chart(series, list(dict.fromkeys(each["name"] for each in series)), x_axis, y_axis, height=340, key=key)
 
 

@@ -96,6 +96,8 @@ def show_progress(job: Job, total: int | None = None) -> None:
         share, step = 1 - 0.4 * 0.93 ** latest["iteration"], f": iteration {latest['iteration']}"
     elif "tuning" in latest:
         share, step = 0.6 * latest["tuning"], ": trying settings on the training rows"
+    elif "judging" in latest:
+        share, step = latest["judging"], ": judging it on each group in turn"
     else:
         share, step = latest["done"], f"… {time.monotonic() - job.started:.0f} s"
     st.progress(share, "Stopping…" if job.stopped else job.title + step)

@@ -26,6 +26,7 @@ from probml_core.methods.table import recommended
 from probml_core.model import fit_model
 from probml_core.model_file import load_model, save_model
 from probml_core.report import render_report
+from probml_core.studies.designs import trains_on_shares
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import NOISE_KINDS, Noise
 from probml_core.studies.run import Conditions, train
@@ -42,7 +43,9 @@ from probml_core.wording import counted, listed, quoted
     help="By default inml for rows and proportion for groups.",
 )
 @click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="Fix one of the method's parameters.")
-@click.option("--tune/--no-tune", default=True, help="Pick the penalty and the shrinkage by cross-validation.")
+@click.option(
+    "--tune/--no-tune", default=True, help="Cross-validate the penalty and the shrinkage. InML then uses its log loss."
+)
 @click.option("--held-out", type=click.FloatRange(0.05, 0.9), default=0.3, help="The share kept for the verdict.")
 @click.option("--seed", type=SEED, default=0)
 @click.option("--noise", type=(click.Choice(list(NOISE_KINDS)), float), metavar="KIND LEVEL", help="A what-if.")
@@ -59,7 +62,8 @@ def fit(output: Path, **flags: Any) -> None:
         check_output(flags["report"], output, *inputs)
     noise = Noise(flags["noise"][0], flags["noise"][1], flags["noise_seed"]) if flags["noise"] else None
     dataset = dataset_from(flags)
-    method = METHODS[flags["method"]] if flags["method"] else recommended(shares=dataset.has_shares)
+    shares = trains_on_shares(dataset, noise.kind) if noise else dataset.has_shares
+    method = METHODS[flags["method"]] if flags["method"] else recommended(shares=shares)
     training = Training(method.name, _parameters(method, flags["settings"]), flags["tune"], flags["seed"])
     with _progress_bar("Training") as callback:
         run = train(dataset, training, Conditions(flags["held_out"], flags["seed"], noise), callback)

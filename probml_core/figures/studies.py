@@ -22,12 +22,17 @@ def score_range(means: pd.Series) -> tuple[float, float]:
     return math.floor(50 * (means.min() - margin)) / 50, math.ceil(50 * (means.max() + margin)) / 50
 
 
+def step_name(step: float) -> str:
+    """An unlimited training size is infinite."""
+    return "All" if math.isinf(step) else f"{step:g}"
+
+
 def study_curves(summary: pd.DataFrame, along: str, x_title: str, y_title: str) -> go.Figure:
     """Each method's mean score with its interval."""
     figure = new_figure(x_title, y_title, 340, xaxis_type="category")
     figure.update_yaxes(range=score_range(summary["mean"]))
     for name, own in summary.groupby("method"):
-        method, x = METHODS[name], list(own[along].map("{:g}".format))
+        method, x = METHODS[name], list(own[along].map(step_name))
         band = {"fill": "toself", "fillcolor": translucent(method.colour, 0.15), "line_width": 0, "hoverinfo": "skip"}
         figure.add_scatter(x=x + x[::-1], y=[*own["low"], *own["high"][::-1]], mode="lines", showlegend=False, **band)
         figure.add_scatter(x=x, y=own["mean"], name=method.title, line_color=method.colour)

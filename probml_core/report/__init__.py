@@ -17,7 +17,7 @@ from probml_core.figures.maps import Dots, axis_titles, binned_map, row_map
 from probml_core.figures.studies import convergence, study_curves
 from probml_core.figures.verdict import calibration_plot, gain_interval
 from probml_core.studies import explain, findings, summary
-from probml_core.studies.caveats import BUDGET_IS_SIMULATED, ECOLOGICAL_FALLACY
+from probml_core.studies.caveats import BUDGET_IS_SIMULATED
 from probml_core.studies.maps import FlatMap, coordinates, flatten, rows_to_plot
 from probml_core.studies.predictions import calibration
 from probml_core.studies.run import Run
@@ -59,7 +59,6 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         reliance=None if weights is None else explain.describe_metric(weights),
         importances=None if weights is None else importance_bars(weights.to_frame("importance")),
         studies=[_study(study, table) for study, table in studies if findings.available_scores(table)],
-        caveats=[*run.warnings, *([ECOLOGICAL_FALLACY] if dataset.has_shares else [])],
         command=repeat.command(run) if run.method.linear else None,
         python=repeat.python_lines(run),
     )

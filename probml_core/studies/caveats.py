@@ -29,7 +29,11 @@ def label_warnings(train: Rows) -> list[str]:
         return ["No training row has a label."]
     if train.groups is None:
         unusual = int(np.sum(np.abs(labels - np.median(labels)) > 0.02))
-        if unusual < max(10, 0.02 * len(labels)):
+        if len(labels) < 20:
+            warnings.append(
+                f"There are too few labels: a metric from {counted(len(labels), 'row')} is mostly guesswork."
+            )
+        elif unusual < max(10, 0.02 * len(labels)):
             warnings.append(f"The labels hardly differ: only {unusual:,} of {len(labels):,} stand apart from the rest.")
         return warnings
     if len(labels) < 15:

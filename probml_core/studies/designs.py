@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from probml_core.errors import InputError
 from probml_core.methods import METHODS
 from probml_core.studies.findings import REFERENCE
@@ -30,13 +32,13 @@ def swept_by_default(*, shares: bool) -> tuple[str, ...]:
 
 
 def trains_on_shares(dataset: Dataset, noise: str) -> bool:
-    return dataset.has_shares or noise == "aggregate"
+    return dataset.has_shares or NOISE_KINDS[noise].makes_shares
 
 
 def training_sizes(labelled: Rows) -> tuple[list[int], list[int]]:
     """The sizes that a comparison can try, the last being all the rows, and those that it tries by default."""
-    # A size has to hold several whole groups.
-    least = 8 * len(labelled) / len(labelled.label_values())
+    # A size has to hold several whole groups or patients.
+    least = 8 * len(labelled) / len(np.unique(labelled.units))
     sizes = [*(size for size in TRAINING_SIZES if least <= size < 0.8 * len(labelled)), len(labelled)]
     if labelled.groups is not None:
         return sizes, sizes[-3:]

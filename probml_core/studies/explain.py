@@ -9,6 +9,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.learners.metric import Metric
 from probml_core.learners.progress import Callback
+from probml_core.studies.fitting import Training
 from probml_core.studies.resampling import refits
 from probml_core.studies.run import Run
 from probml_core.studies.trial import Trial
@@ -80,6 +81,17 @@ def describe_dominance(shares: Array) -> str:
         f"One direction makes up {min(shares[0], 0.999):.1%} of the learned distance, so neighbours share a "
         "score more than a profile."
     )
+
+
+def directions_needed(shares: Array, held: float = 0.9) -> int:
+    return int(np.searchsorted(shares.cumsum(), held)) + 1
+
+
+def with_more_shrinkage(run: Run) -> Training | None:
+    """The run's training, halfway nearer to Euclidean distance, unless it is nearly there or has no shrinkage."""
+    if (now := getattr(run.learner, "shrinkage", 1.0)) >= 0.9:
+        return None
+    return Training(run.method.name, run.parameters | {"shrinkage": round((now + 1) / 2, 1)}, False, run.training.seed)
 
 
 def differences(table: Table, names: Iterable[str], first: int, second: int) -> pd.DataFrame:

@@ -27,7 +27,7 @@ class StudyView(NamedTuple):
         noise, size = study.scenarios[-1].noise or "", study.scenarios[-1].train_size
         if study.purpose == "comparison":
             summary, ranked = summarise(table, score, "train_size"), ranking(table, score, size)
-            summary["x"] = summary["train_size"].astype(float).fillna(summary["rows"].max())
+            summary["x"] = summary["train_size"].astype(float).fillna(np.inf)
             return cls(summary, [describe_ranking(ranked, score)] if len(ranked) else [])
         summary = summarise(table, score, "level")
         summary["x"] = summary["level"]
@@ -41,7 +41,7 @@ def varied_in(study: Study) -> str:
     if study.purpose == "sweep":
         kind = NOISE_KINDS[study.scenarios[0].noise or ""]
         return f"{kind.level_name} ({kind.title.lower()})"
-    return "Raters for each row" if study.purpose == "budget" else "Labelled training rows"
+    return "Raters for each row" if study.purpose == "budget" else "Training rows"
 
 
 def available_scores(table: pd.DataFrame) -> list[str]:

@@ -85,17 +85,15 @@ def tune(method: Method, given: Mapping[str, Any], rows: Rows, callback: Callbac
     if not method.grid or (rows.groups is not None and method.labels == "none"):
         return {}
     seed = given.get("random_state", 0)
-    rows = _sample_of_units(rows, seed)
-    if len(np.unique(rows.labelled().units)) < 2 * N_FOLDS:
-        return {}
+    rows = rows.at_most(MAX_TUNING_ROWS, seed)
     grid = method.grid(rows.X, rows.labels) if callable(method.grid) else method.grid
     grid = {name: values for name, values in grid.items() if name not in given}
+    if len(np.unique(rows.labelled().units)) < 2 * N_FOLDS or len(ParameterGrid(grid)) == 1:
+        return {name: values[0] for name, values in grid.items() if len(values) == 1}
     # Shrinkage is applied after the fit, so one fit serves all its values.
     shrinkages = grid.pop("shrinkage", None)
     candidates = list(ParameterGrid(grid))
     scores = np.zeros((len(candidates), len(shrinkages or [0])))
-    if scores.size == 1:
-        return candidates[0]
     for fold, (train, test) in enumerate(fold_indices(rows.units, N_FOLDS, seed)):
         seen, unseen = rows.take(train), rows.take(test).labelled()
         if len(np.unique(seen.label_values())) < 2 or not len(unseen):
@@ -120,15 +118,6 @@ def _fit(method: Method, parameters: Mapping[str, Any], rows: Rows, callback: Ca
     learner.fit(rows.X, rows.labels, **{k: v for k, v in extras.items() if has_fit_parameter(learner, k)})
     # The callback belongs to this one fit, and would keep its caller alive.
     return learner.set_params(callback=None) if "callback" in known else learner
-
-
-def _sample_of_units(rows: Rows, seed: int) -> Rows:
-    if len(rows) <= MAX_TUNING_ROWS:
-        return rows
-    rows, rng = rows.labelled(), np.random.default_rng(seed)
-    units = rng.permutation(np.unique(rows.units))
-    kept = units[: max(60, len(units) * MAX_TUNING_ROWS // len(rows))]
-    return rows.take(np.isin(rows.units, kept))
 
 
 def _validation_scores(learner: Any, shrinkages: Any, seen: Rows, unseen: Rows) -> Any:

@@ -32,6 +32,10 @@ class NoiseKind:
         return self.applies_to != ("rows" if shares else "groups")
 
     @property
+    def makes_shares(self) -> bool:
+        return self is NOISE_KINDS["aggregate"]
+
+    @property
     def is_whole(self) -> bool:
         return isinstance(self.bounds[0], int)
 
@@ -211,7 +215,7 @@ class Noise:
 
     @property
     def makes_shares(self) -> bool:
-        return self.kind == "aggregate"
+        return NOISE_KINDS[self.kind].makes_shares
 
     def suits(self, *, shares: bool) -> bool:
         return NOISE_KINDS[self.kind].suits(shares=shares)

@@ -29,7 +29,9 @@ def resample(rows: Rows, rng: np.random.Generator) -> Rows:
 
 def refits(run: Run, count: int, callback: Callback | None = None) -> Iterator[tuple[Any, Rows]]:
     """Each learner with its rows. The callback gets {"done": share} after each, and may stop them."""
-    training = Training(run.method.name, {**run.parameters, **run.method.while_tuning}, tune=False)
+    # Tuning's loose tolerance would pass off unfinished fits as spread.
+    quicker = {name: value for name, value in run.method.while_tuning.items() if name != "tol"}
+    training = Training(run.method.name, run.parameters | quicker, tune=False)
     rng = np.random.default_rng(run.training.seed)
     for done in range(1, count + 1):
         rows = resample(run.trial.train, rng)

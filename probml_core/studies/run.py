@@ -1,7 +1,6 @@
 """One training run from a dataset to a verdict. The Train page and `probml fit` both do exactly this."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,13 +14,15 @@ from probml_core.learners.progress import Callback
 from probml_core.learners.row_model import RowModel
 from probml_core.learners.threads import one_blas_thread
 from probml_core.methods import METHODS, Method
-from probml_core.studies.caveats import fit_warnings, label_warnings
+from probml_core.studies.caveats import ECOLOGICAL_FALLACY, fit_warnings, label_warnings
 from probml_core.studies.fitting import Training, changed_parameters, fit
 from probml_core.studies.noise import Noise
 from probml_core.studies.scores import SCORES, class_scores, prediction_scores, uninformed_scores
 from probml_core.studies.trial import Trial, folds, split
 from probml_core.studies.verdict import MIN_HELD_OUT_GROUPS, Verdict, judge_shares, judge_triplets
 from probml_core.tables.dataset import Dataset
+
+N_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ class Run:
             f"than a mixed pair {learned:.0%} of the time, against {euclidean:.0%} with Euclidean distance."
         )
 
+    @property
+    def caveats(self) -> list[str]:
+        """What has to travel with a saved model or a report."""
+        return [*self.warnings, *([ECOLOGICAL_FALLACY] if self.trial.dataset.has_shares else [])]
+
     def score_table(self) -> pd.DataFrame:
         """The scores under the names that users see."""
         columns = {"learned": "Learned", "euclidean": "Euclidean", "uninformed": "No features"}
@@ -107,10 +113,10 @@ def train(
     learner, euclidean = fit(training, seen, callback), Euclidean().fit(seen.labelled().X)
     if test.groups is None:
         verdict = judge_triplets(learner, euclidean, test)
-    elif len(test.label_values()) >= MIN_HELD_OUT_GROUPS or getattr(learner, "status_", "") == "stopped":
-        verdict = judge_shares([(trial, learner, euclidean)])
     else:
-        verdict = judge_shares(_fits_by_fold(dataset, training, conditions))
+        is_enough = len(test.label_values()) >= MIN_HELD_OUT_GROUPS or getattr(learner, "status_", "") == "stopped"
+        by_fold = [] if is_enough else _fits_by_fold(dataset, training, conditions, callback)
+        verdict = judge_shares(by_fold or [(trial, learner, euclidean)])
 
     models = [fit_row_model(each, seen.X, seen.labels, seen.groups, seen.weights) for each in (learner, euclidean)]
     predictions = [model.predict(test.X) for model in models]
@@ -142,7 +148,18 @@ def supervised_pair_accuracy(trial: Trial) -> float:
     return class_scores(fit(Training("lmnn", tune=False), told), told, trial.test).get("pair_accuracy", np.nan)
 
 
-def _fits_by_fold(dataset: Dataset, training: Training, conditions: Conditions) -> Iterator[tuple[Trial, Any, Any]]:
-    for trial in map(conditions.spoil, folds(dataset, 5, conditions.seed)):
+def _fits_by_fold(
+    dataset: Dataset, training: Training, conditions: Conditions, callback: Callback | None
+) -> list[tuple[Trial, Any, Any]]:
+    """The callback gets {"judging": share done}. If it stops the work, no fold is kept."""
+    fits = []
+    for fold, trial in enumerate(map(conditions.spoil, folds(dataset, N_FOLDS, conditions.seed))):
+
+        def is_stopped(_: object = None, done: float = fold / N_FOLDS) -> bool:
+            return bool(callback and callback({"judging": done}))
+
         if len(np.unique(trial.train.label_values())) > 1:
-            yield trial, fit(training, trial.train), Euclidean().fit(trial.train.X)
+            fits.append((trial, fit(training, trial.train, is_stopped), Euclidean().fit(trial.train.X)))
+        if is_stopped():
+            return []
+    return fits

@@ -13,6 +13,7 @@ from probml_core.studies.run import Run
 from probml_core.studies.trial import fold_indices
 
 N_FOLDS = 5
+MAX_FITTED_ROWS = 20_000
 
 
 def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     rows = rows.labelled()
     predicted = np.full(len(rows), np.nan)
     for fold, (seen, unseen) in enumerate(fold_indices(rows.units, N_FOLDS, run.training.seed), 1):
-        others = rows.take(seen)
+        others = rows.take(seen).at_most(MAX_FITTED_ROWS, fold)
         try:
             learner = fit(Training(run.method.name, run.parameters, tune=False), others)
         except InputError:  # The other folds are too few, or all have one label.

@@ -54,6 +54,14 @@ class Rows:
         unlabelled = np.isnan(self.labels)
         return self.take(~unlabelled) if unlabelled.any() else self
 
+    def at_most(self, count: int, seed: int) -> Self:
+        """These rows, or if there are more than `count`, about that many labelled ones in 60 or more whole units."""
+        if len(self) <= count:
+            return self
+        rows = self.labelled()
+        units = np.random.default_rng(seed).permutation(np.unique(rows.units))
+        return rows.take(np.isin(rows.units, units[: max(60, len(units) * count // len(rows))]))
+
     @property
     def weights(self) -> Array | None:
         """A probability's variance falls with its votes, and so its weight rises."""

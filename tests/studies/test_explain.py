@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import HOSTILE, RATERS, clinic, dataset_of
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
+from probml_core.figures.explain import waterfall
 from probml_core.learners.metric import LinearMap
 from probml_core.methods import METHODS
 from probml_core.report import render_report
@@ -29,6 +31,19 @@ def run():
 def test_the_plotted_sample_has_its_fair_share_of_held_out_rows(sample):
     held_out = split(sample("concrete")).held_out
     assert held_out[maps.rows_to_plot(len(held_out), 300)].mean() == pytest.approx(0.3, abs=0.07)
+
+
+def test_each_importance_lies_in_its_own_range(sample):
+    table = explain.importance_ranges(train(sample("concrete"), Training("inml")))
+    assert table["importance"].between(table["low"], table["high"]).all()
+
+
+def test_the_waterfall_folds_equal_and_small_parts_and_still_adds_up():
+    parts = pd.Series([*range(14, 0, -1), 0, 0], list("abcdefghijklmnop"))
+    for shown, last in ((parts, "4 other columns"), (parts[-4:], "2 other columns")):
+        figure = waterfall(shown)
+        assert figure.layout.yaxis.ticktext[-2] == last
+        assert sum(figure.data[0].x) == shown.sum()
 
 
 def test_contributions_sum_to_the_distance_with_categories_folded(run):

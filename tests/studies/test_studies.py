@@ -14,9 +14,11 @@ from scipy import stats
 
 from probml_core.cli import main
 from probml_core.errors import InputError
+from probml_core.figures.studies import step_name
 from probml_core.methods import METHODS
 from probml_core.studies import designs, findings
 from probml_core.studies.fitting import Training, fit_for_scoring
+from probml_core.studies.noise import Noise
 from probml_core.studies.runner import run_locally, run_on_cluster, run_study, tidy
 from probml_core.studies.stability import snapshots
 from probml_core.studies.study import Scenario, Study
@@ -196,6 +198,16 @@ def test_gains_are_paired_and_their_interval_allows_for_overlapping_splits():
 def test_the_answer_in_words(gains, words):
     summary = findings.summarise(made_up_results(gains), "triplet_agreement", "level")
     assert words in findings.describe_sweep(summary, "inml", "raters")
+
+
+def test_a_learning_curve_needs_several_units_and_ends_with_all_rows(concrete):
+    rows = split(concrete).train
+    assert designs.training_sizes(rows) == ([25, 50, 100, 200, 500, 721], [50, 100, 200])
+    assert designs.training_sizes(replace(rows, units=rows.units % 6)) == ([721], [721])
+    study = Study(("euclidean",), designs.learning_curve([721, 200], 721, Noise("missing", 0.9)), repeats=1)
+    summary = findings.StudyView.of(study, run_study(concrete, study, 1), "triplet_agreement").summary.sort_values("x")
+    assert summary["x"].map(step_name).tolist() == ["200", "All"]
+    assert summary["rows"].tolist() == [20, 72]
 
 
 def test_a_budget_spends_the_same_ratings_each_way():

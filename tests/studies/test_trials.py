@@ -10,7 +10,7 @@ from probml_core.errors import InputError
 from probml_core.methods import METHODS
 from probml_core.studies.fitting import Training, fit, tune
 from probml_core.studies.run import train
-from probml_core.studies.trial import folds, split
+from probml_core.studies.trial import Rows, folds, split
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Probability, Votes
 
@@ -81,6 +81,13 @@ def test_tuning_regularises_more_when_labels_are_poor_and_keeps_what_is_given():
     assert tune(inml, {}, noisy)["alpha"] > min(inml.grid(noisy.X, noisy.labels)["alpha"])
     assert list(tune(inml, {"alpha": 0.2, "loss": "linear"}, rows)) == ["shrinkage"]
     assert tune(inml, {"alpha": 0.2, "shrinkage": 0.5}, rows) == {"loss": "log"}
+    assert tune(inml, {}, replace(rows, units=rows.units % 4)) == {"loss": "log"}
+
+
+def test_a_sample_of_rows_keeps_units_whole():
+    rows = Rows(np.arange(3000), np.zeros((3000, 1)), np.zeros(3000), np.arange(3000) // 3)
+    assert rows.at_most(3000, 0) is rows
+    assert np.unique(rows.at_most(600, 0).units, return_counts=True)[1].tolist() == [3] * 200
 
 
 def test_stopping_during_tuning_still_gives_a_metric(sample):

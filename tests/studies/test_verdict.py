@@ -89,6 +89,18 @@ def test_few_groups_are_cross_validated_and_warned_of():
     assert any("too few groups" in warning for warning in run.warnings)
 
 
+def test_judging_by_folds_reports_progress_and_can_be_stopped():
+    shares_done = []
+
+    def stop_in_the_second_fold(update):
+        shares_done.append(update.get("judging", 0))
+        return shares_done[-1] > 0
+
+    run = train(districts(12), Training("proportion"), callback=stop_in_the_second_fold)
+    assert max(shares_done) == 0.2
+    assert (run.verdict.n_units, run.verdict.cross_validated, run.learner.status_) == (4, False, "converged")
+
+
 def test_shares_without_signal_are_called_so():
     dataset = districts(60)
     run = train(replace(dataset, features=dataset.features[["age", "home"]]), Training("proportion"))
@@ -100,6 +112,7 @@ def test_labels_that_cannot_support_a_metric(sample):
     rows, groups = split(sample("concrete")).train, split(sample("voters")).train
     assert label_warnings(rows) == label_warnings(groups) == []
     assert "hardly differ" in label_warnings(replace(rows, labels=1.0 * (np.arange(len(rows)) < 3)))[0]
+    assert "too few labels" in label_warnings(rows.take(np.arange(8)))[0]
     assert "all alike" in label_warnings(replace(groups, labels=0.5 + groups.labels / 50))[0]
 
 
