@@ -95,7 +95,7 @@ def _search(space: Workspace, scene: Scene, picks: Picks) -> None:
             show_tab(space, "explore", "Similar rows")
 
     st.text_input(
-        "Find an id, click a point, or draw round some",
+        "Find an id, click a point, or draw round some. The details appear below the maps.",
         key="find",
         on_change=look_up,
         placeholder=str(ids[picks.row]),

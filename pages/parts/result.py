@@ -26,7 +26,7 @@ def show_scores(run: Run) -> None:
     scores, calibrated = st.columns([3, 2], gap="large")
     with scores:
         st.subheader("Held-out scores", anchor=False)
-        st.table(run.explained_scores(), border="horizontal")
+        st.table(run.explained_scores(), border="horizontal", hide_index=True)
         st.caption(
             "“No features” is chance, the mean label or the majority rule. A learned metric usually gains far more "
             "in which rows are alike than in prediction."

@@ -116,7 +116,6 @@ def _show_stability(space: Workspace, study: Study, sweep: Job) -> None:
         kind.level_name, list(by_level), default=list(by_level)[len(others) // 2], required=True
     )
     noisy = by_level[level]
-    at_each = "; ".join(f"at {name}, {each.kept.mean():.1f}" for name, each in by_level.items())
     st.write(f"On average **{noisy.kept.mean():.1f}** of a row's ten nearest neighbours stay the same.")
     left, middle, right = st.columns(3)
     ranges = ranges_for(clean.points, noisy.points)
@@ -127,6 +126,6 @@ def _show_stability(space: Workspace, study: Study, sweep: Job) -> None:
     with right:
         if clean.importances is not None and noisy.importances is not None:
             plot(importance_shift({"Clean": clean.importances, "With noise": noisy.importances}), "Importances")
-    st.caption(
-        f"Neighbours that stay, level by level: {at_each}. Among {len(clean.rows):,} rows, on the sweep's first split."
-    )
+    kept = {name: f"{each.kept.mean():.1f}" for name, each in by_level.items()}
+    st.table([{kind.level_name: "Neighbours that stay, of ten", **kept}], border="horizontal", width=600)
+    st.caption(f"Among {len(clean.rows):,} rows, on the sweep's first split.")

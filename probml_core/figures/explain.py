@@ -46,7 +46,8 @@ def waterfall(parts: pd.Series) -> go.Figure:
         connector={"line": {"color": GREY, "width": 1}},
         customdata=[*values, parts.sum()],
         hovertemplate="%{customdata:+.3g}<extra></extra>",
-        text=[*(f"{value:+.2g}" if value else "0" for value in values), f"{parts.sum():.3g}"],
+        text=[*(f"{value / (parts.sum() or 1):+.0%}" for value in values), ""],
+        insidetextfont={"color": "black"},
         textposition="auto",
         cliponaxis=False,
     )

@@ -49,7 +49,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
             summary.label_values(trial), dataset.label_name, "Groups" if dataset.has_shares else "Rows"
         ),
         interval=gain_interval(run.verdict),
-        scores=run.explained_scores().reset_index(names="Score"),
+        scores=run.explained_scores(),
         calibration=None if private else calibration_plot(calibration(run.test_predictions, trial.test), "Mean label"),
         curves=[
             convergence(run.history, run.method, name, title) for name, title in curves.items() if name in run.history

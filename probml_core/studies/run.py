@@ -95,7 +95,7 @@ class Run:
     def explained_scores(self) -> pd.DataFrame:
         """The same as text, with each score's meaning."""
         table = self.score_table().map("{:.3f}".format).replace("nan", "")
-        return table.assign(Meaning=[SCORES[name].meaning for name in self.scores.index])
+        return table.assign(Meaning=[SCORES[name].meaning for name in self.scores.index]).reset_index(names="Score")
 
     @property
     def parameters(self) -> dict[str, Any]:
