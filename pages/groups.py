@@ -52,15 +52,16 @@ with view:
         )
     plot(label_histogram(groups["share"].to_numpy(), "Group share", "Groups", 220), "Histogram of the group shares")
 
-name, tab = open_tab(space, "groups", ["Group size", "Pairs", *(["Estimates"] if dataset.has_shares else [])])
+# Random groups can be dealt only from labels of single rows.
+row_labels = dataset.labels if dataset.groups is None else dataset.truth
+names = ["Group size", *["Spread of shares"] * (row_labels is not None), "Pairs", *["Estimates"] * dataset.has_shares]
+name, tab = open_tab(space, "groups", names)
 with tab:
     if name == "Group size":
-        # Random groups can be dealt only from labels of single rows.
-        row_labels = dataset.labels if dataset.groups is None else dataset.truth
         are_given = dataset.groups is not None or column is not None
         show_informative_groups(groups if are_given else None, row_labels, float(np.nanmean(dataset.labels)), eta)
-        if row_labels is not None:
-            show_sizes_side_by_side(row_labels)
+    elif name == "Spread of shares" and row_labels is not None:
+        show_sizes_side_by_side(row_labels)
     elif name == "Pairs":
         show_pair_shares(groups, population=not dataset.has_shares or trial.train.population)
     else:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.parts.widgets import answer, next_step, plot
 from pages.parts.workspace import Workspace
-from probml_core.figures.labels import feature_scatter, noise_histogram, noise_scatter
+from probml_core.figures.labels import MAX_POINTS, feature_scatter, noise_histogram, noise_scatter
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise, label_changes
 from probml_core.studies.summary import describe_changes
 from probml_core.studies.trial import Trial
@@ -53,7 +53,7 @@ def show_preview(space: Workspace) -> None:
             _show_features(clean, noise.apply(clean))
         else:
             _show_labels(clean, noise.apply(clean), threshold)
-        st.caption("Held-out labels stay clean, and your table is never changed.")
+        st.caption(f"At most {MAX_POINTS} dots are drawn. Held-out labels stay clean, and your table is never changed.")
         if space.conditions.noise:
             next_step("train", "train with this noise")
 

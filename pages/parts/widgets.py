@@ -30,6 +30,7 @@ def header(title: str, space: Workspace) -> None:
         st.caption(f":material/table: {code(space.dataset.table.name)}", width="content")
         if noise := space.conditions.noise:
             st.badge(f"Noise is on: {noise}", icon=":material/grain:", color="orange")
+        _preload_components()
         st.space("stretch")
         with st.popover("Your data", icon=":material/lock:", type="tertiary", key=f"your data {space.name}"):
             st.write(
@@ -37,6 +38,11 @@ def header(title: str, space: Workspace) -> None:
                 "hours after your last click. Nothing is sent anywhere else."
             )
             st.button("Forget my data", icon=":material/delete:", on_click=forget_me)
+
+
+def _preload_components() -> None:
+    """An empty component, so that the browser has the code for them before Explore's maps wait for it."""
+    st.components.v2.component("preload", html="<i></i>")(key="preload", width="content")
 
 
 def answer(text: str) -> None:

@@ -10,7 +10,8 @@ from probml_core.figures.style import BLUE, GREY, ORANGE, PROBABILITY_SCALE, new
 # Bins are centred on twentieths, so that the usual vote shares fall in the middle of one.
 CENTRES = np.linspace(0, 1, 21)
 LABEL_RANGE = (-0.04, 1.04)
-MAX_POINTS = 5000
+# A browser takes most of a second to draw a thousand dots.
+MAX_POINTS = 300
 
 
 def _counts(labels: Array) -> Array:

@@ -31,7 +31,8 @@ def test_every_page_with_every_sample(visitor, name):
     for tab in EXPLORE_TABS:
         assert not visitor.tab("explore", tab).app.error
     assert visitor.space.run.verdict.evidence in visitor.visit("train").text
-    assert visitor.visit("groups").n_plots == 5
+    assert visitor.visit("groups").n_plots == 2
+    assert visitor.tab("groups", "Spread of shares").n_plots == 4
     assert "What GrML sees" in visitor.tab("groups", "Pairs").text
     assert "training labels cross 0.5" in visitor.visit("noise").text
     assert "gives any row a probability" in visitor.visit("model").text
