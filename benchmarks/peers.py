@@ -16,12 +16,14 @@ from probml_core.studies.study import held_out_scores
 from probml_core.studies.trial import split
 
 
-def run_peer(python, name, problems):
+def run_peer(python, name, problems, timeout=None):
     """M and the seconds for each (X, labels). M is empty where metric-learn failed."""
     with tempfile.TemporaryDirectory() as folder:
         source, destination = Path(folder, "in.npz"), Path(folder, "out.npz")
         np.savez(source, *(np.column_stack(problem) for problem in problems))
-        subprocess.run([python, Path(__file__).with_name("peer_worker.py"), name, source, destination], check=True)
+        subprocess.run(
+            [python, Path(__file__).with_name("peer_worker.py"), name, source, destination], check=True, timeout=timeout
+        )
         with np.load(destination) as results:
             return [(results[f"arr_{k}"], float(results[f"arr_{k} seconds"])) for k in range(len(problems))]
 

@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from probml_core.learners.solvers import lbfgs
 from probml_core.learners.triplets import TripletHinge
 from probml_core.studies.fitting import Training, fit
 from probml_core.studies.trial import Rows
+
+PEER_SECONDS = 360
 
 
 def _measure(learner, source):
@@ -77,6 +80,9 @@ if __name__ == "__main__":
         taken, memory = in_new_process(MetricPredictor(InML()), (n_rows, 20))
         print(f"MetricPredictor with InML, {n_rows:,} × 20: {taken:.1f} s, {memory:.2f} GB", flush=True)
     target("InML, 2,000 × 20, above the exact optimum", gap_to_exact_optimum(X, y), most=0.01)
-    for name in ("mlkr", "lmnn") if given.peer else ():
-        labels = y if name == "mlkr" else 1.0 * (y > 0.5)
-        print(f"metric-learn's {name}, 2,000 × 20: {run_peer(given.peer, name, [(X, labels)])[0][1]:.1f} s", flush=True)
+    for name, labels in {"lmnn": 1.0 * (y > 0.5), "mlkr": y}.items() if given.peer else ():
+        try:
+            taken = f"{run_peer(given.peer, name, [(X, labels)], PEER_SECONDS)[0][1]:.1f} s"
+        except TimeoutExpired:
+            taken = f"unfinished after {PEER_SECONDS} s"
+        print(f"metric-learn's {name}, 2,000 × 20: {taken}", flush=True)
