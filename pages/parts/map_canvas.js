@@ -33,7 +33,9 @@ class MapCanvas {
       target.ariaPressed = this.stretched = !this.stretched;
       this.draw();
     };
-    new ResizeObserver(() => this.data && this.size !== `${canvas.clientWidth} ${canvas.clientHeight}` && this.draw()).observe(canvas);
+    new ResizeObserver(() => {
+      if (this.data && this.size !== `${canvas.clientWidth} ${canvas.clientHeight}`) this.draw();
+    }).observe(canvas);
   }
 
   show(data, send) {

@@ -45,6 +45,5 @@ def noise_scatter(changes: pd.DataFrame, name: str, threshold: float) -> go.Figu
 
 def feature_scatter(before: Array, after: Array, x_title: str, y_title: str) -> go.Figure:
     marker = {"color": BLUE, "size": 5, "opacity": 0.5}
-    return new_figure(x_title, y_title).add_scatter(
-        x=before[:MAX_POINTS], y=after[:MAX_POINTS], mode="markers", marker=marker
-    )
+    step = -(-len(before) // MAX_POINTS)
+    return new_figure(x_title, y_title).add_scatter(x=before[::step], y=after[::step], mode="markers", marker=marker)

@@ -64,7 +64,8 @@ class Visitor:
 
     @property
     def n_plots(self):
-        return len(self.app.get("plotly_chart")) + len(self.app.get("bidi_component"))
+        maps = [each for each in self.app.get("bidi_component") if each.proto.component_name == "map_canvas"]
+        return len(self.app.get("plotly_chart")) + len(maps)
 
 
 @pytest.fixture
