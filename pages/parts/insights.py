@@ -52,7 +52,7 @@ def show_what_it_learned(space: Workspace, scene: Scene) -> None:
             else explain.importances(run.learner, run.trial).to_frame("importance")
         )
         plot(importance_bars(table), "Each column's importance")
-        needed = explain.directions_needed(scene.after.shares)
+        needed = explain.count_holding(scene.after.shares, 0.9)
         st.markdown(
             f"**How many directions matter.** It takes {counted(needed, 'direction')} to hold 90% of the distance."
         )

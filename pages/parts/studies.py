@@ -69,9 +69,8 @@ def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str)
 
 def show_empty_curves(study: Study) -> None:
     """The axes that a study will fill. They also load the chart's code before the fits take the cores."""
-    levels = [each.level or 0 for each in study.scenarios]
     nothing = pd.DataFrame(columns=["method"])
-    study_curves(nothing, levels, findings.varied_in(study), "Held-out score", key=f"curves {study.purpose}")
+    study_curves(nothing, study.levels, findings.varied_in(study), "Held-out score", key=f"curves {study.purpose}")
 
 
 def show_study(
@@ -103,11 +102,7 @@ def show_study(
             if above_curves and score:
                 above_curves(table, score)
         if view and score:
-            steps = (
-                sorted(view.summary["x"].unique())
-                if study.purpose == "comparison"
-                else [each.level or 0 for each in study.scenarios]
-            )
+            steps = sorted(view.summary["x"].unique()) if study.purpose == "comparison" else study.levels
             study_curves(
                 view.summary, steps, findings.varied_in(study), SCORES[score].title, key=f"curves {study.purpose}"
             )

@@ -68,16 +68,13 @@ def _choose_sweep(space: Workspace) -> Study | None:
     preset = st.selectbox("Sweep", ["My own", *presets], key=f"sweep {dataset.has_shares}", persist_state="session")
     if preset in presets:
         study = presets[preset]
-        kind, levels = (
-            NOISE_KINDS[study.scenarios[0].noise or ""],
-            ", ".join(f"{each.level:g}" for each in study.scenarios),
-        )
+        kind, levels = NOISE_KINDS[study.noise], ", ".join(f"{level:g}" for level in study.levels)
         st.caption(
             f"{kind.title} at {levels}, for {', '.join(METHODS[name].title for name in study.methods)}, untuned."
         )
         return replace(study, seed=space.conditions.seed)
     last = space.study("sweep")
-    name = choose_kind(space, (last and last[0].scenarios[0].noise) or "gaussian", "sweep kind")
+    name = choose_kind(space, last[0].noise if last else "gaussian", "sweep kind")
     kind, shares = NOISE_KINDS[name], designs.trains_on_shares(dataset, name)
     usual = " ".join(f"{level:g}" for level in kind.levels)
     typed = st.text_input(
@@ -111,7 +108,7 @@ def _show_stability(space: Workspace, study: Study, sweep: Job) -> None:
         return
     clean, *others = job.updates
     by_level = {f"{each.level:g}": each for each in others}
-    kind = NOISE_KINDS[study.scenarios[0].noise or ""]
+    kind = NOISE_KINDS[study.noise]
     level = st.segmented_control(
         kind.level_name, list(by_level), default=list(by_level)[len(others) // 2], required=True
     )

@@ -18,7 +18,7 @@ from probml_core.figures.studies import convergence, study_curves
 from probml_core.figures.verdict import calibration_plot, gain_interval
 from probml_core.studies import explain, findings, summary
 from probml_core.studies.caveats import BUDGET_IS_SIMULATED
-from probml_core.studies.maps import FlatMap, coordinates, flatten, rows_to_plot
+from probml_core.studies.maps import coordinates, flatten, rows_to_plot
 from probml_core.studies.predictions import calibration
 from probml_core.studies.run import Run
 from probml_core.studies.scores import SCORES
@@ -30,9 +30,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     trial, dataset = run.trial, run.trial.dataset
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
     weights = explain.importances(run.learner, trial) if run.method.linear else None
-    metrics = {"Euclidean distance": run.euclidean, "The learned metric": run.learner}
-    X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
-    flat_maps = {title: flatten(coordinates(metric, X), labels) for title, metric in metrics.items()}
+    maps, dominance = _maps(run, private=private)
     environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
     environment.filters["plot"] = _plot
     return environment.get_template("report.html").render(
@@ -54,8 +52,8 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         curves=[
             convergence(run.history, run.method, name, title) for name, title in curves.items() if name in run.history
         ],
-        maps=_maps(run, flat_maps, private=private),
-        dominance=explain.describe_dominance(flat_maps["The learned metric"].shares),
+        maps=maps,
+        dominance=dominance,
         reliance=None if weights is None else explain.describe_metric(weights),
         importances=None if weights is None else importance_bars(weights.to_frame("importance")),
         studies=[_study(study, table) for study, table in studies if findings.available_scores(table)],
@@ -69,17 +67,19 @@ def _plot(figure: go.Figure) -> Markup:
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
-def _maps(run: Run, flat_maps: dict[str, FlatMap], *, private: bool) -> dict[str, go.Figure]:
+def _maps(run: Run, *, private: bool) -> tuple[dict[str, go.Figure], str]:
+    """Both maps by title, and the words on a learned one that is nearly a line."""
     trial, name = run.trial, run.trial.dataset.label_name
     X, labels = trial.for_all_rows("X"), trial.for_all_rows("labels")
+    before, after = (flatten(coordinates(metric, X), labels) for metric in (run.euclidean, run.learner))
     if trial.dataset.has_shares:
         name, labels = "Predicted probability", run.row_model.predict(X)
     dots = Dots(rows_to_plot(len(X), 1500), trial.dataset.ids, trial.held_out, name, pd.Series(labels), True)
     maps = {}
-    for title, flat in flat_maps.items():
+    for title, flat in (("Euclidean distance", before), ("The learned metric", after)):
         titles = axis_titles(flat.kept)
         maps[title] = binned_map(flat.points, labels, name, titles) if private else row_map(flat.points, dots, titles)
-    return maps
+    return maps, explain.describe_dominance(after.shares)
 
 
 def _study(study: Study, table: pd.DataFrame) -> dict[str, Any]:

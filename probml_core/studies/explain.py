@@ -66,8 +66,13 @@ def feature_arrows(learner: Any, trial: Trial, axes: Array, most: int = 5) -> pd
     return moves.iloc[np.argsort(-np.hypot(moves["x"], moves["y"]).to_numpy())[:most]]
 
 
+def count_holding(shares: Array | pd.Series, total: float) -> int:
+    """How many of these shares, largest first, it takes to reach the total."""
+    return int(np.searchsorted(shares.cumsum(), total)) + 1
+
+
 def describe_metric(weights: pd.Series) -> str:
-    needed = int(np.searchsorted(weights.cumsum(), 0.75)) + 1
+    needed = count_holding(weights, 0.75)
     if needed > 4:
         return f"Likeness rests on many columns, led by {listed(weights.index[:3])}."
     return f"Rows are alike mainly when they agree in {listed(weights.index[:needed])}."
@@ -81,10 +86,6 @@ def describe_dominance(shares: Array) -> str:
         f"One direction makes up {min(shares[0], 0.999):.1%} of the learned distance, so neighbours share a "
         "score more than a profile."
     )
-
-
-def directions_needed(shares: Array, held: float = 0.9) -> int:
-    return int(np.searchsorted(shares.cumsum(), held)) + 1
 
 
 def with_more_shrinkage(run: Run) -> Training | None:

@@ -24,8 +24,8 @@ class StudyView(NamedTuple):
     @classmethod
     def of(cls, study: Study, table: pd.DataFrame, score: str) -> "StudyView":
         learned = [name for name in study.methods if name != REFERENCE]
-        noise, size = study.scenarios[-1].noise or "", study.scenarios[-1].train_size
         if study.purpose == "comparison":
+            size = study.scenarios[-1].train_size
             summary, ranked = summarise(table, score, "train_size"), ranking(table, score, size)
             summary["x"] = summary["train_size"].astype(float).fillna(np.inf)
             return cls(summary, [describe_ranking(ranked, score)] if len(ranked) else [])
@@ -33,13 +33,13 @@ class StudyView(NamedTuple):
         summary["x"] = summary["level"]
         if study.purpose == "budget":
             return cls(summary, [describe_budget(table, name, score) for name in learned])
-        return cls(summary, [describe_sweep(summary, name, noise) for name in learned])
+        return cls(summary, [describe_sweep(summary, name, study.noise) for name in learned])
 
 
 def varied_in(study: Study) -> str:
     """The title of a study's horizontal axis."""
     if study.purpose == "sweep":
-        kind = NOISE_KINDS[study.scenarios[0].noise or ""]
+        kind = NOISE_KINDS[study.noise]
         return f"{kind.level_name} ({kind.title.lower()})"
     return "Raters for each row" if study.purpose == "budget" else "Training rows"
 

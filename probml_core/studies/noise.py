@@ -27,13 +27,10 @@ class NoiseKind:
     applies_to: Literal["rows", "groups", "labels", "features"]
     levels: tuple[float, ...]
     bounds: tuple[float, float]
+    makes_shares: bool = False
 
     def suits(self, *, shares: bool) -> bool:
         return self.applies_to != ("rows" if shares else "groups")
-
-    @property
-    def makes_shares(self) -> bool:
-        return self is NOISE_KINDS["aggregate"]
 
     @property
     def is_whole(self) -> bool:
@@ -134,6 +131,7 @@ NOISE_KINDS = {
         "rows",
         (2, 4, 8, 16, 32, 64),
         (2, 10_000),
+        makes_shares=True,
     ),
     "poll": NoiseKind(
         "Shares from a poll",

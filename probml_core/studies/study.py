@@ -58,6 +58,15 @@ class Study:
     threshold: float | None = None
     purpose: Literal["comparison", "sweep", "budget"] = "comparison"
 
+    @property
+    def noise(self) -> str:
+        """The kind of noise in the last scenario, which a sweep has in all, or nothing."""
+        return self.scenarios[-1].noise or ""
+
+    @property
+    def levels(self) -> list[float]:
+        return [scenario.level or 0 for scenario in self.scenarios]
+
     def cells(self) -> list[Cell]:
         """Repeat by repeat, so that whole curves appear early and then firm up."""
         grid = ((repeat, scenario) for repeat in range(self.repeats) for scenario in self.scenarios)
