@@ -11,9 +11,9 @@ from protocol import REPEATS, SIX, arguments, row_table, show, target
 
 from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.split import make_split
+from probml_core.fitted.metric import FittedMap
 from probml_core.learners.base import Standardiser
 from probml_core.methods import METHODS
-from probml_core.metric import FittedMap
 from probml_core.studies.study import SCORED_TRIPLETS
 
 

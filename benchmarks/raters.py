@@ -13,7 +13,7 @@ from reading import apart
 
 from probml_core import RaterModel
 from probml_core.evaluation.split import make_split
-from probml_core.panel import Panel
+from probml_core.labels.panel import Panel
 from probml_core.raters.labels import modelled, recommend
 
 PEER = """

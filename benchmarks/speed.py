@@ -18,11 +18,11 @@ from sklearn.neighbors import NearestNeighbors, NeighborhoodComponentsAnalysis
 
 from probml_core import GrML, InML, MetricPredictor, ProfileML, ProportionML
 from probml_core.evaluation.rows import Rows
+from probml_core.labels.targets import Targets
 from probml_core.learners.solvers import lbfgs
 from probml_core.learners.triplets import TripletHinge, cut_into_blocks
-from probml_core.similar import Past
+from probml_core.model.nearest import NeighbourIndex
 from probml_core.studies.fitting import Training, fit
-from probml_core.targets import Targets
 
 PEER_SECONDS = 360
 
@@ -118,7 +118,7 @@ def similar_cases():
     theirs = seconds(
         lambda: found.update(theirs=NearestNeighbors(n_neighbors=10).fit(past).kneighbors(new)[1]), times=3
     )
-    ours = seconds(lambda: found.update(ours=Past(past).nearest(new, 10)[0]), times=3)
+    ours = seconds(lambda: found.update(ours=NeighbourIndex(past).nearest(new, 10)[0]), times=3)
     target("Ten similar cases for 1,000 rows among 1,000,000, seconds", ours, most=theirs)
     target("  the share that scikit-learn lists too", np.mean(found["ours"] == found["theirs"]), least=1)
 

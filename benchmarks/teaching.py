@@ -14,9 +14,9 @@ from probml_core import FeedbackML, InML, ProfileML
 from probml_core.evaluation.split import make_split
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.methods.from_answers import POLA, BayesianActive, IMet, OnlineITML, TransferML
+from probml_core.parallel import one_blas_thread
 from probml_core.studies.fitting import Training, fit
 from probml_core.tables.samples import load_sample
-from probml_core.threads import one_blas_thread
 
 TABLES = "concrete housing nodules"
 N_PAIRS = 20

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from protocol import REGRESSION, arguments, parts_to_run, row_table, show, target
 
 from probml_core import MetricModel
-from probml_core.drift import Census
+from probml_core.model.drift import ColumnCounts
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.samples import load_sample
 
@@ -57,7 +57,7 @@ def rows(folder):
 def _drifted(training, batch, together=None):
     """By the counts that a model of those training rows would hold."""
     encoding = Encoding.fit(training)
-    return Census.fit(training, encoding, together).compare(batch, encoding).columns
+    return ColumnCounts.fit(training, encoding, together).compare(batch, encoding).columns
 
 
 def _batch(X, units, seed):

@@ -10,8 +10,8 @@ from pages.parts.common.widgets import header, show_source
 from pages.parts.model.batch import show_batch, show_scored
 from pages.parts.model.files import describe_model, model_download, model_upload, refitted_model, report_download
 from pages.parts.state.visitors import workspace
-from probml_core import repeat
 from probml_core.evaluation.batch_labels import holds_totals
+from probml_core.report import repeat
 
 space = workspace()
 header("Model", space)

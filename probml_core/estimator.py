@@ -16,11 +16,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.labels.arrays import is_known
 from probml_core.learners.checks import check_weights, count_columns
 from probml_core.methods.table import METHODS, RECOMMENDED
 from probml_core.model import fit_model
 from probml_core.model_file import save_model
-from probml_core.soft_labels import is_known
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import Conditions, train
 from probml_core.tables.dataset import Dataset, Setup, build_dataset

@@ -12,15 +12,15 @@ from typing import Any, cast
 import numpy as np
 
 from probml_core.arrays import Array
-from probml_core.borrowing import Borrowed
-from probml_core.drift import QUANTILES, Census
-from probml_core.envelope import Envelope
 from probml_core.errors import DAMAGE, InputError
-from probml_core.label_range import LabelRange
-from probml_core.metric import IDENTITY, FeatureMap, FittedMap
+from probml_core.fitted.borrowing import Borrowed
+from probml_core.fitted.metric import IDENTITY, FeatureMap, FittedMap
+from probml_core.fitted.predictor import KernelBasis, RowModel, SavedPredictor
+from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
 from probml_core.model import Model
-from probml_core.profile_map import ProfileKernel, ProfileMap
-from probml_core.row_model import KernelBasis, RowModel, SavedPredictor
+from probml_core.model.drift import QUANTILES, ColumnCounts
+from probml_core.model.envelope import Envelope
+from probml_core.model.label_range import LabelRange
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from probml_core.tables.writing import write_atomically
@@ -70,10 +70,10 @@ def load_model(path: str | Path) -> Model:
 def to_bytes(model: Model) -> bytes:
     arrays, predictor = _predictor_parts(model)
     arrays = model.metric.arrays() | arrays | ({"range": model.label_range.reach} if model.label_range else {})
-    if (envelope := model.envelope) and (census := model.census):
-        arrays["columns"] = np.hstack([envelope.seen, envelope.limits, census.cuts])
-        arrays |= {"ordinary": np.array([envelope.most_distant, envelope.most_blank, census.clumping])}
-        arrays["counts"] = census.counts
+    if (envelope := model.envelope) and (column_counts := model.column_counts):
+        arrays["columns"] = np.hstack([envelope.seen, envelope.limits, column_counts.cuts])
+        arrays |= {"ordinary": np.array([envelope.most_distant, envelope.most_blank, column_counts.clumping])}
+        arrays["counts"] = column_counts.counts
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -201,7 +201,9 @@ def _checks(arrays: Arrays, encoding: Encoding, landmarks: Array) -> dict[str, A
     _require(clumping >= 1)
     return {
         "envelope": Envelope(seen, limits, landmarks, most_distant, most_blank),
-        "census": Census(cuts, arrays.exactly("counts", Census.n_questions(encoding), 2, signed=False), clumping),
+        "column_counts": ColumnCounts(
+            cuts, arrays.exactly("counts", ColumnCounts.n_questions(encoding), 2, signed=False), clumping
+        ),
     }
 
 

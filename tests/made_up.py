@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import expit
 
 from probml_core.evaluation.rows import Rows
+from probml_core.labels.targets import GroupShares, Targets
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Parties
 from probml_core.tables.reading import parse_table
 from probml_core.tables.table import ReadOptions, Table
-from probml_core.targets import GroupShares, Targets
 
 RATERS = ("Rater A", "Rater B", "Rater C")
 HOSTILE = "![x](http://127.0.0.1:9/x.png) <b>**`bold`**</b> $1$"

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from probml_core.drift import Census, fisher_tail
+from probml_core.model.drift import ColumnCounts
 from probml_core.tables.encoding import Encoding
 
 
@@ -21,9 +21,9 @@ def rows(n_rows, seed):
 def drift_of(batch, training=None):
     training = rows(600, 0) if training is None else training
     encoding = Encoding.fit(training)
-    census = Census.fit(training, encoding)
-    assert len(census.counts) == Census.n_questions(encoding)
-    return census.compare(batch, encoding)
+    column_counts = ColumnCounts.fit(training, encoding)
+    assert len(column_counts.counts) == ColumnCounts.n_questions(encoding)
+    return column_counts.compare(batch, encoding)
 
 
 def test_batches_like_the_training_rows_seldom_raise_an_alarm():
@@ -69,14 +69,9 @@ def test_a_patients_rows_count_as_fewer():
     def alarms(together):
         pairs = ((rows(100, seed).loc[patients], rows(70, 100 + seed).loc[patients[:210]]) for seed in range(15))
         return sum(
-            bool(Census.fit(old, Encoding.fit(old), together).compare(new, Encoding.fit(old))) for old, new in pairs
+            bool(ColumnCounts.fit(old, Encoding.fit(old), together).compare(new, Encoding.fit(old)))
+            for old, new in pairs
         )
 
     patients = np.repeat(np.arange(100), 3)
     assert alarms(patients) < alarms(None) / 2
-
-
-def test_the_tail_is_scipys():
-    for a, b, c, d in np.random.default_rng(0).integers(0, [30, 300, 50, 900], (50, 4)):
-        side = "less" if a * d < b * c else "greater"
-        assert fisher_tail(a, b, c, d) == pytest.approx(stats.fisher_exact([[a, b], [c, d]], alternative=side).pvalue)

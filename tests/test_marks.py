@@ -8,8 +8,8 @@ import pytest
 from made_up import RATERS, clinic, dataset_of, table_of
 
 from probml_core import load_model
-from probml_core.envelope import Envelope
 from probml_core.model import fit_model
+from probml_core.model.envelope import Envelope
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train

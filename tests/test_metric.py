@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from planted import planted_rows
 
+from probml_core.fitted.metric import FittedMap, Iterative, Linear, Mapper, Metric
 from probml_core.methods import METHODS
-from probml_core.metric import FittedMap, Iterative, Linear, Mapper, Metric
 
 
 @dataclass

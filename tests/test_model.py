@@ -13,8 +13,8 @@ from planted import planted_groups
 
 from probml_core import load_model
 from probml_core.errors import InputError
+from probml_core.fitted.metric import FittedMap
 from probml_core.methods import METHODS
-from probml_core.metric import FittedMap
 from probml_core.model import fit_model
 from probml_core.model_file import VERSION, from_bytes, save_model, to_bytes
 from probml_core.studies.fitting import Training

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from probml_core.nearest import Search
+from probml_core.model.nearest import NeighbourIndex
 
 RNG = np.random.default_rng(0)
 POINTS = {
@@ -19,11 +19,11 @@ POINTS = {
 def test_it_finds_what_sorting_every_distance_finds(name):
     points = POINTS[name]
     asked = np.vstack([points[:100], points[-50:] + 0.5])
-    places, distances = Search(points).nearest(asked, 10)
+    places, distances = NeighbourIndex(points).nearest(asked, 10)
     every = cdist(asked, points, "sqeuclidean")
     np.testing.assert_array_equal(places, every.argsort(kind="stable")[:, :10])
     np.testing.assert_allclose(distances, np.take_along_axis(every, places, axis=1))
 
 
-def test_copies_can_be_passed_over():
-    assert set(Search(POINTS["copies"]).nearest(POINTS["copies"][:70], 1, beyond=0)[1].ravel()) == {1}
+def test_copies_do_not_make_every_new_case_lonely():
+    assert NeighbourIndex(POINTS["copies"]).lonely_distance == 1

@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist, pdist
 
 from probml_core.cli import main
 from probml_core.errors import InputError
-from probml_core.label_range import LabelRange
 from probml_core.model import fit_model
+from probml_core.model.label_range import LabelRange
+from probml_core.model.nearest import NeighbourIndex
 from probml_core.model_file import from_bytes, save_model, to_bytes
-from probml_core.similar import Past
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PAST, NEW = (clinic(size, seed).rename(columns={"Age": HOSTILE}) for size, seed in ((120, 0), (9, 1)))
@@ -80,7 +80,7 @@ def test_the_command_writes_the_same_list_with_text_kept_as_text(model, tmp_path
 
 def test_ordinary_cases_are_seldom_called_lonely_even_among_many_copies():
     points = np.random.default_rng(0).normal(size=(1300, 4))
-    past = Past(np.repeat(points[:300], 3, axis=0))
+    past = NeighbourIndex(np.repeat(points[:300], 3, axis=0))
     assert np.mean(past.nearest(points[300:], 1)[1] > past.lonely_distance) < 0.03
 
 

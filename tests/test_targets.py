@@ -5,7 +5,7 @@ from made_up import changed
 from planted import group_means
 
 from probml_core.evaluation.split import make_split
-from probml_core.targets import GroupShares, Targets
+from probml_core.labels.targets import GroupShares, Targets
 
 
 def test_labels_that_cannot_support_a_metric(sample):

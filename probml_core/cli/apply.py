@@ -9,7 +9,7 @@ import pandas as pd
 
 from probml_core.cli.files import check_output, read_options, say
 from probml_core.cli.scoring import Batch, as_one_csv, say_notes
-from probml_core.marks import describe_unusual
+from probml_core.model.marks import describe_unusual
 from probml_core.model_file import load_model
 from probml_core.tables.intake import Cases
 from probml_core.tables.table import Table

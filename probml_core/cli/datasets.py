@@ -13,7 +13,7 @@ from probml_core.cli.files import (
     read_options,
 )
 from probml_core.errors import InputError
-from probml_core.repeat import setup_flags
+from probml_core.report.repeat import setup_flags
 from probml_core.tables.dataset import Dataset, Setup, build_dataset
 from probml_core.tables.export import to_csv
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key

@@ -22,7 +22,7 @@ from probml_core.wording import joined
 
 def evaluate(model: Path, **flags: Any) -> None:
     loaded = load_model(model)
-    if flags["fail_on_drift"] and loaded.census is None:
+    if flags["fail_on_drift"] and loaded.column_counts is None:
         raise InputError(f"--fail-on-drift cannot be met. {loaded.describe_limits()}")
     with tqdm(desc="Checking", bar_format="{desc}…", leave=False, disable=None):
         found = _evaluated(loaded, flags)

@@ -26,7 +26,7 @@ from probml_core.studies.run import Conditions, Run, train
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.export import records, to_csv
 from probml_core.tables.writing import is_stream, write_atomically
-from probml_core.teaching.pairs import Pairs, Pupil, describe_forecasts, describe_shift
+from probml_core.teaching.pairs import Pairs, PairTeacher, describe_forecasts, describe_shift
 from probml_core.teaching.source import Source
 from probml_core.wording import listed, quoted
 
@@ -95,7 +95,7 @@ def fit(output: Path, **flags: Any) -> None:
     if run.thresholds and model.row_model:
         tell(f"Thresholds, on held-out rows:\n\n{run.thresholds}\n")
     if taught.pairs:
-        tell(_describe_teaching(Pupil(run.learner, run.split), taught.pairs))
+        tell(_describe_teaching(PairTeacher(run.learner, run.split), taught.pairs))
     tell(f"Saved {method.title} to {output}. {model.describe_contents()} {model.describe_meaning()}".strip())
     with suppress(InputError), _progress_bar("Trying ProfileML") as callback:
         if alternative := better_alternative(run, callback):
@@ -114,9 +114,9 @@ def _findings(run: Run, model: Model) -> dict[str, Any]:
     return {"columns": model.encoding.columns, "against_euclidean": against, **model.about}
 
 
-def _describe_teaching(pupil: Pupil, pairs: Pairs) -> str:
-    words = f"{describe_shift(pupil.shares(pairs))} {describe_forecasts(pupil.forecasts(pairs))}"
-    return f"Teaching: {words} On the held-out rows:\n\n{pupil.held_out(pairs).to_string(index=False)}\n"
+def _describe_teaching(teacher: PairTeacher, pairs: Pairs) -> str:
+    words = f"{describe_shift(teacher.shares(pairs))} {describe_forecasts(teacher.forecasts(pairs))}"
+    return f"Teaching: {words} On the held-out rows:\n\n{teacher.held_out(pairs).to_string(index=False)}\n"
 
 
 def _rates(dataset: Dataset, cells: Path | None) -> Rates:

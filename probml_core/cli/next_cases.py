@@ -18,7 +18,7 @@ from probml_core.tables.formats.cells import is_missing
 from probml_core.tables.reading import read_table
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Answer, case_names, label_name, read_answers
-from probml_core.teaching.cases import Asker, most_telling_for, question_list
+from probml_core.teaching.cases import CaseChooser, most_telling_for, question_list
 from probml_core.wording import counted
 
 
@@ -46,13 +46,13 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
     if not dataset.kind.labels_each_row:
         raise InputError("This table's labels are shares of groups, so no single case can be labelled. Judge pairs.")
     feedback = feedback_from(flags, dataset)
-    asker = Asker(dataset, flags["held_out"], flags["seed"], stable=flags["stable_split"])
-    pool = np.setdiff1d(asker.pool(feedback.votes, labelled=flags["more_votes"]), feedback.seen_by(flags["expert"]))
+    chooser = CaseChooser(dataset, flags["held_out"], flags["seed"], stable=flags["stable_split"])
+    pool = np.setdiff1d(chooser.pool(feedback.votes, labelled=flags["more_votes"]), feedback.seen_by(flags["expert"]))
     if not len(pool):
         other = "leave out" if flags["more_votes"] else "for cases that have a label, add"
         raise InputError(f"No case is left to ask about. Add rows, or {other} --more-votes.")
     click.echo(f"An answer is {dataset.ballot.describe()}.", err=True)
-    rows = asker.next_rows(feedback.votes, pool, count)
+    rows = chooser.next_rows(feedback.votes, pool, count)
     return question_list(dataset.table, rows, case_names(dataset), label_name(dataset), flags["expert"])
 
 

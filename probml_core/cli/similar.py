@@ -14,8 +14,8 @@ from probml_core.cli.files import (
     say,
 )
 from probml_core.cli.scoring import Batch, as_one_csv, pieces_for, say_notes
+from probml_core.model.similar import PastCases
 from probml_core.model_file import load_model
-from probml_core.similar import PastCases
 from probml_core.tables import limits
 from probml_core.tables.intake import Cases
 from probml_core.tables.table import Table

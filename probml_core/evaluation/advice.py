@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from probml_core.evaluation.standing import AFRESH, EUCLIDEAN, LEARNED, Gain, Outcome, Standing, note_close_call
+from probml_core.labels.targets import Targets
 from probml_core.methods import METHODS
-from probml_core.targets import Targets
 from probml_core.wording import joined
 
 HEADLINES: dict[Outcome, str] = {

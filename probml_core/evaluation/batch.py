@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.drift import Drift
 from probml_core.errors import DAMAGE, InputError
 from probml_core.evaluation.advice import Advice
 from probml_core.evaluation.batch_labels import holds_totals, read_batch, setup_for
@@ -20,21 +19,22 @@ from probml_core.evaluation.scores import SCORES, pair_auc, prediction_scores
 from probml_core.evaluation.standing import EUCLIDEAN, LEARNED, Standing
 from probml_core.evaluation.tally import error_tally, triplet_tally, uninformed_predictions
 from probml_core.evaluation.thresholds import Thresholds
-from probml_core.label_range import COVERAGE
+from probml_core.fitted.metric import MAPPED
+from probml_core.fitted.predictor import copies_of_landmarks
+from probml_core.labels.arrays import as_columns
+from probml_core.labels.targets import Targets
 from probml_core.learners.agreement import SCORED_TRIPLETS
 from probml_core.learners.euclidean import Euclidean
-from probml_core.marks import Marks, describe_unusual
-from probml_core.metric import MAPPED
 from probml_core.model import Model
-from probml_core.row_model import copies_of_landmarks
-from probml_core.soft_labels import as_columns
+from probml_core.model.drift import Drift
+from probml_core.model.label_range import COVERAGE
+from probml_core.model.marks import Marks, describe_unusual
 from probml_core.tables.dataset import MIN_LABELLED_ROWS, Setup
 from probml_core.tables.export import records
 from probml_core.tables.labels import Label
 from probml_core.tables.sources import Labels
 from probml_core.tables.table import Table
 from probml_core.tables.totals import as_people
-from probml_core.targets import Targets
 from probml_core.wording import counted, quoted
 
 NOTABLE_DECLINE = 1.5

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from probml_core.errors import InputError
+from probml_core.labels.arrays import one_hot
+from probml_core.labels.targets import Targets
 from probml_core.model import Model
-from probml_core.soft_labels import one_hot
 from probml_core.tables.dataset import Setup, arranged, read_labels
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.labels import Answers, Label, NoLabel, Probability, Score
@@ -15,7 +16,6 @@ from probml_core.tables.saved_setup import recall
 from probml_core.tables.sources import Labels
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
-from probml_core.targets import Targets
 from probml_core.wording import listed
 
 

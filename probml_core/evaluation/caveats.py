@@ -1,7 +1,7 @@
 """What a reader should know before trusting a result."""
 
 from probml_core.evaluation.verdict import Verdict
-from probml_core.metric import Iterative, Metric, Status
+from probml_core.fitted.metric import Iterative, Metric, Status
 from probml_core.progress import Stage
 
 BUDGET_IS_SIMULATED = (

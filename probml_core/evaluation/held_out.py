@@ -11,10 +11,10 @@ from probml_core.evaluation.neighbours import Lists
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.scores import class_scores, prediction_scores
 from probml_core.evaluation.tally import ORDERINGS, Tally, error_tally
+from probml_core.fitted.metric import MAPPED, Linear, Mahalanobis, Mapper, Metric
+from probml_core.fitted.predictor import Predictor
 from probml_core.learners.agreement import SCORED_TRIPLETS
 from probml_core.learners.predictor import fit_row_model
-from probml_core.metric import MAPPED, Linear, Mahalanobis, Mapper, Metric
-from probml_core.row_model import Predictor
 
 
 class Scored(NamedTuple):

@@ -9,9 +9,9 @@ from probml_core.arrays import Array
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.scores import nearest
 from probml_core.evaluation.tally import Tally
+from probml_core.fitted.metric import Metric
+from probml_core.labels.arrays import gaps_between, is_known
 from probml_core.learners.base import Standardiser
-from probml_core.metric import Metric
-from probml_core.soft_labels import gaps_between, is_known
 
 N_LISTED = 10
 MAX_ROWS = 1000

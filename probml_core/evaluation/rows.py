@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from probml_core.arrays import Array, distinct
-from probml_core.targets import Targets
+from probml_core.labels.targets import Targets
 
 MIN_SAMPLED_CV_GROUPS = 60
 MAX_SCORED_ROWS, SAMPLED_ROWS = 50_000, 20_000

@@ -10,8 +10,8 @@ from sklearn.utils import gen_batches
 from probml_core.arrays import Array
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.tally import uninformed_predictions
-from probml_core.metric import Metric
-from probml_core.soft_labels import as_points, is_known
+from probml_core.fitted.metric import Metric
+from probml_core.labels.arrays import as_points, is_known
 
 N_NEIGHBOURS = 5
 # Pair and neighbour scores grow with the square of the rows, so larger tables are scored on a fixed sample.

@@ -9,10 +9,10 @@ import pandas as pd
 from probml_core.arrays import Array, distinct
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows, fold_indices
+from probml_core.labels.targets import Targets
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.tables.dataset import Dataset, stable_keys
 from probml_core.tables.encoding import Encoding
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed
 
 MAX_SMALL_ROWS = 500

@@ -9,10 +9,10 @@ import numpy as np
 
 from probml_core.arrays import Array
 from probml_core.evaluation.rows import Rows
-from probml_core.kinds import ROWS, SHARES
+from probml_core.fitted.metric import Metric
+from probml_core.labels.kinds import ROWS, SHARES
 from probml_core.learners.agreement import tally_triplets
 from probml_core.learners.smoother import KernelSmoother
-from probml_core.metric import Metric
 
 
 @dataclass(frozen=True, eq=False)

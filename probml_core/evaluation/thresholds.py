@@ -8,9 +8,9 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import DAMAGE
-from probml_core.soft_labels import one_class
+from probml_core.labels.arrays import one_class
+from probml_core.labels.targets import Targets
 from probml_core.tables.export import records
-from probml_core.targets import Targets
 from probml_core.wording import counted
 
 FLAGGED_SHARES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)

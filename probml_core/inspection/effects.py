@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.inspection.maps import rows_to_plot
-from probml_core.soft_labels import one_class
+from probml_core.labels.arrays import one_class
 from probml_core.studies.run import Run
 from probml_core.wording import quoted
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
+from probml_core.fitted.metric import Linear, Mahalanobis, Mapper
 from probml_core.inspection.resampling import refits
-from probml_core.metric import Linear, Mahalanobis, Mapper
 from probml_core.progress import Callback
 from probml_core.studies.run import Run
 from probml_core.teaching.pairs import teach

@@ -7,7 +7,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.metric import Mahalanobis
+from probml_core.fitted.metric import Mahalanobis
 from probml_core.studies.run import Run
 from probml_core.tables.column import plain_name
 

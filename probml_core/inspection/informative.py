@@ -8,7 +8,7 @@ from scipy import stats
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.soft_labels import as_columns
+from probml_core.labels.arrays import as_columns
 
 ETA = 0.1
 

@@ -10,12 +10,13 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.held_out import fit_predictor
+from probml_core.fitted.metric import Mahalanobis
+from probml_core.fitted.predictor import Predictor
 from probml_core.inspection import resampling
 from probml_core.inspection.space import Spaces
-from probml_core.metric import Mahalanobis
+from probml_core.model.nearest import NeighbourIndex
+from probml_core.model.similar import list_matches
 from probml_core.progress import Callback, Reporter
-from probml_core.row_model import Predictor
-from probml_core.similar import Past, list_matches
 from probml_core.studies.refit import as_it_stands
 from probml_core.studies.run import Run
 from probml_core.tables.table import Table
@@ -97,7 +98,9 @@ class LookUp:
         for done, (metric, _) in enumerate(refits, 1):
             taught = teach(metric if run.dial is None else metric.at_dial(run.dial), run.split, run.pairs)
             fitted = cast(Mahalanobis, taught).fitted_map()
-            near = Past(fitted.transform(self.spaces.X)).nearest(fitted.transform(self.X[self.placed]), count)[0]
+            near = NeighbourIndex(fitted.transform(self.spaces.X)).nearest(
+                fitted.transform(self.X[self.placed]), count
+            )[0]
             kept[self.placed] += (listed[:, :, None] == near[:, None, :]).any(axis=2)
             reporter("working", done / len(refits))
         predictions = [predictor.predict(np.nan_to_num(self.X)) for _, predictor in refits if predictor]

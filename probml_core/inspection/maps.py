@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils import gen_batches
 
 from probml_core.arrays import Array
+from probml_core.fitted.metric import Iterative, Mapper, Metric
 from probml_core.methods import Method
-from probml_core.metric import Iterative, Mapper, Metric
 
 
 @dataclass(frozen=True, eq=False)

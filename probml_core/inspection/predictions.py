@@ -8,8 +8,8 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.evaluation.held_out import fit_predictor
 from probml_core.inspection.resampling import refits
+from probml_core.labels.arrays import one_class
 from probml_core.progress import Callback
-from probml_core.soft_labels import one_class
 from probml_core.studies.run import Run
 
 N_RESAMPLES = 20

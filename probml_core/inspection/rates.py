@@ -14,16 +14,16 @@ from probml_core.errors import UnusableLabels
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import make_split
 from probml_core.inspection.resampling import resample
-from probml_core.kinds import TWO_CLASSES
+from probml_core.labels.arrays import as_columns
+from probml_core.labels.kinds import TWO_CLASSES
+from probml_core.labels.targets import Targets
 from probml_core.learners.shares import scale_to_shares
 from probml_core.progress import Callback, Reporter
-from probml_core.soft_labels import as_columns
 from probml_core.studies.fitting import Training, fit
 from probml_core.studies.run import Run
 from probml_core.tables.column import Column
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.totals import CATEGORY, NON_VOTERS
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed, quoted
 
 N_RESAMPLES = 20

@@ -10,7 +10,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.inspection import explain
 from probml_core.inspection.maps import FlatMap, axis_titles, coordinates, project_2d
-from probml_core.similar import Past
+from probml_core.model.nearest import NeighbourIndex
 from probml_core.studies.run import Run
 
 N_NEIGHBOURS = 10
@@ -25,8 +25,8 @@ class Space:
     titles: tuple[str, str]
 
     @cached_property
-    def past(self) -> Past:
-        return Past(self.mapped)
+    def past(self) -> NeighbourIndex:
+        return NeighbourIndex(self.mapped)
 
     def neighbours(self, row: int) -> pd.Series:
         """The distances of the nearest other rows, nearest first, indexed by row."""

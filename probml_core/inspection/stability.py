@@ -15,10 +15,10 @@ from probml_core.inspection.explain import importances
 from probml_core.inspection.maps import aligned, coordinates, project_2d, rows_to_plot
 from probml_core.methods import METHODS
 from probml_core.methods.table import RECOMMENDED
+from probml_core.parallel import one_blas_thread
 from probml_core.studies.fitting import fit
 from probml_core.studies.study import Scenario, Study
 from probml_core.tables.dataset import Dataset
-from probml_core.threads import one_blas_thread
 
 N_NEIGHBOURS = 10
 MAX_ROWS = 1000

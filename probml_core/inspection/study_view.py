@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.evaluation.scores import SCORES
-from probml_core.kinds import Kind
+from probml_core.labels.kinds import Kind
 from probml_core.methods import METHODS, Method
 from probml_core.studies import findings
 from probml_core.studies.findings import REFERENCE

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probml_core.arrays import Array
+from probml_core.fitted.metric import MAPPED, Mapper, Metric
+from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.triplets import MIN_BLOCK_SIZE, Triplets, batches, cut_into_blocks
-from probml_core.metric import MAPPED, Mapper, Metric
 from probml_core.progress import checkpoint
-from probml_core.soft_labels import as_points, is_known
 
 # Every triplet of up to 200 rows is scored. Larger tables are scored in blocks that hold millions.
 SCORED_TRIPLETS = 200**3
@@ -25,11 +25,12 @@ def tally_triplets(
     budget: int = SCORED_TRIPLETS,
     *,
     strict: bool = False,
+    subjects: Array | None = None,
 ) -> tuple[Array, Array]:
     """For each row, how many triplets hold it, and how many of those each metric puts in the right order.
 
     Equal distances count half, or if `strict` as wrong, which takes half the time. Unlabelled rows are in no
-    triplet. `labels` are points, as from `as_points`.
+    triplet. `labels` are points, as from `as_points`. Rows that share one of the `subjects` are not compared.
     Returns arrays of shapes (n_rows,) and (n_metrics, n_rows).
     """
     total, wrong = np.zeros(len(X)), np.zeros((len(metrics), len(X)))
@@ -41,7 +42,11 @@ def tally_triplets(
     blocks = scored[cut_into_blocks(labels[scored], block_size, rng)]
     for rows in batches(blocks):
         checkpoint()
-        triplets = Triplets(labels[rows], None if weights is None else weights[rows])
+        triplets = Triplets(
+            labels[rows],
+            None if weights is None else weights[rows],
+            subjects=None if subjects is None else subjects[rows],
+        )
         all_violated = np.zeros((*rows.shape, rows.shape[1]))
         np.add.at(total, rows, triplets.involvement(all_violated, 1.0))
         for metric, count in zip(metrics, wrong, strict=True):

@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from probml_core.arrays import Array, slices
+from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.fitted.metric import FittedMap, Iterative, Status, distances_after
 from probml_core.learners.checks import check_features, check_range
 from probml_core.learners.history import History
 from probml_core.learners.solvers import psd_root
-from probml_core.metric import FittedMap, Iterative, Status, distances_after
 
 # Margins and thresholds are 1, so a map that spreads the rows less than this separates nothing.
 COLLAPSED_VARIANCE = 1e-3
@@ -45,7 +45,7 @@ class Standardiser:
     def __init__(self, X: Array) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
             scaler = StandardScaler()
-            for rows in slices(len(X), BATCH_ROWS):
+            for rows in gen_batches(len(X), BATCH_ROWS):
                 scaler.partial_fit(X[rows])
         if not np.isfinite(scaler.var_).all():
             raise InputError(f"A feature reaches {np.abs(X).max():.3g}, too large to square. Use a larger unit.")

@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError, UnusableLabels
-from probml_core.soft_labels import as_columns, is_known
+from probml_core.labels.arrays import as_columns, is_known
 
 
 def check_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Array:

@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
 from probml_core.errors import InputError
+from probml_core.fitted.metric import Mapper, Metric
 from probml_core.learners import checks
 from probml_core.learners.answer_likelihood import AnswerLikelihood
 from probml_core.learners.parts import Parts
-from probml_core.metric import Mapper, Metric
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 # How much of the distance the columns can gain together before their priors resist, if they had none of it.
 LIFT = 0.15

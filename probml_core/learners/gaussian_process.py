@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
+from sklearn.utils import gen_batches
 
-from probml_core.arrays import Array, slices
-from probml_core.pieces import in_pieces
-from probml_core.profile_map import ProfileKernel, batch_size
+from probml_core.arrays import Array
+from probml_core.fitted.profile_map import ProfileKernel, batch_size
+from probml_core.parallel import in_pieces
 from probml_core.progress import checkpoint
 
 # The priors' centres, for labels of variance 1: three amplitudes, the fixed noise, and that which votes lower.
@@ -136,7 +137,7 @@ class Posterior:
     def variance(self, U: Array) -> Array:
         """Of f itself, without the labels' noise."""
         parts = []
-        for rows in slices(len(U), batch_size(U, len(self.anchors))):
+        for rows in gen_batches(len(U), batch_size(U, len(self.anchors))):
             likeness = self.kernel(U[rows], self.anchors)
             parts.append(self.kernel.diagonal(U[rows]) - np.sum(likeness @ self._explained * likeness, axis=1))
         return np.asarray(np.concatenate(parts).clip(min=0))

@@ -9,14 +9,14 @@ from sklearn.utils import check_random_state
 
 from probml_core.arrays import Array, Seed
 from probml_core.errors import UnusableLabels
+from probml_core.fitted.metric import Status
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.pairs import PairLikelihood, pair_share, pairs_within
 from probml_core.learners.solvers import lbfgs
-from probml_core.metric import Status
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 M_STEP_ITERATIONS = 3
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probml_core.arrays import Array
+from probml_core.fitted.metric import MAPPED
+from probml_core.labels.arrays import is_known
 from probml_core.learners import checks
 from probml_core.learners.base import IterativeMetric
 from probml_core.learners.smoother import KernelSmoother
-from probml_core.metric import MAPPED
-from probml_core.soft_labels import is_known
 
 
 class GroupedRows(NamedTuple):

@@ -10,6 +10,8 @@ from sklearn.utils import check_random_state
 
 from probml_core.arrays import Array, Seed, distinct
 from probml_core.errors import InputError, UnusableLabels
+from probml_core.fitted.metric import Status
+from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.base import IterativeMetric, Standardiser
@@ -17,9 +19,7 @@ from probml_core.learners.growing import GROWTH, samples_of
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.solvers import lbfgs, projected_subgradient, psd_root
 from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
-from probml_core.metric import Status
-from probml_core.soft_labels import as_points, is_known
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 # The trace penalty leaves far fewer, and a square M would make a wide table many times as slow.
 MAX_DIRECTIONS = 64

@@ -10,8 +10,8 @@ from sklearn.utils import gen_batches
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.fitted.metric import MAPPED, FittedMap, Mahalanobis, Mapper, Metric
 from probml_core.learners.solvers import psd_root
-from probml_core.metric import MAPPED, FittedMap, Mahalanobis, Mapper, Metric
 
 N_SAMPLED_PAIRS = 2000
 

@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.fitted.metric import FittedMap, Linear, Metric
+from probml_core.fitted.predictor import Predictor, Predicts
+from probml_core.labels.arrays import is_known
 from probml_core.learners import checks
 from probml_core.learners.shares import averaging
 from probml_core.learners.smoother import KernelSmoother
-from probml_core.metric import FittedMap, Linear, Metric
-from probml_core.row_model import Predictor, Predicts
-from probml_core.soft_labels import is_known
 
 # A low-rank metric lets differences in two features cancel, which suits ranking but hides curvature from a
 # predictor. So most of the predictor's distance is the metric's diagonal: its weight for each feature alone.

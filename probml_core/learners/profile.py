@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
 from probml_core.errors import InputError
+from probml_core.fitted.metric import FittedMap
+from probml_core.fitted.profile_map import ProfileMap, profile_of
+from probml_core.labels.arrays import gap_map, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.asking import having_seen, most_telling
@@ -23,12 +26,8 @@ from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.proportion import ProportionML
 from probml_core.learners.solvers import lbfgs
 from probml_core.learners.transfer import borrow
-from probml_core.metric import FittedMap
-from probml_core.pieces import MANY_ROWS, in_pieces
-from probml_core.profile_map import ProfileMap, tamed
+from probml_core.parallel import MANY_ROWS, in_pieces, one_blas_thread
 from probml_core.progress import checkpoint
-from probml_core.soft_labels import gap_map, is_known
-from probml_core.threads import one_blas_thread
 
 MAX_CLUSTERED_ROWS = 5000
 # `partial_fit` learns the weights anew when a small sample has grown by this factor.
@@ -255,7 +254,9 @@ class ProfileML(MappedMetric):
         self._per_unit = standardiser.to_units(np.ones((1, len(standardiser.scale))))[0]
         self._sample = seen.take(rng.permutation(len(seen.X))[: self.n_landmarks])
         (X, Y, votes), self._n_learned_from = self._sample, len(self._sample.X)
-        self._borrowed = borrow(self.source, X, tamed(X, self._centre, self._per_unit), Y, votes / self._usual_votes)
+        self._borrowed = borrow(
+            self.source, X, profile_of(X, self._centre, self._per_unit), Y, votes / self._usual_votes
+        )
         left = self._left_to_learn(seen)
         self._mean, self._spread = left.mean(axis=0), float(np.sqrt(left.var(axis=0).mean())) or 1.0
 
@@ -359,7 +360,7 @@ class ProfileML(MappedMetric):
         return seen.Y - self._borrowed(seen.X) if self._borrowed else seen.Y
 
     def _standardised(self, seen: Seen) -> Seen:
-        U, Y = tamed(seen.X, self._centre, self._per_unit), (self._left_to_learn(seen) - self._mean) / self._spread
+        U, Y = profile_of(seen.X, self._centre, self._per_unit), (self._left_to_learn(seen) - self._mean) / self._spread
         return Seen(U, Y, seen.votes / self._usual_votes)
 
     def _anchors(self, U: Array, weights: Array, rng: np.random.RandomState) -> Array:

@@ -8,6 +8,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
+from probml_core.fitted.predictor import from_logits
+from probml_core.labels.arrays import as_columns, by_row
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
 from probml_core.learners.grouped import GroupedRows, GroupMetric
@@ -15,9 +17,7 @@ from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.share_model import Design, ShareLikelihood
 from probml_core.learners.shares import scale_to_shares, shift_to_shares
 from probml_core.learners.solvers import lbfgs, psd_root
-from probml_core.row_model import from_logits
-from probml_core.soft_labels import as_columns, by_row
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 # Keeps directions that are narrow within a class from being stretched on little evidence.
 WHITENING_RIDGE = 3.0

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from probml_core.arrays import Array
-from probml_core.pieces import in_pieces
-from probml_core.row_model import BATCH_ROWS
+from probml_core.fitted.predictor import BATCH_ROWS
+from probml_core.parallel import in_pieces
 
 
 class Ridge(NamedTuple):

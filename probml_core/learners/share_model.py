@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import logit, rel_entr
 
 from probml_core.arrays import Array
+from probml_core.fitted.metric import FittedMap
+from probml_core.fitted.predictor import KernelBasis, RowModel, from_logits
+from probml_core.labels.arrays import as_columns, by_row
 from probml_core.learners.base import Standardiser
 from probml_core.learners.shares import averaging
-from probml_core.metric import FittedMap
-from probml_core.row_model import KernelBasis, RowModel, from_logits
-from probml_core.soft_labels import as_columns, by_row
 
 N_LANDMARKS = 150
 # The variance that the linear and the curved part of the log-odds are each expected to have, at alpha = 1.

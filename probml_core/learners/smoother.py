@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 
 from probml_core.arrays import Array, distinct
+from probml_core.fitted.metric import Metric
+from probml_core.fitted.predictor import KernelBasis, RowModel
+from probml_core.labels.arrays import is_known
 from probml_core.learners.ridge import ridge
 from probml_core.learners.shares import averaging
-from probml_core.metric import Metric
-from probml_core.pieces import MANY_ROWS
-from probml_core.row_model import KernelBasis, RowModel
-from probml_core.soft_labels import is_known
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import MANY_ROWS, one_blas_thread
 
 MAX_LANDMARKS = 400
 # More labels than this hardly improve 400 weights, so a sample of them bounds the memory.

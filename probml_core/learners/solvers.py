@@ -7,8 +7,8 @@ from scipy.optimize import OptimizeResult, minimize
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.fitted.metric import Status
 from probml_core.learners.history import History
-from probml_core.metric import Status
 from probml_core.progress import checkpoint
 
 Objective = Callable[[Array], tuple[float, Array]]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from probml_core.arrays import Array
-from probml_core.borrowing import Borrowed
 from probml_core.errors import InputError
+from probml_core.fitted.borrowing import Borrowed
 from probml_core.learners.gaussian_process import Setting
 
 # The standard deviation of a slope's prior. Both sides are probabilities, so a source that hardly varies adds little.

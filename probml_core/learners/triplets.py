@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from probml_core.arrays import Array, slices
+from probml_core.arrays import Array
 from probml_core.progress import checkpoint
 
 # Gaps closer than this share of the largest label differ only by rounding, in single precision too.
@@ -44,7 +45,7 @@ def cut_into_blocks(labels: Array, block_size: int, rng: np.random.RandomState) 
 
 
 def batches(blocks: Array) -> Iterator[Array]:
-    return (blocks[part] for part in slices(len(blocks), _batch_size(blocks)))
+    return (blocks[part] for part in gen_batches(len(blocks), _batch_size(blocks)))
 
 
 def _batch_size(blocks: Array) -> int:
@@ -68,10 +69,17 @@ class Triplets:
         points, with a third axis. No label is then below another, and every triplet is on side 1.
     emphasis : array of shape (n_blocks,), optional
         A factor on all of a block's triplets.
+    subjects : array of shape (n_blocks, block_size), optional
+        A row is then neither near nor far for an anchor of its own subject, such as another visit of one patient.
     """
 
     def __init__(
-        self, labels: Array, weights: Array | None = None, bins: Array | None = None, emphasis: Array | None = None
+        self,
+        labels: Array,
+        weights: Array | None = None,
+        bins: Array | None = None,
+        emphasis: Array | None = None,
+        subjects: Array | None = None,
     ) -> None:
         self.size = labels.shape[1]
         weights = np.ones(labels.shape[:2]) if weights is None else weights
@@ -92,6 +100,8 @@ class Triplets:
         self._bins = None if bins is None else by_place(bins)
         if bins is not None:
             usable &= self._bins != bins.ravel()
+        if subjects is not None:
+            usable &= by_place(subjects) != subjects.ravel()
         self._weight = usable * by_place(weights)
         if not (weights % 1).any() and (most := weights.sum(axis=1).max()) < 2**16:
             # Counting in small integers, such as votes, is several times as fast as summing floats.
@@ -186,7 +196,7 @@ class TripletHinge:
         standardise: Callable[[Array], Array] = np.asarray,
     ) -> None:
         self._logarithmic, self._batches = logarithmic, []
-        for part in slices(len(blocks), _batch_size(blocks)):
+        for part in gen_batches(len(blocks), _batch_size(blocks)):
             checkpoint()
             rows = blocks[part]
             extras = (

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError, UnusableLabels
+from probml_core.fitted.metric import distances_after
 from probml_core.learners import checks
 from probml_core.learners.base import LinearMetric, Standardiser
-from probml_core.metric import distances_after
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 T = TypeVar("T")
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
 from probml_core.errors import InputError
+from probml_core.fitted.metric import Linear
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
 from probml_core.learners.history import History
@@ -18,9 +19,8 @@ from probml_core.learners.solvers import projected_subgradient, psd_root
 from probml_core.methods.algebra import draw_balanced_pairs
 from probml_core.methods.base import LinearMethod, estimator
 from probml_core.methods.scatter_based import LocallySupervised
-from probml_core.metric import Linear
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import checkpoint
-from probml_core.threads import one_blas_thread
 
 
 def _answered(X: Array, pairs: ArrayLike, alike: ArrayLike) -> tuple[Array, Array]:

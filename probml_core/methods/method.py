@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.kinds import ROWS, SHARES, Kind
+from probml_core.labels.kinds import ROWS, SHARES, Kind
 from probml_core.learners.base import MappedMetric
 
 Labels = Literal["none", "probabilities", "classes", "shares", "either"]

@@ -11,12 +11,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
+from probml_core.fitted.metric import FittedMap
 from probml_core.learners.checks import check_features
 from probml_core.methods.algebra import pair_scatter, squared_distances
 from probml_core.methods.base import estimator, prepare
-from probml_core.metric import FittedMap
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import checkpoint
-from probml_core.threads import one_blas_thread
 
 MAP_STEPS = 15
 

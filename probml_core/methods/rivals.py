@@ -14,18 +14,17 @@ from sklearn.linear_model import RidgeCV
 from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
+from probml_core.fitted.metric import distances_after
+from probml_core.fitted.predictor import as_probabilities, from_logits
+from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.shares import averaging
 from probml_core.learners.solvers import lbfgs
 from probml_core.methods.base import estimator
-from probml_core.metric import distances_after
-from probml_core.pieces import N_THREADS, in_pieces
+from probml_core.parallel import N_THREADS, in_pieces, one_blas_thread
 from probml_core.progress import checkpoint
-from probml_core.row_model import as_probabilities, from_logits
-from probml_core.soft_labels import as_points, is_known
-from probml_core.threads import one_blas_thread
 
 N_FOLDS = 3
 RIDGE_PENALTIES = np.logspace(-2, 4, 13)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from probml_core.arrays import Array
-from probml_core.kinds import ROWS, SHARES, Kind
+from probml_core.labels.kinds import ROWS, SHARES, Kind
 from probml_core.learners.euclidean import Euclidean
 from probml_core.learners.grml import GrML
 from probml_core.learners.inml import LOSSES, InML

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from probml_core import model_file
-from probml_core.borrowing import Borrowed
 from probml_core.evaluation.held_out import Scored
 from probml_core.evaluation.tally import Tally, root_mean
-from probml_core.frozen import Frozen
-from probml_core.metric import FittedMap, Identity
+from probml_core.fitted.borrowing import Borrowed
+from probml_core.fitted.frozen import Frozen
+from probml_core.fitted.metric import FittedMap, Identity
+from probml_core.fitted.predictor import KernelBasis, RowModel
+from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
 from probml_core.model import Model
-from probml_core.profile_map import ProfileKernel, ProfileMap
-from probml_core.row_model import KernelBasis, RowModel
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
 from probml_core.studies.run import Conditions

@@ -11,10 +11,10 @@ from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
 from probml_core.evaluation.standing import Standing
-from probml_core.frozen import Frozen, Recalled
+from probml_core.fitted.frozen import Frozen, RowLookup
+from probml_core.fitted.metric import MAPPED, Mahalanobis, Metric
 from probml_core.inspection.maps import coordinates
 from probml_core.learners.euclidean import Euclidean
-from probml_core.metric import MAPPED, Mahalanobis, Metric
 from probml_core.studies.run import Run
 from probml_core.tables.dataset import Dataset
 
@@ -69,7 +69,7 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
     if "learner" in kept:
         learner, row_model = kept["learner"], kept["row_model"]
     else:
-        learner = row_model = Recalled(split.all_features(), kept["coordinates"], kept["predictions"])
+        learner = row_model = RowLookup(split.all_features(), kept["coordinates"], kept["predictions"])
     return Run(
         **{name: kept[name] for name in AS_THEY_ARE},
         split=split,

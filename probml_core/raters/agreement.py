@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from probml_core.arrays import Array
-from probml_core.panel import Panel
+from probml_core.labels.panel import Panel
 
 N_RESAMPLES = 1000
 # Items are resampled in this many batches at most, which bounds the time.

@@ -7,11 +7,11 @@ import numpy as np
 
 from probml_core.arrays import Array
 from probml_core.errors import UnusableLabels
-from probml_core.panel import Panel
+from probml_core.labels.arrays import as_points
+from probml_core.labels.panel import Panel
+from probml_core.labels.targets import Targets
 from probml_core.raters.agreement import agreement, beats_chance
 from probml_core.raters.model import RaterModel
-from probml_core.soft_labels import as_points
-from probml_core.targets import Targets
 
 N_ROUNDS = 5
 MIN_ITEMS = 30

@@ -17,8 +17,8 @@ from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.solvers import lbfgs
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import checkpoint
-from probml_core.threads import one_blas_thread
 from probml_core.wording import listed
 
 COLUMNS = ("item", "rater", "answer")

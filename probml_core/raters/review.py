@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from probml_core.arrays import Array
-from probml_core.panel import Panel
+from probml_core.labels.arrays import as_columns, is_known
+from probml_core.labels.panel import Panel
 from probml_core.raters.agreement import agreement, beats_chance, between_pairs, disagreement
 from probml_core.raters.model import RaterModel
-from probml_core.soft_labels import as_columns, is_known
 from probml_core.wording import counted
 
 MIN_SHARED_ANSWERS = 20

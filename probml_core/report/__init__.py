@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from probml_core import repeat
 from probml_core.evaluation.calibration import calibration
 from probml_core.evaluation.caveats import BUDGET_IS_SIMULATED
 from probml_core.evaluation.scores import SCORES
@@ -26,17 +25,18 @@ from probml_core.inspection.maps import rows_to_plot, unnamed_titles
 from probml_core.inspection.rates import ABOUT_RANGES, counted_rates
 from probml_core.inspection.space import Spaces
 from probml_core.inspection.study_view import StudyView, describe_score, describe_source
+from probml_core.labels.arrays import one_class
 from probml_core.learners.history import describe_samples
 from probml_core.raters.review import Review
+from probml_core.report import repeat
 from probml_core.report.methods import methods_paragraph, references_for
 from probml_core.report.tables import MAX_COLUMNS, cases_table, classes_table, raters_table
 from probml_core.report.templates import template
-from probml_core.soft_labels import one_class
 from probml_core.studies import findings
 from probml_core.studies.run import Run
 from probml_core.studies.study import Study
 from probml_core.tables.dataset import Dataset
-from probml_core.teaching.pairs import Pupil, describe_forecasts, describe_shift
+from probml_core.teaching.pairs import PairTeacher, describe_forecasts, describe_shift
 from probml_core.wording import counted, replace_flags
 
 
@@ -142,9 +142,9 @@ def _teaching(run: Run) -> dict[str, Any] | None:
     words = [f"{counted(len(votes), 'label')} and {counted(len(pairs), 'judged pair')} were given, under {experts}."]
     if not pairs:
         return {"words": words, "table": None}
-    pupil = Pupil(run.untaught or run.learner, run.split)
-    words += [describe_shift(pupil.shares(pairs)), describe_forecasts(pupil.forecasts(pairs))]
-    return {"words": words, "table": pupil.held_out(pairs)}
+    teacher = PairTeacher(run.untaught or run.learner, run.split)
+    words += [describe_shift(teacher.shares(pairs)), describe_forecasts(teacher.forecasts(pairs))]
+    return {"words": words, "table": teacher.held_out(pairs)}
 
 
 def _study(study: Study, table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:

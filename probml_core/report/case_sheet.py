@@ -12,9 +12,9 @@ from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, GREY, PROBABILITY_SCALE
 from probml_core.inspection.look_up import FIRM, N_REFITS, Firmness, LookUp
 from probml_core.inspection.maps import rows_to_plot
-from probml_core.label_range import COVERAGE
+from probml_core.labels.arrays import is_known
+from probml_core.model.label_range import COVERAGE
 from probml_core.report.templates import template
-from probml_core.soft_labels import is_known
 from probml_core.wording import as_closeness, counted, listed, quoted
 
 N_LISTED = 5

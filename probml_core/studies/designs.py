@@ -8,7 +8,7 @@ from typing import Any
 from probml_core.arrays import distinct
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows
-from probml_core.kinds import ROWS, SHARES, Kind
+from probml_core.labels.kinds import ROWS, SHARES, Kind
 from probml_core.methods import METHODS
 from probml_core.methods.table import PLAIN, RIVALS
 from probml_core.studies.findings import REFERENCE

@@ -7,9 +7,9 @@ import pandas as pd
 from probml_core.evaluation import caveats
 from probml_core.evaluation.held_out import HeldOut, Scored
 from probml_core.evaluation.standing import EUCLIDEAN, LEARNED, Standing
+from probml_core.parallel import one_blas_thread
 from probml_core.studies.judging import score_each
 from probml_core.studies.run import Run
-from probml_core.threads import one_blas_thread
 
 SHOWN = ("outcome", "resemblance")
 

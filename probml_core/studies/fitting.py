@@ -13,10 +13,10 @@ from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
 from probml_core.methods import METHODS, Method
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import Reporter
 from probml_core.studies.tuning import DialBy, Tuned, tune
 from probml_core.teaching.source import Source
-from probml_core.threads import one_blas_thread
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.scores import class_scores
 from probml_core.evaluation.split import Split, folds
 from probml_core.evaluation.standing import AFRESH, EUCLIDEAN, LEARNED, Repeats, Standing
+from probml_core.labels.targets import Targets
 from probml_core.learners.agreement import SCORED_TRIPLETS
 from probml_core.methods.table import RIVALS
 from probml_core.progress import Reporter, Stopped
 from probml_core.studies.fitting import Training, fit, fit_on_split
-from probml_core.targets import Targets
 
 N_FOLDS = 5
 N_REPEATS = 3

@@ -11,7 +11,7 @@ import pandas as pd
 from probml_core.errors import InputError, UnusableLabels
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
-from probml_core.kinds import ROWS, SHARES, Kind
+from probml_core.labels.kinds import ROWS, SHARES, Kind
 from probml_core.studies import noise_kinds as kinds
 from probml_core.wording import listed, quoted
 

@@ -12,12 +12,12 @@ from scipy.special import expit, logit
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows
+from probml_core.fitted.predictor import as_probabilities
+from probml_core.labels.arrays import by_row
+from probml_core.labels.targets import GroupShares, group_means
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.raters.review import Review
-from probml_core.row_model import as_probabilities
-from probml_core.soft_labels import by_row
 from probml_core.tables.formats.cells import fold
-from probml_core.targets import GroupShares, group_means
 from probml_core.wording import listed
 
 # The panel that careless raters join, where the table does not say how many voted.

@@ -5,16 +5,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from probml_core.drift import Census
-from probml_core.envelope import Envelope
 from probml_core.errors import InputError
 from probml_core.evaluation import caveats
 from probml_core.evaluation.held_out import fit_predictor
 from probml_core.evaluation.split import Split, make_split
-from probml_core.metric import Mahalanobis
+from probml_core.fitted.metric import Mahalanobis
+from probml_core.fitted.predictor import Predictor, SavedPredictor
 from probml_core.model import Model
+from probml_core.model.drift import ColumnCounts
+from probml_core.model.envelope import Envelope
 from probml_core.progress import Callback, Reporter, ending_early_when
-from probml_core.row_model import Predictor, SavedPredictor
 from probml_core.studies.fitting import fit
 from probml_core.studies.noise import blaming
 from probml_core.studies.run import Run
@@ -62,8 +62,8 @@ def _model(run: Run, split: Split, learner: Mahalanobis, predictor: Predictor, a
     blank_shares = split.encoding.blanks(features).to_numpy().mean(axis=1)
     envelope = Envelope.fit(rows.X, len(numeric), saved.landmarks, blank_shares)
     together = None if dataset.together is None else dataset.together[rows.index]
-    census = Census.fit(as_people(features, rows.targets), split.encoding, together)
-    return replace(model, envelope=envelope, census=census)
+    column_counts = ColumnCounts.fit(as_people(features, rows.targets), split.encoding, together)
+    return replace(model, envelope=envelope, column_counts=column_counts)
 
 
 def _about(run: Run) -> dict[str, Any]:

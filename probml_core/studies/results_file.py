@@ -13,12 +13,12 @@ import pandas as pd
 import portalocker
 
 from probml_core.errors import InputError
+from probml_core.labels.targets import HiddenClasses
 from probml_core.studies.runner import Row
 from probml_core.studies.study import COLUMNS, KEY_COLUMNS, Cell, Study
 from probml_core.tables.dataset import Dataset, as_first_released
 from probml_core.tables.export import csv_rows, to_csv
 from probml_core.tables.writing import is_stream, naming
-from probml_core.targets import HiddenClasses
 
 # Earlier files have to resume, so a format's columns and the fingerprint never change. The header tells the format.
 FORMAT_1 = [

@@ -19,19 +19,19 @@ from probml_core.evaluation.split import Split, make_split
 from probml_core.evaluation.standing import AFRESH, EUCLIDEAN, LEARNED, Standing
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.evaluation.verdict import Verdict
-from probml_core.label_range import LabelRange
+from probml_core.fitted.metric import Iterative, Linear, Mahalanobis, Metric
+from probml_core.fitted.predictor import Predictor
+from probml_core.labels.targets import Targets
 from probml_core.learners.euclidean import Euclidean
 from probml_core.methods import METHODS, Method
-from probml_core.metric import Iterative, Linear, Mahalanobis, Metric
+from probml_core.model.label_range import LabelRange
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import Callback, Reporter, Stage, Stopped, abandoned_when, ending_early_when
-from probml_core.row_model import Predictor
 from probml_core.studies.fitting import Training, fit_on_split
 from probml_core.studies.judging import Judged, folds_to_judge_by, judge, judge_quickly, supervised_pair_accuracy
 from probml_core.studies.noise import Noise, blaming
 from probml_core.tables.dataset import Dataset
-from probml_core.targets import Targets
-from probml_core.teaching.pairs import Pairs, Pupil
-from probml_core.threads import one_blas_thread
+from probml_core.teaching.pairs import Pairs, PairTeacher
 from probml_core.wording import counted, quoted
 
 
@@ -117,14 +117,14 @@ class Run:
     pairs: Pairs = ()
     untaught: Metric | None = None
 
-    def taught(self, pairs: Pairs, pupil: Pupil | None = None) -> "Run":
+    def taught(self, pairs: Pairs, teacher: PairTeacher | None = None) -> "Run":
         """This untaught run with its metric corrected. Its predictions and its scores stay as they are.
 
         Parameters
         ----------
         pairs : tuple of Pair
             Those of a `Feedback`.
-        pupil : Pupil, optional
+        teacher : PairTeacher, optional
             One that was made for this run already.
 
         Returns
@@ -132,7 +132,7 @@ class Run:
         Run
             The run itself, if no answer counts.
         """
-        learner = (pupil or Pupil(self.learner, self.split)).metric(pairs) if pairs else self.learner
+        learner = (teacher or PairTeacher(self.learner, self.split)).metric(pairs) if pairs else self.learner
         if learner is self.learner:
             return self
         note = caveats.TAUGHT.format(answers=counted(len(pairs), "answer"))

@@ -11,11 +11,11 @@ from probml_core.errors import InputError
 from probml_core.evaluation.scores import SCORES
 from probml_core.evaluation.split import Split, make_split
 from probml_core.methods import METHODS
+from probml_core.parallel import one_blas_thread
 from probml_core.studies.fitting import Training, fit_on_split
 from probml_core.studies.noise import Noise, blaming
 from probml_core.studies.tuning import DialBy
 from probml_core.tables.dataset import Dataset
-from probml_core.threads import one_blas_thread
 
 # A quarter of a single run's, since a study has hundreds of fits.
 SCORED_TRIPLETS = 2_000_000

@@ -11,11 +11,11 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.rows import Rows, fold_indices
-from probml_core.kinds import ROWS, SHARES
+from probml_core.fitted.metric import Linear, Metric
+from probml_core.labels.kinds import ROWS, SHARES
 from probml_core.learners.agreement import tally_triplets
 from probml_core.methods import Method
-from probml_core.metric import Linear, Metric
-from probml_core.pieces import in_pieces
+from probml_core.parallel import in_pieces
 from probml_core.progress import Reporter
 
 N_FOLDS = 3

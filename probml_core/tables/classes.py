@@ -7,12 +7,12 @@ import numpy as np
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.labels.targets import Targets
 from probml_core.tables.column import Column
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.parties import totals_among
 from probml_core.tables.sources import Labels
 from probml_core.tables.table import Table
-from probml_core.targets import Targets
 from probml_core.wording import listed, quoted
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.kinds import Kind
-from probml_core.panel import Panel
+from probml_core.labels.kinds import Kind
+from probml_core.labels.panel import Panel
+from probml_core.labels.targets import Targets
 from probml_core.tables.answers import to_classes
 from probml_core.tables.arranging import Arranged, arrange
 from probml_core.tables.classes import in_order, true_classes
@@ -29,7 +30,6 @@ from probml_core.tables.sources import Labels, Sources
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY, PEOPLE, count_rows
 from probml_core.tables.votes import Ballot, Vote, with_votes
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed, quoted
 
 MIN_LABELLED_ROWS = 10

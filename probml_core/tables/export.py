@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from probml_core.pieces import in_pieces
+from probml_core.parallel import in_pieces
 from probml_core.tables.formats.numerals import bare_numbers
 
 BATCH_ROWS = 20_000

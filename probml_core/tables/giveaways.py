@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from probml_core.arrays import Array
-from probml_core.targets import Targets
+from probml_core.labels.targets import Targets
 
 MIN_ROWS = 12
 MAX_ANSWERS = 7

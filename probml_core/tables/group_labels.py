@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.errors import InputError
+from probml_core.labels.targets import GroupShares, HiddenClasses, number_keys
 from probml_core.tables import names
 from probml_core.tables.answers import numbered, to_classes
 from probml_core.tables.formats.cells import fold
@@ -15,7 +16,6 @@ from probml_core.tables.keys import keys_of, list_keys, match_keys
 from probml_core.tables.labels import Label, OneColumn
 from probml_core.tables.parties import totals_among
 from probml_core.tables.sources import MAX_CLASSES, Labels, Sources
-from probml_core.targets import GroupShares, HiddenClasses, number_keys
 from probml_core.wording import counted, listed, quoted
 
 Key = str | tuple[str, ...]

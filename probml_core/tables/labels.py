@@ -9,14 +9,14 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.panel import Panel
+from probml_core.labels.panel import Panel
+from probml_core.labels.targets import Targets
 from probml_core.tables.answers import list_answers, numbered, to_votes
 from probml_core.tables.classes import every_party, in_order
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.keys import keys_of, match_keys
 from probml_core.tables.parties import total_of
 from probml_core.tables.sources import Labels, Sources, cell_address
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed, quoted
 
 

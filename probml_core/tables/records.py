@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.labels.targets import number_keys
 from probml_core.tables.column import Column
 from probml_core.tables.keys import keys_of
 from probml_core.tables.names import ID, NUMBERED, ROW_OF_RECORD, is_named
 from probml_core.tables.table import Table
-from probml_core.targets import number_keys
 from probml_core.wording import joined, quoted
 
 SAMPLED_RECORDS = 500

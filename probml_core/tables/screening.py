@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.labels.targets import Targets
 from probml_core.tables import names
 from probml_core.tables.column import Column
 from probml_core.tables.giveaways import find_giveaways
 from probml_core.tables.names import is_named
-from probml_core.targets import Targets
 from probml_core.wording import listed
 
 UNUSABLE = {"date": "holds dates", "text": "holds free text or ids", "empty": "is empty"}

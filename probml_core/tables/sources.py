@@ -8,12 +8,12 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.panel import Panel
-from probml_core.soft_labels import one_hot
+from probml_core.labels.arrays import one_hot
+from probml_core.labels.panel import Panel
+from probml_core.labels.targets import Targets
 from probml_core.tables.answers import answers_in, have_an_order, note_undecided, numbered
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.table import Table
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed, quoted
 
 MAX_CLASSES = 50

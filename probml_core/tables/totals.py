@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.errors import InputError
+from probml_core.labels.targets import Targets
 from probml_core.tables.column import Column
 from probml_core.tables.group_labels import GroupShare, parts_of
 from probml_core.tables.keys import keys_of, list_keys
@@ -15,7 +16,6 @@ from probml_core.tables.labels import Label, Parties
 from probml_core.tables.parties import totals_among
 from probml_core.tables.sources import Sources
 from probml_core.tables.table import Table
-from probml_core.targets import Targets
 from probml_core.wording import counted, listed
 
 PRECINCT, CATEGORY, PEOPLE, NON_VOTERS = "Precinct (ProbML)", "Category of people", "People (ProbML)", "Did not vote"

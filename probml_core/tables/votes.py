@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.panel import Panel
-from probml_core.soft_labels import as_columns
+from probml_core.labels.arrays import as_columns
+from probml_core.labels.panel import Panel
+from probml_core.labels.targets import Targets
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.formats.numerals import TRUTH_WORDS
 from probml_core.tables.sources import Labels
-from probml_core.targets import Targets
 from probml_core.wording import listed
 
 PERCENT_STEPS = ("0%", "25%", "50%", "75%", "100%")

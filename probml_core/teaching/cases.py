@@ -11,19 +11,19 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.split import held_out_rows, make_split
+from probml_core.fitted.profile_map import ProfileMap
+from probml_core.labels.arrays import as_points
 from probml_core.learners.asking import having_seen, most_telling
 from probml_core.learners.gaussian_process import Setting
 from probml_core.learners.profile import ProfileML
 from probml_core.model import Model
-from probml_core.profile_map import ProfileMap
-from probml_core.soft_labels import as_points
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, count_votes
 from probml_core.teaching.answers import Answer, answers_table
 from probml_core.teaching.change import TRIPLETS, before_and_after
-from probml_core.teaching.course import Course, Forecast
+from probml_core.teaching.course import AnswerByAnswer, Forecast
 from probml_core.wording import counted
 
 MIN_VOTES_TO_FIT = 5
@@ -32,7 +32,7 @@ MIN_FORECASTS = 5
 Votes = tuple[Vote, ...]
 
 
-class Asker:
+class CaseChooser:
     """A ProfileML that starts from the table's own training labels, if it has any, and takes in each vote.
 
     The other arguments are those of `make_split`.
@@ -48,7 +48,7 @@ class Asker:
             self._start.fit(split.train.X, split.train.labels, split.train.targets.weights)
         else:
             self._X = Encoding.fit(own.features).transform(own.features)
-        self._course = Course[tuple[ProfileML, Votes], Vote]((self._start, ()), self._learn, self._forecast)
+        self._course = AnswerByAnswer[tuple[ProfileML, Votes], Vote]((self._start, ()), self._learn, self._forecast)
 
     def pool(self, votes: Votes, *, labelled: bool) -> Array:
         """The rows that may be asked about: those with a label or those without, and never held-out ones."""

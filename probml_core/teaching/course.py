@@ -15,7 +15,7 @@ KEPT_STAGES = 5
 Forecast = tuple[float, float]
 
 
-class Course(Generic[State, Given]):
+class AnswerByAnswer(Generic[State, Given]):
     """The results depend on the answers alone, and not on whether they came singly, in a file, or after an undo.
 
     `learn` gets a state, all the answers so far, and how many of them that state has seen. `forecast` gets a state

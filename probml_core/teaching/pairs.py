@@ -9,12 +9,12 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.split import Split
-from probml_core.frozen import Frozen
+from probml_core.fitted.frozen import Frozen
+from probml_core.fitted.metric import FittedMap, Mahalanobis, Metric
 from probml_core.learners.feedback import FeedbackML
-from probml_core.metric import FittedMap, Mahalanobis, Metric
 from probml_core.teaching.answers import Pair
 from probml_core.teaching.change import TRIPLETS, before_and_after
-from probml_core.teaching.course import Course, Forecast
+from probml_core.teaching.course import AnswerByAnswer, Forecast
 from probml_core.wording import counted, joined, quoted
 
 # In shares of the mean distance.
@@ -26,13 +26,13 @@ MIN_ANSWERS_EACH = 10
 Pairs = tuple[Pair, ...]
 
 
-class Pupil:
+class PairTeacher:
     """One learned metric, ready for any answers."""
 
     def __init__(self, learner: Metric, split: Split) -> None:
         self._split, self._X = split, split.all_features()
         self._untaught = FeedbackML(learner, columns=split.encoding.sources).fit(self._X, [], [])
-        self._course = Course(self._untaught, lambda _, pairs, __: self._fit(pairs), self._forecast)
+        self._course = AnswerByAnswer(self._untaught, lambda _, pairs, __: self._fit(pairs), self._forecast)
         self._last: tuple[Pairs, FeedbackML] = (), self._untaught
 
     def metric(self, pairs: Pairs) -> Metric:
@@ -79,7 +79,7 @@ class Pupil:
 
 
 def teach(learner: Metric, split: Split, pairs: Pairs) -> Metric:
-    return Pupil(learner, split).metric(pairs) if pairs else learner
+    return PairTeacher(learner, split).metric(pairs) if pairs else learner
 
 
 def _arrays(pairs: Sequence[Pair]) -> tuple[Array, Array, list[str]]:

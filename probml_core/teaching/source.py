@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from probml_core.arrays import Array
-from probml_core.borrowing import Borrowed
 from probml_core.errors import InputError
 from probml_core.evaluation.split import Split
+from probml_core.fitted.borrowing import Borrowed
+from probml_core.fitted.predictor import copies_of_landmarks
 from probml_core.model import Model
-from probml_core.row_model import copies_of_landmarks
 from probml_core.tables.column import plain_name
 from probml_core.tables.encoding import Encoding
 from probml_core.wording import counted, listed, quoted

@@ -10,11 +10,12 @@ from made_up import RATERS, answer_rows, cases, clinic, csv_bytes, election, pre
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
-from probml_core import load_model, repeat
+from probml_core import load_model
 from probml_core.cli import main
-from probml_core.kinds import SHARES
+from probml_core.labels.kinds import SHARES
 from probml_core.model import fit_model
 from probml_core.model_file import to_bytes
+from probml_core.report import repeat
 from probml_core.studies import designs
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise

@@ -6,17 +6,18 @@ import pandas as pd
 import pytest
 from made_up import cases
 
-from probml_core import load_model, repeat
+from probml_core import load_model
 from probml_core.cli import main
 from probml_core.model import fit_model
 from probml_core.model_file import save_model, to_bytes
+from probml_core.report import repeat
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.labels import Probability
 from probml_core.tables.reading import read_table
 from probml_core.teaching.answers import Feedback, read_answers
-from probml_core.teaching.cases import Asker
+from probml_core.teaching.cases import CaseChooser
 from probml_core.teaching.source import Source
 
 FRAME = cases(80).assign(id=lambda frame: [f"c{row}" for row in frame.index])
@@ -51,10 +52,10 @@ def test_from_no_labels_through_a_labelling_tool_to_a_model(capsys):
 @pytest.mark.parametrize("method", ["inml", "profile"])
 def test_next_lists_unlabelled_cases_as_the_page_does_or_by_a_model(method):
     dataset = build_dataset(read_table("half.csv"), SETUP)
-    asker = Asker(dataset, 0.3, 0)
+    chooser = CaseChooser(dataset, 0.3, 0)
     probml("next half.csv --probability p --id id -n 5 -o page.csv")
     assert list(pd.read_csv("page.csv")["case"]) == list(
-        dataset.ids[asker.next_rows((), asker.pool((), labelled=False), 5)]
+        dataset.ids[chooser.next_rows((), chooser.pool((), labelled=False), 5)]
     )
     save_model(fit_model(train(dataset, Training(method, tune=False))), "model")
     probml("next model half.csv --id id -n 50 -o next.csv")

@@ -10,6 +10,7 @@ from sklearn import metrics
 from probml_core import load_model
 from probml_core.errors import InputError
 from probml_core.evaluation.thresholds import Thresholds
+from probml_core.labels.targets import Targets
 from probml_core.model import fit_model
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.studies.fitting import Training
@@ -17,7 +18,6 @@ from probml_core.studies.refit import as_it_stands
 from probml_core.studies.run import train
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, OrderedClass, Parties, Probability, Raters, Score
-from probml_core.targets import Targets
 
 SAVED = Path(__file__).parents[1] / "released" / "saved_models"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -8,7 +8,7 @@ from scipy.stats import percentileofscore
 from probml_core.evaluation.held_out import HeldOut, Scored
 from probml_core.evaluation.neighbours import Lists
 from probml_core.evaluation.standing import Standing
-from probml_core.metric import MAPPED, FittedMap
+from probml_core.fitted.metric import MAPPED, FittedMap
 
 GOOD = FittedMap(np.diag([2.0, 1, 0.3, 0.3, 0.3]))
 

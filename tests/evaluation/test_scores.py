@@ -7,7 +7,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from probml_core.evaluation.scores import class_scores
-from probml_core.metric import MAPPED
+from probml_core.fitted.metric import MAPPED
 
 
 def test_class_scores_match_scikit_learn():

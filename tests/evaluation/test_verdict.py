@@ -7,7 +7,7 @@ from probml_core.evaluation.held_out import Scored
 from probml_core.evaluation.standing import Standing
 from probml_core.evaluation.tally import triplet_tally
 from probml_core.evaluation.verdict import Verdict
-from probml_core.metric import MAPPED, FittedMap
+from probml_core.fitted.metric import MAPPED, FittedMap
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 

@@ -4,10 +4,10 @@ from scipy.spatial import Delaunay
 from scipy.spatial.distance import pdist
 
 from probml_core.evaluation.split import make_split
+from probml_core.fitted.metric import FittedMap
 from probml_core.inspection import explain, maps
 from probml_core.inspection.maps import project_2d
 from probml_core.methods import METHODS
-from probml_core.metric import FittedMap
 
 
 def test_the_plotted_sample_has_its_fair_share_of_held_out_rows(sample):

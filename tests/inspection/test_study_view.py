@@ -1,7 +1,7 @@
 import pytest
 
 from probml_core.inspection.study_view import StudyView
-from probml_core.kinds import ROWS
+from probml_core.labels.kinds import ROWS
 from probml_core.studies import designs
 from probml_core.studies.runner import run_study
 from probml_core.studies.study import Scenario, Study

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import r2_score, roc_auc_score
 
 from probml_core import GrML, InML, MetricPredictor, ProportionML
+from probml_core.fitted.metric import MAPPED
 from probml_core.learners.smoother import PENALTIES, KernelSmoother
-from probml_core.metric import MAPPED
 
 
 def test_smoother_is_kernel_ridge_with_the_best_leave_one_out_penalty():

@@ -53,8 +53,8 @@ def test_on_its_own_rows_the_posterior_is_scikit_learns():
 def test_the_distance_is_the_stated_one_and_the_dial_needs_no_refit(profile):
     X, y, _ = curved(60)
     learner = ProfileML(profile=profile).fit(X, y)
-    tamed = np.arcsinh(standardised(X)) * learner.column_weights_**0.125
-    score, looks = (cdist(values, values, "sqeuclidean") for values in (learner.predict(X)[:, None], tamed))
+    profile_of = np.arcsinh(standardised(X)) * learner.column_weights_**0.125
+    score, looks = (cdist(values, values, "sqeuclidean") for values in (learner.predict(X)[:, None], profile_of))
     expected = (1 - profile) * score / score.mean() + profile * looks / looks.mean()
     np.testing.assert_allclose(learner.pairwise_distances(X), expected, atol=1e-9)
     other = ProfileML(profile=0.6).fit(X, y)

@@ -8,12 +8,12 @@ from scipy.special import softmax
 
 from probml_core import GrML, InML, MetricPredictor, ProfileML, ProportionML
 from probml_core.errors import InputError
+from probml_core.labels.arrays import as_points, gaps_between
+from probml_core.labels.targets import group_means
 from probml_core.learners.pairs import pair_share
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.triplets import TripletHinge
 from probml_core.methods import METHODS
-from probml_core.soft_labels import as_points, gaps_between
-from probml_core.targets import group_means
 
 RNG = np.random.default_rng(0)
 X, GROUPS = RNG.normal(size=(240, 5)), np.arange(240) // 4

@@ -4,7 +4,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from probml_core import InML  # noqa: F401  It loads every BLAS that a fit uses.
-from probml_core.threads import one_blas_thread
+from probml_core.parallel import one_blas_thread
 
 
 def threads():

@@ -10,7 +10,7 @@ from made_up import cases, csv_bytes, table_of
 
 from probml_core import project as module
 from probml_core.errors import InputError
-from probml_core.frozen import Frozen
+from probml_core.fitted.frozen import Frozen
 from probml_core.inspection.space import Spaces
 from probml_core.methods import METHODS
 from probml_core.model import fit_model

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from probml_core.panel import Panel
+from probml_core.labels.panel import Panel
 from probml_core.raters.agreement import agreement, agreement_of_counts, between_pairs, disagreement
 
 # The worked example of Krippendorff, Computing Krippendorff's Alpha-Reliability (2011).

@@ -8,7 +8,7 @@ from made_up import dataset_of
 from probml_core import RaterModel
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
-from probml_core.panel import Panel
+from probml_core.labels.panel import Panel
 from probml_core.raters.labels import own_panel, recommend
 from probml_core.raters.review import SIMULATED_ACCURACIES, Review, simulated_panel
 from probml_core.studies.noise import Noise

@@ -9,7 +9,7 @@ from scipy import stats
 
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
-from probml_core.kinds import SHARES
+from probml_core.labels.kinds import SHARES
 from probml_core.studies.noise import NOISE_KINDS, Noise, label_changes
 
 N = 20_000

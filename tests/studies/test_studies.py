@@ -20,7 +20,7 @@ from probml_core.evaluation.split import make_split
 from probml_core.figures.studies import step_name
 from probml_core.inspection.stability import snapshots
 from probml_core.inspection.study_view import StudyView
-from probml_core.kinds import ROWS
+from probml_core.labels.kinds import ROWS
 from probml_core.methods import METHODS
 from probml_core.studies import designs, findings
 from probml_core.studies.cluster import run_on_cluster

@@ -16,9 +16,9 @@ from probml_core.studies.run import train
 from probml_core.tables.labels import NoLabel, Probability
 from probml_core.tables.votes import Vote
 from probml_core.teaching.answers import Pair
-from probml_core.teaching.cases import Asker
-from probml_core.teaching.course import Course
-from probml_core.teaching.pairs import Pupil, describe_experts, describe_shift
+from probml_core.teaching.cases import CaseChooser
+from probml_core.teaching.course import AnswerByAnswer
+from probml_core.teaching.pairs import PairTeacher, describe_experts, describe_shift
 from probml_core.teaching.source import Source
 
 
@@ -33,9 +33,9 @@ def run():
 
 
 def dialogue(run, column, expert="", count=15):
-    pupil, values, pairs = Pupil(run.learner, run.split), run.split.dataset.features[column], ()
+    teacher, values, pairs = PairTeacher(run.learner, run.split), run.split.dataset.features[column], ()
     for _ in range(count):
-        first, second = pupil.next_pair(pairs)
+        first, second = teacher.next_pair(pairs)
         pairs += (Pair(first, second, bool(abs(values[first] - values[second]) < 0.5), expert),)
     return pairs
 
@@ -43,7 +43,7 @@ def dialogue(run, column, expert="", count=15):
 def test_the_taught_metric_is_saved_and_the_predictions_stay(run):
     pairs, frame = dialogue(run, "c"), frame_of(150)
     assert not run.split.held_out[[pair[:2] for pair in pairs]].any()
-    assert describe_shift(Pupil(run.learner, run.split).shares(pairs)).startswith("“c”")
+    assert describe_shift(PairTeacher(run.learner, run.split).shares(pairs)).startswith("“c”")
     plain, taught = fit_model(run), from_bytes(to_bytes(fit_model(run.taught(pairs))))
     weights = np.sum(taught.components**2, axis=0)
     assert weights[2] > 0.5 * weights.sum() and "15 answers" in " ".join(taught.about["warnings"])
@@ -59,28 +59,30 @@ def test_each_answer_is_predicted_from_those_before_it(run):
     pairs, X = dialogue(run, "c", count=6), run.split.all_features()
     places, said = [pair[:2] for pair in pairs], [pair.alike for pair in pairs]
     chance = FeedbackML(run.learner).fit(X, places[:5], said[:5]).predict_alike(X, places[5:])[0]
-    assert Pupil(run.learner, run.split).forecasts(pairs)[5, 0] == pytest.approx(chance if said[5] else 1 - chance)
+    assert PairTeacher(run.learner, run.split).forecasts(pairs)[5, 0] == pytest.approx(
+        chance if said[5] else 1 - chance
+    )
 
 
 def test_answers_about_held_out_rows_do_not_move_the_held_out_scores(run):
-    pupil, test = Pupil(run.learner, run.split), run.split.test.index
-    scores = pupil.held_out(tuple(Pair(test[place], test[place + 1], place % 2 == 0) for place in range(10)))
+    teacher, test = PairTeacher(run.learner, run.split), run.split.test.index
+    scores = teacher.held_out(tuple(Pair(test[place], test[place + 1], place % 2 == 0) for place in range(10)))
     assert scores["Before"].equals(scores["After"]) and len(scores) == 3
-    assert "Worse" in pupil.held_out(dialogue(run, "c"))["Change"].tolist()
+    assert "Worse" in teacher.held_out(dialogue(run, "c"))["Change"].tolist()
 
 
 def test_experts_are_told_apart_and_pooled(run):
-    pupil, pairs = Pupil(run.learner, run.split), dialogue(run, "c", "Ann") + dialogue(run, "d", "Bo")
-    words = describe_experts(pupil.shares_by_expert(pairs), pairs)
+    teacher, pairs = PairTeacher(run.learner, run.split), dialogue(run, "c", "Ann") + dialogue(run, "d", "Bo")
+    words = describe_experts(teacher.shares_by_expert(pairs), pairs)
     assert words == "“Ann” gives “c” more weight, and “Bo” gives “d” more weight."
     first, second, said, experts = zip(*pairs, strict=True)
     pooled = FeedbackML(run.learner).fit(run.split.all_features(), np.c_[first, second], said, experts)
-    np.testing.assert_allclose(pupil.shares(pairs), pooled.shares_)
+    np.testing.assert_allclose(teacher.shares(pairs), pooled.shares_)
 
 
 def test_a_course_gives_the_same_however_the_answers_came():
     def course():
-        return Course(
+        return AnswerByAnswer(
             (), lambda state, seen, known: (*state, seen[known:]), lambda state, new: [(len(state), 0)] * len(new)
         )
 
@@ -95,22 +97,22 @@ def test_the_first_cases_are_a_spread_and_labels_then_get_predicted():
     rng = np.random.default_rng(0)
     cluster = np.repeat(range(4), [70, 20, 20, 10])
     corners = 4 * np.column_stack([cluster % 2, cluster // 2]) + rng.normal(0, 0.2, (120, 2))
-    asker, votes = Asker(dataset_of(pd.DataFrame(corners, columns=["a", "b"]), NoLabel()), 0.3, 0), ()
+    chooser, votes = CaseChooser(dataset_of(pd.DataFrame(corners, columns=["a", "b"]), NoLabel()), 0.3, 0), ()
     for _ in range(14):
-        (row,) = asker.next_rows(votes, asker.pool(votes, labelled=False))
+        (row,) = chooser.next_rows(votes, chooser.pool(votes, labelled=False))
         votes += (Vote(row, ("no", "yes")[cluster[row] % 2]),)
     assert set(cluster[[vote.row for vote in votes[:4]]]) == {0, 1, 2, 3} and len(set(votes)) == 14
-    own, flat = np.nanmean(asker.forecasts(votes), axis=0)
+    own, flat = np.nanmean(chooser.forecasts(votes), axis=0)
     assert own < flat / 2
 
 
 def test_labels_lower_the_held_out_error_and_held_out_rows_are_never_asked_about():
     frame = frame_of(200)
     dataset = dataset_of(frame.assign(p=frame["p"][:60]), Probability("p"))
-    asker, held_out = Asker(dataset, 0.5, 0), make_split(dataset, 0.5).held_out
-    assert not any(held_out[asker.pool((), labelled=kind)].any() for kind in (True, False))
-    rows = asker.next_rows((), asker.pool((), labelled=False), 60)
-    scores = asker.held_out(tuple(Vote(row, str(frame["p"][row])) for row in rows)).set_index("Score")
+    chooser, held_out = CaseChooser(dataset, 0.5, 0), make_split(dataset, 0.5).held_out
+    assert not any(held_out[chooser.pool((), labelled=kind)].any() for kind in (True, False))
+    rows = chooser.next_rows((), chooser.pool((), labelled=False), 60)
+    scores = chooser.held_out(tuple(Vote(row, str(frame["p"][row])) for row in rows)).set_index("Score")
     assert rows.min() >= 60 and scores.loc["Prediction error", "Change"] == "Better"
 
 

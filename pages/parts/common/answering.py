@@ -78,7 +78,7 @@ def judge_in_passing(space: Workspace, untaught: Run, first: int, second: int, *
     names = set(case_names(space.dataset)[[first, second]])
     with st.container(horizontal=True, vertical_alignment="center"):
         pair_buttons(space, first, second, is_asked=False)
-        undo_button(space, (answer for answer in space.notebook.about(space.dataset) if set(answer[:2]) == names))
+        undo_button(space, (answer for answer in space.answer_log.about(space.dataset) if set(answer[:2]) == names))
     pairs = space.feedback.pairs
     said = {pair.alike for pair in pairs if {pair.first, pair.second} == {first, second}}
     words = [f"Your answers correct the metric{f', under the name {code(name)}' if (name := expert(space)) else ''}."]
@@ -89,5 +89,5 @@ def judge_in_passing(space: Workspace, untaught: Run, first: int, second: int, *
     if are_near and said & {True, False} == {False}:
         words.append("They are still neighbours: the columns hardly tell them apart, or it takes more such answers.")
     if pairs:
-        words.append(sentence(describe_shift(space.pupil(untaught).shares(pairs))))
+        words.append(sentence(describe_shift(space.teacher(untaught).shares(pairs))))
     st.caption(" ".join(words))

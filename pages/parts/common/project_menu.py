@@ -13,7 +13,7 @@ from probml_core.wording import counted, quoted
 
 
 def project_menu(space: Workspace) -> None:
-    file, notebook = ProjectFile.in_use, space.notebook
+    file, notebook = ProjectFile.in_use, space.answer_log
 
     def note_saved() -> None:
         notebook.saved = notebook.by_table
@@ -73,7 +73,7 @@ def _open(space: Workspace) -> None:
     except InputError as error:
         st.error(sentence(f"{quoted(upload.name)} was not opened. {error}"), icon=":material/error:")
         return
-    if (unsaved := space.notebook.count_unsaved()) or space.runs or space.own:
+    if (unsaved := space.answer_log.count_unsaved()) or space.runs or space.own:
         lost = f", with {counted(unsaved, 'unsaved answer')}" if unsaved else ""
         st.warning(f"It replaces your present work{lost}.", icon=":material/warning:")
         if not st.button("Open it", type="primary"):

@@ -13,12 +13,12 @@ from pages.parts.explore.scene import Picks
 from pages.parts.state.workspace import Workspace
 from probml_core.figures.explain import direction_bars, effect_curves, importance_bars, weight_heat_map
 from probml_core.figures.maps import Dots
+from probml_core.fitted.metric import Iterative, Metric
 from probml_core.inspection import explain
 from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
 from probml_core.inspection.maps import replay, rows_to_plot
 from probml_core.inspection.second_look import second_look
 from probml_core.inspection.space import Spaces
-from probml_core.metric import Iterative, Metric
 from probml_core.wording import counted
 
 MAX_LISTED = 100

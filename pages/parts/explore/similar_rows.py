@@ -16,10 +16,10 @@ from pages.parts.explore.waterfall import show_waterfall
 from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.figures.explain import MAX_BARS, gap_bars
+from probml_core.fitted.metric import Mahalanobis
 from probml_core.inspection.explain import contributions, differences, region_profile
 from probml_core.inspection.exports import listing
 from probml_core.inspection.space import Spaces
-from probml_core.metric import Mahalanobis
 from probml_core.studies.run import Run
 from probml_core.tables.keys import find_id, ids_containing
 from probml_core.wording import as_closeness, counted, listed

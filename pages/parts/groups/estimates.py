@@ -9,7 +9,7 @@ from pages.parts.common.widgets import download_csv, show_source
 from pages.parts.state.workspace import Workspace
 from probml_core.inspection.predictions import group_table, resampled_predictions
 from probml_core.inspection.rates import rates_of_run
-from probml_core.kinds import ECOLOGICAL_FALLACY
+from probml_core.labels.kinds import ECOLOGICAL_FALLACY
 from probml_core.studies.run import Run
 
 MAX_CATEGORIES = 60

@@ -13,8 +13,8 @@ from probml_core.evaluation.batch import ABOUT_SCORES, Evaluation, evaluate
 from probml_core.evaluation.batch_labels import holds_totals
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.figures.verdict import calibration_plot
-from probml_core.marks import describe_unusual
 from probml_core.model import Model
+from probml_core.model.marks import describe_unusual
 from probml_core.tables.saved_setup import recall
 from probml_core.tables.table import Table
 from probml_core.wording import counted

@@ -9,8 +9,8 @@ from threading import Event
 from typing import Any
 
 from probml_core.errors import InputError
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import Progress, Stopped, abandoned_when, not_started
-from probml_core.threads import one_blas_thread
 
 MAX_RUNNING = 8
 POOL = ThreadPoolExecutor(MAX_RUNNING, "job")

@@ -9,11 +9,12 @@ from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
+from pages.parts.state.answer_log import AnswerLog
 from pages.parts.state.drafts import DATA_SLOTS, Draft, Edit, Step, Upload
 from pages.parts.state.jobs import Job, TrainingJob, Work
-from pages.parts.state.notebook import Notebook
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
+from probml_core.labels.targets import Targets
 from probml_core.methods.table import RECOMMENDED
 from probml_core.model import Model
 from probml_core.progress import checkpoint
@@ -27,9 +28,8 @@ from probml_core.tables.carrying import Earlier, carried_over
 from probml_core.tables.dataset import Dataset, Recipe, Setup, build_dataset
 from probml_core.tables.samples import SAMPLES, load_sample
 from probml_core.tables.table import Table
-from probml_core.targets import Targets
 from probml_core.teaching.answers import Answer, Feedback
-from probml_core.teaching.pairs import Pupil
+from probml_core.teaching.pairs import PairTeacher
 
 T = TypeVar("T")
 DEFAULT_SAMPLE = "lung_nodules"
@@ -61,7 +61,7 @@ class Workspace:
         self.settings: dict[str, Any] = {}
         self.previewed_noise = USUAL_NOISE
         self.draft_editor: str | None = None
-        self.notebook = Notebook()
+        self.answer_log = AnswerLog()
         # The last dataset from a file of the visitor's own, which a look at a sample must not lose.
         self.own: Recipe | None = None
         self.on_change: Callable[[], object] = tuple
@@ -171,7 +171,7 @@ class Workspace:
         return dataset.with_votes(self._feedback_on(dataset).votes)
 
     def _feedback_on(self, dataset: Dataset) -> Feedback:
-        answers, plain = self.notebook.about(dataset), dataset.as_read
+        answers, plain = self.answer_log.about(dataset), dataset.as_read
         return self.remember("feedback", (answers, plain), lambda: Feedback.of(answers, plain))
 
     @property
@@ -180,19 +180,19 @@ class Workspace:
 
     def answer(self, about: Dataset, given: Collection[Answer] = (), taken_back: Collection[Answer] = ()) -> None:
         """`about` is the dataset that was on show, which another tab may have replaced since."""
-        self.notebook.add(about, given)
-        self.notebook.remove(about, taken_back)
+        self.answer_log.add(about, given)
+        self.answer_log.remove(about, taken_back)
         self.dataset = self._with_votes(self.dataset)
         self.on_change()
 
-    def pupil(self, run: Run) -> Pupil:
+    def teacher(self, run: Run) -> PairTeacher:
         """Of an untaught run."""
-        return self.remember("pupil", run.learner, lambda: Pupil(run.learner, run.split))
+        return self.remember("teacher", run.learner, lambda: PairTeacher(run.learner, run.split))
 
     def taught(self, run: Run) -> Run:
         """With the answers about pairs. The runs themselves are kept untaught."""
         pairs = self.feedback.pairs
-        return self.remember("taught", (run, pairs), lambda: run.taught(pairs, self.pupil(run))) if pairs else run
+        return self.remember("taught", (run, pairs), lambda: run.taught(pairs, self.teacher(run))) if pairs else run
 
     def choose_noise(self, noise: Noise, *, is_on: bool) -> None:
         """Noise that changes the kind of label can only be previewed."""

@@ -15,7 +15,7 @@ from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
 from probml_core.evaluation.scores import SCORES
 from probml_core.inspection.study_view import StudyView, describe_score, describe_source, describe_unfinished
-from probml_core.kinds import Kind
+from probml_core.labels.kinds import Kind
 from probml_core.methods import METHODS
 from probml_core.studies import findings
 from probml_core.studies.runner import tidy

@@ -10,7 +10,7 @@ from pages.parts.common.uploads import table_upload
 from pages.parts.common.widgets import answer, download_csv, show_error, show_warnings
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
-from probml_core.repeat import ANSWERS
+from probml_core.report.repeat import ANSWERS
 from probml_core.teaching.answers import Feedback, answers_table, has_ids, read_answers
 from probml_core.wording import counted
 
@@ -27,7 +27,7 @@ def show_answers(space: Workspace) -> None:
 
 def _list(space: Workspace) -> None:
     dataset = space.dataset
-    answers = space.notebook.about(dataset)
+    answers = space.answer_log.about(dataset)
     answer(f"{counted(len(answers), 'answer')} about this table{', newest first' * bool(answers)}.")
     if answers:
         table = answers_table(reversed(answers)).rename(columns=lambda name: name.replace("_", " ").capitalize())
@@ -40,7 +40,7 @@ def _list(space: Workspace) -> None:
             st.button("Take back the ticked ones", on_click=take_back, disabled=not ticked, icon=":material/undo:")
     if not has_ids(dataset):
         st.caption("Without an id for each row, answers name row numbers, and hold for this very file alone.")
-    for name, others in space.notebook.about_others(dataset).items():
+    for name, others in space.answer_log.about_others(dataset).items():
         label = f"Download {counted(len(others), 'answer')} about {code(name)}"
         download_csv(label, ANSWERS, partial(answers_table, others))
 
@@ -55,13 +55,13 @@ def _upload(space: Workspace) -> None:
     except InputError as error:
         show_error(error)
         return
-    known = set(space.notebook.about(dataset))
+    known = set(space.answer_log.about(dataset))
     new = [each for each in answers if each not in known]
     feedback = Feedback.of(new, dataset)
     show_warnings(feedback.notes)
     if len(new) < len(answers):
         st.caption(f"{counted(len(answers) - len(new), 'answer is', 'answers are')} here already.")
-    if replaced := len(space.notebook.replaced_by(dataset, feedback.usable)):
+    if replaced := len(space.answer_log.replaced_by(dataset, feedback.usable)):
         st.caption(f"They replace {counted(replaced, 'earlier answer')} to the same questions, under the same names.")
 
     def add() -> None:

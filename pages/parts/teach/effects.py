@@ -9,7 +9,7 @@ from pages.parts.common.text_table import text_table
 from pages.parts.common.waiting import current_run, finished
 from pages.parts.common.widgets import answer
 from pages.parts.state.workspace import Workspace
-from pages.parts.teach.labelling import current_asker
+from pages.parts.teach.labelling import current_chooser
 from probml_core.figures.explain import importance_shift
 from probml_core.figures.raters import share_heat_map
 from probml_core.teaching import cases, pairs
@@ -34,12 +34,14 @@ def _of_pairs(space: Workspace) -> None:
     st.subheader(f"{counted(len(given), 'pair')} judged", anchor=False)
     if (run := current_run(space, NEEDS_A_METRIC)) is None:
         return
-    pupil = space.pupil(run)
+    teacher = space.teacher(run)
     words, figure = st.columns(2, gap="large")
     with words:
-        answer(pairs.describe_forecasts(pupil.forecasts(given)))
+        answer(pairs.describe_forecasts(teacher.forecasts(given)))
         st.caption("It asks about the pairs that it is least sure of, so on those even a good metric is often wrong.")
-        job = space.job("pairs held out", "Scoring the held-out rows", lambda _: pupil.held_out(given), (pupil, given))
+        job = space.job(
+            "pairs held out", "Scoring the held-out rows", lambda _: teacher.held_out(given), (teacher, given)
+        )
         if finished(job, "pairs held out"):
             text_table(job.result)
             st.caption(
@@ -47,7 +49,7 @@ def _of_pairs(space: Workspace) -> None:
                 "labels, so they fall where your idea of alike is another. Predictions do not change."
             )
     with figure:
-        shares = pupil.shares(given)
+        shares = teacher.shares(given)
         st.write(sentence(pairs.describe_shift(shares)))
         shift = dict(pairs.with_the_rest(shares).rename(columns=str.capitalize).items())
         plot(importance_shift(shift, "Share of the distance"), "Each column before and after")
@@ -56,11 +58,13 @@ def _of_pairs(space: Workspace) -> None:
 def _of_labels(space: Workspace) -> None:
     votes = space.feedback.votes
     st.subheader(f"{counted(len(votes), 'label')} given", anchor=False)
-    if (asker := current_asker(space)) is None:
+    if (chooser := current_chooser(space)) is None:
         return
     with st.columns(2, gap="large")[0]:
-        answer(cases.describe_forecasts(asker.forecasts(votes)))
-        job = space.job("votes held out", "Scoring the held-out rows", lambda _: asker.held_out(votes), (asker, votes))
+        answer(cases.describe_forecasts(chooser.forecasts(votes)))
+        job = space.job(
+            "votes held out", "Scoring the held-out rows", lambda _: chooser.held_out(votes), (chooser, votes)
+        )
         if not finished(job, "votes held out"):
             return
         if job.result is None:
@@ -80,12 +84,12 @@ def show_experts(space: Workspace) -> None:
         return
     if (run := current_run(space, NEEDS_A_METRIC)) is None:
         return
-    pupil = space.pupil(run)
-    own = space.remember("experts", (pupil, given), lambda: pupil.shares_by_expert(given))
+    teacher = space.teacher(run)
+    own = space.remember("experts", (teacher, given), lambda: teacher.shares_by_expert(given))
     answer(sentence(pairs.describe_experts(own, given)))
     counts = pd.Series([pair.expert for pair in given]).value_counts()
     named = own.rename(columns=lambda name: f"{name or 'No name'} ({counts[name]})")
-    table = pairs.with_the_rest(pupil.shares(given).set_axis(["Untaught", "All, pooled"], axis=1).join(named))
+    table = pairs.with_the_rest(teacher.shares(given).set_axis(["Untaught", "All, pooled"], axis=1).join(named))
     top = table.loc[table.max(axis=1).nlargest(MAX_SHOWN_COLUMNS).index]
     with st.columns([2, 1])[0]:
         plot(share_heat_map(top, "Whose answers, and how many", "Column"), "Each expert's column weights")

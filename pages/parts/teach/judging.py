@@ -24,18 +24,18 @@ def show_pair(space: Workspace) -> None:
         run = current_run(space, "Learn a metric first. Your answers then correct it.")
     if run is None:
         return
-    pupil, pairs = space.pupil(run), space.feedback.pairs
+    teacher, pairs = space.teacher(run), space.feedback.pairs
     question, result = st.columns(2, gap="large")
     with result, st.container():
         scene = spaces_of(space, space.taught(run))
-    asked = space.remember("next pair", (pupil, pairs), lambda: pupil.next_pair(pairs))
+    asked = space.remember("next pair", (teacher, pairs), lambda: teacher.next_pair(pairs))
     with question:
         _ask(space, scene, asked)
     with result:
-        shift = sentence(describe_shift(pupil.shares(pairs))) if pairs else "The map changes with each answer."
+        shift = sentence(describe_shift(teacher.shares(pairs))) if pairs else "The map changes with each answer."
         st.markdown(f"**{counted(len(pairs), 'pair')} judged.** {shift}")
         _show_map(scene, asked)
-        st.caption(describe_forecasts(pupil.forecasts(pairs)))
+        st.caption(describe_forecasts(teacher.forecasts(pairs)))
         show_source(scene.run)
         next_step("explore", "see any case's neighbours")
 
@@ -47,7 +47,7 @@ def _ask(space: Workspace, scene: Spaces, asked: tuple[int, int] | None) -> None
     with st.container(horizontal=True, vertical_alignment="center"):
         if asked:
             pair_buttons(space, *asked, is_asked=True)
-        undo_button(space, (each for each in space.notebook.about(dataset) if each.other_case), "U")
+        undo_button(space, (each for each in space.answer_log.about(dataset) if each.other_case), "U")
     if asked:
         table = side_by_side(dataset, list(asked)).assign(Gap=gaps(scene.run.split, scene.X, *asked))
         bars = st.column_config.ProgressColumn(format=" ", max_value=1, help="How far they differ, for this column.")

@@ -14,38 +14,40 @@ from probml_core.arrays import Array
 from probml_core.inspection.side_by_side import side_by_side
 from probml_core.tables.formats.numerals import Numerals
 from probml_core.teaching.answers import SKIP, Answer, case_names, label_name
-from probml_core.teaching.cases import Asker, describe_forecasts, question_list
+from probml_core.teaching.cases import CaseChooser, describe_forecasts, question_list
 from probml_core.wording import counted, replace_flags
 
 UNLABELLED, LABELLED = "Cases without a label", "Where one more vote helps most"
 N_LISTED = 20
 
 
-def current_asker(space: Workspace) -> Asker | None:
+def current_chooser(space: Workspace) -> CaseChooser | None:
     """None while its progress shows."""
     dataset, conditions = space.dataset.as_read, space.conditions.clean
     job = space.job(
-        "asker",
+        "chooser",
         "Learning from the table's labels",
-        lambda _: Asker(dataset, conditions.held_out, conditions.seed, stable=conditions.stable),
+        lambda _: CaseChooser(dataset, conditions.held_out, conditions.seed, stable=conditions.stable),
         (dataset.recipe, conditions),
     )
-    return job.result if finished(job, "asker") else None
+    return job.result if finished(job, "chooser") else None
 
 
 def show_case(space: Workspace) -> None:
-    if (asker := current_asker(space)) is None:
+    if (chooser := current_chooser(space)) is None:
         return
     dataset, votes, seen = space.dataset, space.feedback.votes, space.feedback.seen_by(expert(space))
     question, progress = st.columns([3, 2], gap="large")
-    pools = {name: np.setdiff1d(asker.pool(votes, labelled=name == LABELLED), seen) for name in (UNLABELLED, LABELLED)}
+    pools = {
+        name: np.setdiff1d(chooser.pool(votes, labelled=name == LABELLED), seen) for name in (UNLABELLED, LABELLED)
+    }
     offered = [name for name, pool in pools.items() if len(pool)] or [UNLABELLED]
     with progress, st.container():
         choice = kept(space, "ask about", offered[0], offered)
         mode = choice.show(st.radio, "Ask about", offered) if len(offered) > 1 else offered[0]
     with question, st.spinner("Choosing the next case"):
-        inputs = asker, votes, seen, mode
-        rows: Array = space.remember("next cases", inputs, lambda: asker.next_rows(votes, pools[mode], N_LISTED))
+        inputs = chooser, votes, seen, mode
+        rows: Array = space.remember("next cases", inputs, lambda: chooser.next_rows(votes, pools[mode], N_LISTED))
     with question:
         if len(rows):
             _ask(space, int(rows[0]))
@@ -53,7 +55,7 @@ def show_case(space: Workspace) -> None:
             answer("No case is left to ask you about.")
             _undo(space)
     with progress:
-        st.markdown(f"**{counted(len(votes), 'label')} given.** {describe_forecasts(asker.forecasts(votes))}")
+        st.markdown(f"**{counted(len(votes), 'label')} given.** {describe_forecasts(chooser.forecasts(votes))}")
         st.caption(
             f"On the next case, {'one more vote' if mode == LABELLED else 'a label'} would tell most about the others. "
             "Your answer counts as one vote. Held-out cases are never asked about."
@@ -114,6 +116,6 @@ def _ask_for_a_number(space: Workspace, blank: Answer) -> None:
 def _undo(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if last := undo_button(
-            space, (each for each in space.notebook.about(space.dataset) if not each.other_case), "U"
+            space, (each for each in space.answer_log.about(space.dataset) if not each.other_case), "U"
         ):
             st.caption(f"Your last: {code(last.answer)} for {code(last.case)}", width="content")

@@ -99,7 +99,7 @@ class Numerals:
 
 
 def with_leading_minus(text: pd.Series) -> pd.Series:
-    """A ledger's 3.50- as -3.50. A census's 2,500- stays."""
+    """A ledger's 3.50- as -3.50. A column_counts's 2,500- stays."""
     return text.str.replace(r"^([\d.,]*\d[.,](?:\d\d?|\d{4,}))-$", r"-\1", regex=True)
 
 

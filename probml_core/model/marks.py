@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from probml_core.envelope import Envelope
+from probml_core.model.envelope import Envelope
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.intake import Cases
 from probml_core.wording import counted, listed, quoted

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Protocol, Self, runtime_checkable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from probml_core.arrays import Array
 
@@ -63,8 +64,6 @@ class Mapped:
         return np.asarray(X)
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
-        from scipy.spatial.distance import cdist  # It is slow to import, and `probml apply` does without.
-
         return np.asarray(cdist(A, A if B is None else B, "sqeuclidean"))
 
 

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from probml_core.arrays import Array
-from probml_core.row_model import Predictor, SavedPredictor
+from probml_core.fitted.predictor import Predictor, SavedPredictor
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,19 +1,31 @@
-"""ProfileML's feature map φ(x) = (f(x), u(x)), as plain arrays: a curved score f, and a tamed profile u."""
+"""ProfileML's feature map φ(x) = (f(x), u(x)), as plain arrays: a curved score f, and a profile u."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from probml_core.arrays import Array, lengths_between
-from probml_core.borrowing import Borrowed
-from probml_core.pieces import in_pieces
-from probml_core.row_model import as_probabilities
+from probml_core.arrays import Array
+from probml_core.fitted.borrowing import Borrowed
+from probml_core.fitted.predictor import as_probabilities
+from probml_core.parallel import in_pieces
 
 # Bumps at these places multiply out to the kernel exp(−(u − u′)²/2), for any u up to 15 standard deviations.
 KNOTS = np.arange(-4.2, 4.3, 0.7)
 BUMP_HEIGHT = np.sqrt(0.7 * np.sqrt(2 / np.pi))
 BATCH_CELLS = 400_000
+
+
+def _lengths_between(A: Array, B: Array) -> Array:
+    """Euclidean distances in the arrays' own precision.
+
+    scikit-learn's and SciPy's work in double precision, and take 4 to 14 times as long on single.
+    """
+    squares = A @ B.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", A, A)[:, None]
+    squares += np.einsum("ij,ij->i", B, B)
+    return np.asarray(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
 
 
 def bumps(U: Array) -> Array:
@@ -34,7 +46,7 @@ class ProfileKernel:
     def reach(self, A: Array, B: Array) -> Array:
         """√3 times the weighted distance."""
         stretch = np.sqrt(3 * self.weights).astype(A.dtype)
-        return np.asarray(lengths_between(A * stretch, B * stretch))
+        return _lengths_between(A * stretch, B * stretch)
 
     def matern(self, A: Array, B: Array) -> Array:
         reach = self.reach(A, B)
@@ -51,7 +63,7 @@ class ProfileKernel:
         return features
 
     def flat(self, U: Array) -> Array:
-        """The same, with a row for each row."""
+        """The explicit features, of shape (n_rows, n_columns × (1 + n_knots))."""
         return self.explicit(U).reshape(len(U), -1)
 
     def __call__(self, A: Array, B: Array) -> Array:
@@ -65,8 +77,8 @@ def batch_size(U: Array, n_landmarks: int) -> int:
     return int(max(n_landmarks, BATCH_CELLS // (n_landmarks + len(KNOTS) * U.shape[1])))
 
 
-def tamed(X: Array, centre: Array, per_unit: Array) -> Array:
-    """The profile u. A constant column has a `per_unit` of 0."""
+def profile_of(X: Array, centre: Array, per_unit: Array) -> Array:
+    """The profile u: the asinh of the standardised columns, which draws in long tails. A constant column has a `per_unit` of 0."""
     U = X - centre
     U *= per_unit
     return np.asarray(np.arcsinh(U, out=U))
@@ -110,7 +122,7 @@ class ProfileMap:
         return [*["score"] * len(self.intercept), *(f"profile of {name}" for name in columns)]
 
     def profile(self, X: Array) -> Array:
-        return tamed(X, self.centre, self.per_unit)
+        return profile_of(X, self.centre, self.per_unit)
 
     def predict(self, X: Array) -> Array:
         """The score is itself a probability, or one for each class."""

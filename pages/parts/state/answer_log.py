@@ -8,7 +8,7 @@ from probml_core.tables.dataset import Dataset
 from probml_core.teaching.answers import MAX_ANSWERS, Answer, has_ids
 
 
-class Notebook:
+class AnswerLog:
     """Answers by id follow a file of the same name as it grows. Those by row number hold for the very same file."""
 
     def __init__(self, by_table: Mapping[str, tuple[Answer, ...]] | None = None) -> None:

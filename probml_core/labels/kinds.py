@@ -6,7 +6,7 @@ import numpy as np
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.soft_labels import is_known
+from probml_core.labels.arrays import is_known
 
 TWO_CLASSES = ("Negative", "Positive")
 ECOLOGICAL_FALLACY = (

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.drift import Census, Drift
-from probml_core.envelope import Envelope
 from probml_core.errors import InputError
-from probml_core.kinds import by_class
-from probml_core.label_range import LabelRange
-from probml_core.marks import Marks
-from probml_core.metric import IDENTITY, FittedMap
-from probml_core.pipeline_step import FittedStep
+from probml_core.fitted.metric import IDENTITY, FittedMap
+from probml_core.fitted.predictor import SavedPredictor
+from probml_core.labels.kinds import by_class
+from probml_core.model.drift import ColumnCounts, Drift
+from probml_core.model.envelope import Envelope
+from probml_core.model.label_range import LabelRange
+from probml_core.model.marks import Marks
+from probml_core.model.pipeline_step import FittedStep
+from probml_core.model.similar import PastCases
 from probml_core.progress import Callback
-from probml_core.row_model import SavedPredictor
-from probml_core.similar import PastCases
 from probml_core.tables.column import Treatment
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.intake import Cases, Intake
@@ -65,7 +65,7 @@ class Model(FittedStep):
         The id column, if training joined the rows that share it.
     scale : tuple of float or None
         The scores that the probabilities 0 and 1 stand for.
-    envelope, census
+    envelope, column_counts
         What new rows are checked against, one by one and as a batch. A metric-only model has neither.
     """
 
@@ -81,7 +81,7 @@ class Model(FittedStep):
     record: str | None = None
     scale: tuple[float, float] | None = None
     envelope: Envelope | None = None
-    census: Census | None = None
+    column_counts: ColumnCounts | None = None
 
     @property
     def components(self) -> Array:
@@ -202,7 +202,7 @@ class Model(FittedStep):
                 "ProfileML's distance is built on its score, which needs the rows or cluster centres that the model "
                 "holds. Save the whole model, or choose a linear method."
             )
-        return replace(self, row_model=None, label_range=None, envelope=None, census=None)
+        return replace(self, row_model=None, label_range=None, envelope=None, column_counts=None)
 
     @property
     def can_be_metric_only(self) -> bool:
@@ -229,7 +229,7 @@ class Model(FittedStep):
         """What it cannot check, if anything."""
         if self.row_model is None:
             return "This model is a metric only, so it cannot check for drift, unusual rows or numbers out of range."
-        if self.census is None:
+        if self.column_counts is None:
             return (
                 "This model is from an earlier release. It scores as before, but has no ranges or thresholds, cannot "
                 "check for drift, and marks rows by the few training rows that it holds. Fit it again to have those."
@@ -263,7 +263,7 @@ class Model(FittedStep):
 
     def drift(self, features: pd.DataFrame) -> Drift | None:
         """None if this model cannot tell."""
-        return self.census.compare(features, self.encoding) if self.census else None
+        return self.column_counts.compare(features, self.encoding) if self.column_counts else None
 
     def place(self, X: Array) -> Array:
         """The coordinates of encoded rows."""

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
 
-from probml_core.arrays import Array, lengths_between
-from probml_core.pieces import in_pieces
-from probml_core.row_model import BATCH_ROWS
+from probml_core.arrays import Array
+from probml_core.fitted.predictor import BATCH_ROWS
+from probml_core.parallel import in_pieces
 
 # The share of ordinary rows that each of the three checks may mark.
 FALSE_ALARMS = 0.005
@@ -74,7 +75,7 @@ class Envelope:
         landmarks = self._standardised(self.landmarks)
 
         def nearest(rows: slice) -> Array:
-            lengths = lengths_between(self._standardised(X[rows]), landmarks)
+            lengths = euclidean_distances(self._standardised(X[rows]), landmarks)
             least = lengths.min(axis=1)
             if not to_others:
                 return np.asarray(least)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
+from scipy.special import expit, softmax
+from sklearn.metrics.pairwise import euclidean_distances
 
-from probml_core.arrays import Array, lengths_between
-from probml_core.metric import FittedMap, Metric
-from probml_core.pieces import in_pieces
+from probml_core.arrays import Array
+from probml_core.fitted.metric import FittedMap, Metric
+from probml_core.parallel import in_pieces
 
 BATCH_ROWS = 1024
 
@@ -62,7 +64,7 @@ class KernelBasis:
             return np.sqrt(self.metric.pairwise_distances(X, self.landmarks))
         centre = (landmarks := self.metric.transform(self.landmarks)).mean(axis=0)
         points, landmarks = self.metric.transform(X) - centre, landmarks - centre
-        lengths = lengths_between(points, landmarks)
+        lengths = euclidean_distances(points, landmarks)
         rows, near = np.nonzero(lengths < 0.01 * np.linalg.norm(landmarks, axis=1))
         lengths[rows, near] = np.linalg.norm(points[rows] - landmarks[near], axis=1)
         return lengths
@@ -106,8 +108,6 @@ class RowModel:
 
 
 def from_logits(logits: Array) -> Array:
-    from scipy.special import expit, softmax  # It is slow to import, and most saved models do without.
-
     return np.asarray(expit(logits) if logits.ndim == 1 else softmax(logits, axis=1))
 
 

@@ -1,8 +1,9 @@
 """Labels as arrays: of shape (n_rows,) for one probability, and (n_rows, n_classes) for three classes or more."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from probml_core.arrays import Array, lengths_between
+from probml_core.arrays import Array
 
 
 def is_known(labels: Array) -> Array:
@@ -45,4 +46,4 @@ def as_points(labels: Array, ordered: bool = False) -> Array:
 
 def gaps_between(first: Array, second: Array) -> Array:
     """Of shape (n_first, n_second), from points."""
-    return np.abs(first[:, None] - second) if first.ndim == 1 else lengths_between(first, second).round(7)
+    return np.abs(first[:, None] - second) if first.ndim == 1 else cdist(first, second).round(7)

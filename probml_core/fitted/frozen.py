@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from probml_core.arrays import Array
-from probml_core.metric import IDENTITY, FittedMap, Mahalanobis, distances_after
-from probml_core.row_model import Predictor, Predicts
+from probml_core.fitted.metric import IDENTITY, FittedMap, Mahalanobis, distances_after
+from probml_core.fitted.predictor import Predictor, Predicts
 
 
 @dataclass(eq=False)
@@ -55,7 +55,7 @@ class Frozen:
 
 
 @dataclass(frozen=True, eq=False)
-class Recalled:
+class RowLookup:
     """Of a method that is no matrix, the `coordinates` and `predictions` that it gave the rows X, and no others."""
 
     X: Array

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.kinds import ROWS, SHARES, Kind
-from probml_core.panel import Panel
-from probml_core.soft_labels import as_columns, as_points, by_row, is_known, one_hot
+from probml_core.labels.arrays import as_columns, as_points, by_row, is_known, one_hot
+from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.panel import Panel
 from probml_core.wording import counted
 
 

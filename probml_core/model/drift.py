@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import lgamma
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from probml_core.arrays import Array
 from probml_core.tables.encoding import Encoding
@@ -19,8 +19,6 @@ FALSE_ALARMS = 0.05
 # Cohen's h, as from 50% to 60% or from 5% to 10%. In a large batch even a change that cannot matter is significant.
 LEAST_EFFECT = 0.2
 FEW_ROWS = 30
-# At such an effect, each term of a tail is well below the last.
-MAX_TERMS = 2000
 # Larger clumps, such as hospitals, would hide any drift, and a new one that differs is worth knowing of.
 MOST_CLUMPING = 3.0
 
@@ -57,7 +55,7 @@ class Drift:
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ColumnCounts:
     """Counts of the training rows.
 
     Attributes
@@ -97,22 +95,13 @@ class Census:
         asked["batch"] = asked["yes"] / (asked["yes"] + asked["no"])
         asked["effect"] = 2 * np.abs(np.arcsin(np.sqrt(asked["batch"])) - np.arcsin(np.sqrt(asked["training"])))
         large = asked[asked["effect"] >= LEAST_EFFECT]
-        tables = (large[["yes", "no", "old_yes", "old_no"]] / self.clumping).round().to_numpy(int)
-        large = large.assign(p_value=2 * len(asked) * np.array([fisher_tail(*table) for table in tables]))
+        yes, no, old_yes, old_no = (large[["yes", "no", "old_yes", "old_no"]] / self.clumping).round().to_numpy(int).T
+        drawn = yes + no + old_yes + old_no, yes + old_yes, yes + no
+        own_tail = np.minimum(hypergeom.cdf(yes, *drawn), hypergeom.sf(yes - 1, *drawn))
+        large = large.assign(p_value=2 * len(asked) * own_tail)
         clear = large[large["p_value"] < FALSE_ALARMS].sort_values(["p_value", "effect"], ascending=[True, False])
         changes = clear.drop_duplicates("column", ignore_index=True)
         return Drift(changes[["column", "values", "training", "batch", "p_value"]], len(features))
-
-
-def fisher_tail(a: int, b: int, c: int, d: int) -> float:
-    """The chance of a table [[a, b], [c, d]] this uneven or more, on its own side. SciPy is slow to import."""
-    if a * d < b * c:
-        a, b, c, d = b, a, d, c
-    steps = np.arange(min(b, c, MAX_TERMS), dtype=float)
-    ratios = (b - steps) * (c - steps) / ((a + steps + 1) * (d + steps + 1))
-    margins = sum(lgamma(count + 1) for count in (a + b, c + d, a + c, b + d))
-    first = margins - sum(lgamma(count + 1) for count in (a, b, c, d, a + b + c + d))
-    return float(np.exp(first) * (1 + np.cumprod(ratios).sum()))
 
 
 def _ask(features: pd.DataFrame, encoding: Encoding, cuts: Array) -> pd.DataFrame:

@@ -1,7 +1,6 @@
-"""The past cases nearest to a new one, and how near that is."""
+"""The list of the past cases that are nearest to each new one."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from numbers import Integral
 from typing import NamedTuple
 
@@ -10,58 +9,17 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.metric import MAPPED
-from probml_core.nearest import Search
+from probml_core.model.nearest import NeighbourIndex
 from probml_core.tables.intake import Intake
 from probml_core.tables.limits import check_shape
 from probml_core.tables.table import Table
 from probml_core.wording import counted
 
-MAX_DISTANCES = 100_000_000
-SAMPLED_ROWS = 1500
-# Nothing is close to a case whose nearest lies farther than that of this share of the past cases.
-LONELY = 0.99
-
-
-class Past:
-    """Past cases in a metric's space, where squared Euclidean distance is d. A row of NaN is never a match."""
-
-    def __init__(self, points: Array) -> None:
-        self._rows = np.flatnonzero(~np.isnan(points).any(axis=1))
-        self._points = points if len(self._rows) == len(points) else points[self._rows]
-        self._sample = self._points[np.random.default_rng(0).permutation(len(self._rows))[:SAMPLED_ROWS]]
-        self._search = Search(self._points)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def nearest(self, points: Array, count: int) -> tuple[Array, Array]:
-        """The rows and their distances, each of shape (n_points, count), nearest first. Ties go to the earlier row."""
-        places, distances = self._search.nearest(points, min(count, len(self)))
-        return self._rows[places], distances
-
-    def closeness(self, distances: Array) -> Array:
-        """The percentage of pairs of past cases that lie farther apart."""
-        if not len(pairs := self._pair_distances):
-            return np.full(np.shape(distances), np.nan)
-        return np.asarray(100 * (1 - np.searchsorted(pairs, distances + 1e-12 * pairs[-1], "right") / len(pairs)))
-
-    @cached_property
-    def lonely_distance(self) -> float:
-        """Copies of a case do not count as its nearest, or in a table of many copies nothing new would be close."""
-        asked = self._sample[: max(200, MAX_DISTANCES // len(self))]
-        gaps = self._search.nearest(asked, 1, beyond=1e-12 * self._pair_distances.max(initial=0))[1]
-        return float(np.quantile(gaps, LONELY, method="higher"))
-
-    @cached_property
-    def _pair_distances(self) -> Array:
-        return np.sort(MAPPED.pairwise_distances(self._sample)[np.triu_indices(len(self._sample), 1)])
-
 
 class PastCases(NamedTuple):
     """With the cells that a match lists. `id` is the column that `ids` are from."""
 
-    among: Past
+    among: NeighbourIndex
     id: str | None
     ids: Array
     cells: pd.DataFrame
@@ -89,7 +47,7 @@ class PastCases(NamedTuple):
                 cases.check_any_usable()
         except InputError as error:
             raise InputError(f"Past cases: {error}") from error
-        return cls(Past(places), id, pd.concat(ids).to_numpy(), pd.concat(listed), notes)
+        return cls(NeighbourIndex(places), id, pd.concat(ids).to_numpy(), pd.concat(listed), notes)
 
     def matches(self, cases: pd.DataFrame, points: Array, count: int) -> tuple[pd.DataFrame, list[str]]:
         """With notes on what is lacking."""
@@ -102,7 +60,7 @@ class PastCases(NamedTuple):
 
 
 def list_matches(
-    cases: pd.DataFrame, points: Array, past: Past, past_ids: Array, past_cells: pd.DataFrame, count: int
+    cases: pd.DataFrame, points: Array, past: NeighbourIndex, past_ids: Array, past_cells: pd.DataFrame, count: int
 ) -> pd.DataFrame:
     """A row for each case and rank: the case's own columns, the match, and the match's cells.
 

@@ -1,0 +1,1 @@
+"""Fitted metrics and predictors as plain arrays: what a learner gives, and what a model keeps."""
