@@ -97,8 +97,7 @@ def figure_6(folder):
 def figure_7(folder):
     splits = (make_split(in_random_groups(folder, "ionosphere", 8), 0.5, seed, 48).train for seed in range(3))
     histories = [
-        GrML().fit(rows.X, rows.labels, rows.targets.groups).history_.assign(split=k)
-        for k, rows in enumerate(splits, 1)
+        GrML().fit(rows.X, rows.labels, rows.targets.cases).history_.assign(split=k) for k, rows in enumerate(splits, 1)
     ]
     results = pd.concat(histories)
     show("Figure 7: GrML's last iteration", results.groupby("split").last().astype(str))

@@ -83,7 +83,7 @@ def shares(folder):
     ionosphere = by_table.loc["ionosphere", 4]["pair_auc"]
     target("GrML's gain in pair AUC, Ionosphere in fours", ionosphere["grml"] - ionosphere["euclidean"], least=0.05)
     splits = (make_split(in_random_groups(folder, "ionosphere", 4), 0.5, seed).train for seed in range(REPEATS))
-    last = [GrML().fit(rows.X, rows.labels, rows.targets.groups).history_["kl_divergence"].iloc[-1] for rows in splits]
+    last = [GrML().fit(rows.X, rows.labels, rows.targets.cases).history_["kl_divergence"].iloc[-1] for rows in splits]
     target("  its largest final KL divergence", max(last), most=1e-6)
     for score, least in zip(scores[:3], (0.70, mean.loc["euclidean", "knn_accuracy"], 0.845), strict=True):
         target(f"ProportionML's {score}", mean.loc["proportion", score], least=least)

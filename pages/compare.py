@@ -16,7 +16,7 @@ from probml_core.studies.runner import tidy
 space = workspace()
 header("Compare", space)
 settings, view = st.columns([1, 3], gap="large")
-kind, conditions, seen = space.dataset.kind, space.conditions, space.clean_split.train.labelled()
+kind, conditions, seen = space.dataset.targets, space.conditions, space.clean_split.train.labelled()
 
 with settings:
     methods = choose_methods(space, designs.suiting(designs.COMPARED_BY_DEFAULT, kind), kind, "compare")
@@ -31,7 +31,7 @@ with settings:
     )
     repeats = choose_repeats(space, 5, "compare")
     study = designs.comparison(methods, picked, len(seen), repeats, conditions) if picked else None
-    if kind.classes:
+    if kind.class_names:
         st.caption("Methods that take only one class against the rest are not offered.")
     running = run_buttons(space, study, "comparison", "Compare")
 
@@ -64,7 +64,7 @@ if not running:
     with settings:
         st.divider()
         results = tidy(job.updates)
-        scores = findings.available_scores(results)
+        scores = findings.available_scores(last, results)
         best_first = findings.ranking(results, scores[0], last.scenarios[-1].train_size)["method"] if scores else []
         usable = [name for name in dict.fromkeys([*best_first, *last.methods]) if METHODS[name].maps_new_rows]
         name = st.selectbox("Take one further", usable, format_func=lambda name: METHODS[name].title)

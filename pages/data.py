@@ -97,18 +97,18 @@ with view:
             st.info("  \n".join(map(sentence, notes)), icon=":material/info:")
         next_step("teach", "label the first cases")
     else:
-        if dataset.kind.counted:
+        if dataset.targets.is_counted:
             show_counted_rates(space)
             st.divider()
         answer(describe_data(split))
-        if not dataset.kind.counted and st.button(
+        if not dataset.targets.is_counted and st.button(
             "Learn it, and show the map", type="primary", icon=":material/scatter_plot:"
         ):
             if space.run is None:
                 space.start_training()
             st.switch_page(page_file("explore"))
-        unit = f"{dataset.kind.case.title()}s"
-        histogram = label_histogram(label_values(split), dataset.kind.title, unit, 210, dataset.kind.classes)
+        unit = f"{dataset.targets.case.title()}s"
+        histogram = label_histogram(label_values(split), dataset.targets.title, unit, 210, dataset.targets.class_names)
         plot(histogram, "Histogram of the labels")
         if space.conditions.noise:
             st.caption("This page shows the clean labels. The noise is added to a copy, for training.")
@@ -123,7 +123,7 @@ with view:
             show = st.warning if dataset.second and not dataset.targets.labelled.all() else st.info
             show("  \n".join(map(sentence, dataset.notes)), icon=":material/info:")
         if (unmatched := dataset.unmatched) is not None and len(unmatched):
-            what = counted(len(unmatched), "unequal precinct" if dataset.kind.counted else "unmatched key")
+            what = counted(len(unmatched), "unequal precinct" if dataset.targets.is_counted else "unmatched key")
             download_csv(f"Download {what}", "unmatched.csv", lambda: unmatched)
         next_step("train", "choose a method, and see whether it helps")
     if ready:
@@ -131,6 +131,6 @@ with view:
         preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
         if split and not problem:
             # No column's name ends in a space, so this one is never taken.
-            preview.insert(0, "Label ", dataset.kind.in_one_column(split.all_labels()[:PREVIEW_ROWS]))
+            preview.insert(0, "Label ", dataset.targets.in_one_column(split.all_labels()[:PREVIEW_ROWS]))
         st.caption(f"The first {len(preview)} of {len(shown):,} rows")
         st.dataframe(preview, height=240, hide_index=True, placeholder="", alt="The table's first rows")

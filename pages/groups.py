@@ -14,13 +14,14 @@ from pages.parts.state.visitors import workspace
 from probml_core.figures.labels import label_histogram
 from probml_core.inspection import informative
 from probml_core.inspection.summary import label_values
+from probml_core.labels.shares import GroupShares
 from probml_core.tables.keys import keys_of
 
 space = workspace()
 header("Groups", space)
 dataset = space.dataset
-has_shares = not dataset.kind.labels_each_row
-if dataset.kind.counted:
+has_shares = not dataset.targets.labels_each_row
+if dataset.targets.is_counted:
     show_counted_rates(space)
     st.divider()
     show_group_estimates(space, choose_class(space, "Class to follow"))
@@ -65,21 +66,27 @@ with view:
         answer(
             f"Keeping only a share for each of {len(groups):,} groups would lose {lost:.0%} of the labels' variance."
         )
-    plot(label_histogram(shares, "Group share", "Groups", 220, dataset.kind.classes), "Histogram of the group shares")
+    plot(
+        label_histogram(shares, "Group share", "Groups", 220, dataset.targets.class_names),
+        "Histogram of the group shares",
+    )
     if space.conditions.noise:
         st.caption(
             "The training groups' shares include the noise." if has_shares else "This page uses the clean labels."
         )
 
+are_grouped = isinstance(targets, GroupShares)
 # Random groups can be dealt only from labels of single rows.
-row_labels = targets.labels if targets.groups is None else targets.truth
-names = ["Group size", *["Spread of shares"] * (row_labels is not None), "Pairs", *["Estimates"] * has_shares]
+row_labels = targets.truth if are_grouped else targets.labels
+has_row_labels = not np.isnan(row_labels).all()
+offered = {"Group size": True, "Spread of shares": has_row_labels, "Pairs": True, "Estimates": has_shares}
+names = [name for name, is_offered in offered.items() if is_offered]
 name, tab = open_tab(space, "groups", names)
 with tab:
     if name == "Group size":
-        are_given = targets.groups is not None or bool(column)
-        show_informative_groups(groups if are_given else None, row_labels, float(np.nanmean(targets.labels)), eta)
-    elif name == "Spread of shares" and row_labels is not None:
+        given = groups if are_grouped or column else None
+        show_informative_groups(given, row_labels if has_row_labels else None, float(np.nanmean(targets.labels)), eta)
+    elif name == "Spread of shares":
         show_sizes_side_by_side(row_labels)
     elif name == "Pairs":
         show_pair_shares(groups, population=not has_shares or split.train.targets.population)

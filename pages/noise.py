@@ -9,7 +9,7 @@ from probml_core.studies.noise import NOISE_KINDS
 space = workspace()
 header("Noise", space)
 views = {"Add noise": show_preview, "How bad can it get?": show_sweep}
-if NOISE_KINDS["raters"].suits(space.dataset.kind):
+if NOISE_KINDS["raters"].suits(space.dataset.targets):
     views["More rows or more raters?"] = show_budget
 name, tab = open_tab(space, "noise", list(views))
 with tab:

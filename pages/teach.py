@@ -25,7 +25,7 @@ views = {
     "Experts": show_experts,
     "Answers": show_answers,
 }
-if not space.dataset.kind.labels_each_row:
+if not space.dataset.targets.labels_each_row:
     del views["Label a case"]
 if space.dataset.targets.labelled.all():
     space.open_tabs.setdefault("teach", "Judge a pair")

@@ -39,7 +39,7 @@ with settings:
     overlay = kept(space, "overlay", False).show(st.toggle, "Overlay earlier runs", disabled=not earlier)
     if run:
         st.caption(f"It took {run.seconds:.1f} s.")
-        if not space.dataset.kind.counted:
+        if not space.dataset.targets.is_counted:
             widgets.next_step("explore", "see the map")
 
 

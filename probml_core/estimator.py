@@ -112,12 +112,12 @@ class MetricModel(TransformerMixin, BaseEstimator):
         """
         dataset = self._dataset(frame := pd.DataFrame(X), y, groups)
         if sample_weight is not None:
-            if not dataset.kind.labels_each_row or len(dataset.targets) != len(frame):
+            if not dataset.targets.labels_each_row or len(dataset.targets) != len(frame):
                 raise InputError("sample_weight is for a label in each row, and not for shares or joined rows.")
             weights = check_weights(sample_weight, len(frame))
-            targets = replace(dataset.targets.without_labels(weights == 0), weights=weights)
+            targets = replace(dataset.targets.without_labels(weights == 0), votes=weights)
             dataset = replace(dataset, targets=targets)
-        method = self.method or RECOMMENDED[dataset.kind].name
+        method = self.method or RECOMMENDED[dataset.targets.case].name
         if method not in (names := [name for name, each in METHODS.items() if each.can_be_saved]):
             raise InputError(f"The method {quoted(method)} is none that can be saved. Choose from {listed(names, 40)}.")
         if not 0 < self.held_out < 1:

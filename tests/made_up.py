@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from probml_core.evaluation.rows import Rows
-from probml_core.labels.targets import GroupShares, Targets
+from probml_core.labels.shares import GroupShares
+from probml_core.labels.targets import Targets
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Parties
@@ -29,10 +30,14 @@ def dataset_of(frame, label, second=None, **roles):
     )
 
 
-def rows_of(X, labels, **fields):
-    if (groups := fields.get("groups")) is None:
+def rows_of(X, labels, groups=None, **fields):
+    if groups is None:
         return Rows(np.arange(len(X)), X, Targets.of(labels, **fields))
-    return Rows(np.arange(len(X)), X, GroupShares.of(labels, group_names=groups.astype(str).astype(object), **fields))
+    return Rows(
+        np.arange(len(X)),
+        X,
+        GroupShares.of(labels, cases=groups, group_names=groups.astype(str).astype(object), **fields),
+    )
 
 
 def changed(holder, labels=None, **fields):

@@ -206,7 +206,7 @@ def test_an_oversized_array_is_refused_before_it_is_unpacked(model, member, monk
 def test_a_profile_model_is_the_learner_and_cannot_be_metric_only(profile_run):
     model, dataset = from_bytes(to_bytes(fit_model(profile_run))), profile_run.split.dataset
     X = model.encoding.transform(dataset.features)
-    learner = METHODS["profile"].build(**profile_run.parameters).fit(X, dataset.labels, dataset.targets.weights)
+    learner = METHODS["profile"].build(**profile_run.parameters).fit(X, dataset.labels, dataset.targets.votes)
     scored = model.apply_table(dataset.table)[0]
     np.testing.assert_allclose(scored.filter(regex=r"^z\d"), learner.transform(X), atol=1e-9)
     np.testing.assert_allclose(scored["predicted_probability"], learner.predict(X), atol=1e-9)

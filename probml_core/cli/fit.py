@@ -61,14 +61,14 @@ def fit(output: Path, **flags: Any) -> None:
     dataset = dataset_from(flags)
     feedback = feedback_from(flags, dataset)
     dataset = dataset.with_votes(feedback.votes)
-    rates = _rates(dataset, flags["cells"]) if dataset.kind.counted else None
+    rates = _rates(dataset, flags["cells"]) if dataset.targets.is_counted else None
     if rates:
         words = " ".join([rates.headline, *rates.warnings])
         tell(f"{words}\n\n{rates.in_words().to_string(index=False)}\n\n{ABOUT_RANGES}\n")
         if noise:
             tell("Those rates are from the clean totals. The noise is for the metric below.\n")
-    kind = NOISE_KINDS[noise.kind].labels_after(dataset.kind) if noise else dataset.kind
-    method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[kind].name)]
+    kind = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
+    method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[kind.case].name)]
     if flags["metric_only"] and not method.linear:
         raise InputError(
             f"{method.title}'s metric holds training rows. Leave out --metric-only, or choose a linear method."
@@ -109,7 +109,7 @@ def _describe(run: Run) -> str:
 
 
 def _findings(run: Run, model: Model) -> dict[str, Any]:
-    neighbours = None if run.split.dataset.kind.counted else run.advice.outcome
+    neighbours = None if run.split.dataset.targets.is_counted else run.advice.outcome
     against = {"neighbours": neighbours, "ordering": run.verdict.outcome}
     return {"columns": model.encoding.columns, "against_euclidean": against, **model.about}
 

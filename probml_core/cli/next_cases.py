@@ -16,6 +16,7 @@ from probml_core.model_file import load_model
 from probml_core.tables.export import to_csv
 from probml_core.tables.formats.cells import is_missing
 from probml_core.tables.reading import read_table
+from probml_core.tables.votes import describe_answers
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Answer, case_names, label_name, read_answers
 from probml_core.teaching.cases import CaseChooser, most_telling_for, question_list
@@ -43,7 +44,7 @@ def _check_holds_no_answers(output: Path) -> None:
 
 def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
     dataset = dataset_from(flags)
-    if not dataset.kind.labels_each_row:
+    if not dataset.targets.labels_each_row:
         raise InputError("This table's labels are shares of groups, so no single case can be labelled. Judge pairs.")
     feedback = feedback_from(flags, dataset)
     chooser = CaseChooser(dataset, flags["held_out"], flags["seed"], stable=flags["stable_split"])
@@ -51,7 +52,7 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
     if not len(pool):
         other = "leave out" if flags["more_votes"] else "for cases that have a label, add"
         raise InputError(f"No case is left to ask about. Add rows, or {other} --more-votes.")
-    click.echo(f"An answer is {dataset.ballot.describe()}.", err=True)
+    click.echo(f"An answer is {describe_answers(dataset.targets)}.", err=True)
     rows = chooser.next_rows(feedback.votes, pool, count)
     return question_list(dataset.table, rows, case_names(dataset), label_name(dataset), flags["expert"])
 

@@ -9,9 +9,16 @@ from probml_core.studies import findings
 from probml_core.studies.cluster import run_on_cluster
 from probml_core.studies.results_file import ResultsFile
 from probml_core.studies.runner import run_locally
+from probml_core.studies.study import Study
+from probml_core.wording import counted
+
+OUTDATED = "An earlier release wrote this file, and scored some labels differently. Its results are shown as they are."
 
 
 def complete(file: ResultsFile, flags: Flags) -> None:
+    if file.is_outdated:
+        click.echo(f"Note: {OUTDATED}", err=True)
+        return
     missing, total = file.missing(), len(file.study.cells())
     click.echo(f"{len(missing):,} of {total:,} fits are still to do.", err=True)
     if flags["scheduler"]:
@@ -22,10 +29,20 @@ def complete(file: ResultsFile, flags: Flags) -> None:
         pass
 
 
-def leading_score(results: pd.DataFrame) -> str:
-    """Also warns of the fits that failed."""
+def refusal_to_extend(file: ResultsFile) -> str:
+    """Empty if the file holds the whole study."""
+    if not (missing := file.missing()):
+        return ""
+    return (
+        f"The file lacks {counted(len(missing), 'fit')} of this study, and none can be added to an earlier release's "
+        "results. It is left as it is. Name a new file to run them all."
+    )
+
+
+def leading_score(study: Study, results: pd.DataFrame) -> str:
+    """The score to report by. It also warns of the fits that failed."""
     for failure in findings.failures(results):
         click.echo(f"Warning: {failure}", err=True)
-    if not (scores := findings.available_scores(results)):
+    if not (scores := findings.available_scores(study, results)):
         raise click.ClickException("No fit gave a score. See the warnings above.")
     return scores[0]

@@ -40,8 +40,8 @@ class Advice:
     @classmethod
     def of(cls, standing: Standing, targets: Targets) -> Self:
         """`targets` are those of the held-out rows."""
-        predicts = _by_a_margin(standing.gain(targets.kind.error, None))
-        if targets.kind.counted and (line := _predicting(standing, targets.kind.error)):
+        predicts = _by_a_margin(standing.gain(targets.error, None))
+        if targets.is_counted and (line := _predicting(standing, targets.error)):
             return cls(predicts, OF_TOTALS[predicts], {"Predicting": line}, predicts != "better")
         outcome = standing.gain("outcome", EUCLIDEAN).outcome
         if outcome == "better" and standing.gain("outcome", None).outcome != "better":
@@ -49,8 +49,8 @@ class Advice:
         lines = {
             "Neighbours": _neighbours(standing),
             "Plain rivals": _rivals(standing, targets),
-            "Predicting": _predicting(standing, targets.kind.error),
-            "The earlier model": _against_afresh(standing, targets.kind.error),
+            "Predicting": _predicting(standing, targets.error),
+            "The earlier model": _against_afresh(standing, targets.error),
             "The rarer class": _rarer_class(standing, targets),
         }
         lines = {title: line for title, line in lines.items() if line}
@@ -83,7 +83,7 @@ def _neighbours(standing: Standing) -> str:
 
 
 def _rivals(standing: Standing, targets: Targets) -> str:
-    gains = {name: standing.gain(targets.kind.ordering, name) for name in standing.rivals}
+    gains = {name: standing.gain(targets.ordering, name) for name in standing.rivals}
     if not gains or any(np.isnan(gain.low) for gain in gains.values()):
         return ""
     unbeaten = [name for name, gain in gains.items() if gain.outcome != "better"]
@@ -135,7 +135,7 @@ def _rarer_class(standing: Standing, targets: Targets) -> str:
     if np.isnan(share.gain) or (usual := standing.values("rare_share")[1]) > MAX_RARE_SHARE:
         return ""
     guessed = "likeliest classes" if targets.class_names else "labels cut at 0.5"
-    classes = guessed if targets.truth is None else "true classes"
+    classes = "true classes" if targets.has_truth else guessed
     table, warning = standing.table(), ""
     if "worse" in (share.outcome, outcome.outcome):
         warning = " For these cases, prefer Euclidean distance."

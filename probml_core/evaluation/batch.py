@@ -32,7 +32,7 @@ from probml_core.model.marks import Marks, describe_unusual
 from probml_core.tables.dataset import MIN_LABELLED_ROWS, Setup
 from probml_core.tables.export import records
 from probml_core.tables.labels import Label
-from probml_core.tables.sources import Labels
+from probml_core.tables.sources import LabelsRead
 from probml_core.tables.table import Table
 from probml_core.tables.totals import as_people
 from probml_core.wording import counted, quoted
@@ -143,7 +143,7 @@ def evaluate(
         return replace(found, why_no_scores=f"There are no scores. {error}")
     marks = model.marks(replace(model.intake, record=None).read(arranged))
     found = _unlabelled(model, marks)
-    if labels.targets.kind.counted:
+    if labels.targets.is_counted:
         usable = np.flatnonzero(marks.cases.usable)
         people = as_people(marks.cases.features.iloc[usable], labels.targets.take(usable))
         found = replace(found, n_rows=len(people), n_unusual=None, drift=model.drift(people), noun="precinct")
@@ -158,7 +158,7 @@ def _unlabelled(model: Model, marks: Marks) -> Evaluation:
     return Evaluation(int(cases.usable.sum()), n_unusual, model.drift(cases.features[cases.usable]), notes)
 
 
-def _with_scores(found: Evaluation, model: Model, marks: Marks, labels: Labels) -> Evaluation:
+def _with_scores(found: Evaluation, model: Model, marks: Marks, labels: LabelsRead) -> Evaluation:
     cases = marks.cases
     rows = Rows(np.arange(len(cases.X)), cases.X, labels.targets).take(cases.usable & labels.targets.labelled)
     if len(rows) < MIN_LABELLED_ROWS:
@@ -167,11 +167,11 @@ def _with_scores(found: Evaluation, model: Model, marks: Marks, labels: Labels) 
     if not np.ptp(rows.X, axis=0).any():
         return replace(found, why_no_scores="There are no scores, since all the labelled rows have the same values.")
     notes, predictions = _note_overlap(model, rows.X), None
-    if labels.scale and not model.scale:
+    if labels.targets.scale and not model.scale:
         notes.append("The model does not record its score's scale, so only the metric is scored, and no prediction.")
     elif model.row_model:
         predictions = model.row_model.predict(rows.X)
-    mean_label = np.mean(rows.labels, axis=0)
+    mean_label = rows.targets.mean_label
     if np.shape(saved := model.about.get("mean_label", ())) == np.shape(mean_label):
         mean_label = saved
     elif predictions is not None:
@@ -197,7 +197,7 @@ def _score(usual: Rows, rows: Rows, points: Array, predictions: Array | None) ->
     """The scores that need no training rows. `usual` stands in for those, with their mean label."""
     placed = replace(rows, X=points)
     tallies, scores = Lists(usual, rows).tallies(MAPPED, usual, placed), {"pair_auc": pair_auc(MAPPED, placed)}
-    if (kind := rows.targets.kind).labels_each_row:
+    if (kind := rows.targets).labels_each_row:
         tallies[kind.ordering] = triplet_tally(MAPPED, usual, placed, SCORED_TRIPLETS)
     if predictions is not None:
         tallies[kind.error] = error_tally(predictions, usual, rows)
@@ -219,7 +219,7 @@ def _beside_saved(standing: Standing, model: Model, usual: Rows, rows: Rows) -> 
 
 
 def _coverage(model: Model, marks: Marks, rows: Rows, predictions: Array) -> float | None:
-    if model.label_range is None or not rows.targets.kind.labels_each_row:
+    if model.label_range is None or not rows.targets.labels_each_row:
         return None
     (low, high), is_unusual = model.label_range.around(predictions), marks.unusual.iloc[rows.index].to_numpy(bool)
     is_covered = ((low - 1e-9 <= rows.labels) & (rows.labels <= high + 1e-9))[~is_unusual]
@@ -228,7 +228,7 @@ def _coverage(model: Model, marks: Marks, rows: Rows, predictions: Array) -> flo
 
 def _note_decline(scores: pd.DataFrame, targets: Targets, predictions: Array) -> list[str]:
     """Labels can move where no column drifts."""
-    now, before = scores.reindex([targets.kind.error])[[LEARNED, "saved"]].iloc[0]
+    now, before = scores.reindex([targets.error])[[LEARNED, "saved"]].iloc[0]
     if not now > NOTABLE_DECLINE * before:
         return []
     labels, predicted = (as_columns(targets.by_case(each)).mean(axis=0) for each in (targets.labels, predictions))

@@ -13,7 +13,7 @@ from probml_core.tables.dataset import Setup, arranged, read_labels
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.labels import Answers, Label, NoLabel, Probability, Score
 from probml_core.tables.saved_setup import recall
-from probml_core.tables.sources import Labels
+from probml_core.tables.sources import LabelsRead
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
 from probml_core.wording import listed
@@ -39,7 +39,7 @@ def holds_totals(model: Model, table: Table) -> bool:
     return bool(saved and any(map(table.find, saved.people)) and not table.find(CATEGORY))
 
 
-def read_batch(model: Model, table: Table, setup: Setup | None, second: Table | None) -> tuple[Table, Labels]:
+def read_batch(model: Model, table: Table, setup: Setup | None, second: Table | None) -> tuple[Table, LabelsRead]:
     """A row for each case, and the labels. Raises where there are none to score."""
     if setup is None or isinstance(setup.label, NoLabel):
         raise InputError("The model does not say where its label is. Name it to probml evaluate, as for training.")
@@ -53,17 +53,17 @@ def read_batch(model: Model, table: Table, setup: Setup | None, second: Table | 
     labels = read_labels(tables.table, setup, tables.second, to_learn_from=False)
     targets = _on_scale(labels, model)
     if known := model.classes or tuple(model.about.get("two_classes", ())):
-        targets = _with_classes(targets, targets.class_names or labels.steps * setup.has_classes, known)
+        targets = _with_classes(targets, tuple(targets.choices) if setup.has_classes else (), known)
     elif targets.class_names:
         raise InputError("These labels have several classes, and the model one probability. Name one class.")
     return tables.table, replace(labels, targets=targets.after_split(np.random.default_rng(0), "group "))
 
 
-def _on_scale(labels: Labels, model: Model) -> Targets:
+def _on_scale(labels: LabelsRead, model: Model) -> Targets:
     """A score is read from its own lowest to its own highest, which need not be the model's."""
-    if not (labels.scale and model.scale):
+    if not (labels.targets.scale and model.scale):
         return labels.targets
-    scores = labels.scale[0] + np.ptp(labels.scale) * labels.values
+    scores = labels.targets.scale[0] + np.ptp(labels.targets.scale) * labels.targets.labels
     return labels.targets.with_labels((scores - model.scale[0]) / np.ptp(model.scale))
 
 
@@ -77,6 +77,8 @@ def _with_classes(targets: Targets, names: tuple[str, ...], classes: tuple[str, 
             f"{listed(classes, 12)}. Spell them alike."
         )
     numbers = np.array([known.index(name) for name in own])
-    truth = None if targets.truth is None else one_hot(targets.truth, len(own)) @ numbers
+    truth = one_hot(targets.truth, len(own)) @ numbers
     probabilities = targets.probabilities @ np.eye(len(known))[numbers]
-    return replace(targets, probabilities=probabilities, truth=truth, class_names=classes if len(known) > 2 else ())
+    return replace(
+        targets, probabilities=probabilities, truth=truth, class_names=classes if len(known) > 2 else (), steps={}
+    )

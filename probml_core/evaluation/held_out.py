@@ -63,9 +63,9 @@ class HeldOut:
     def score(self, predictor: Predictor | None = None, triplets: int = SCORED_TRIPLETS) -> Scored:
         """Every score that these rows allow, on about this many triplets. Predictions need the `predictor`."""
         sampled = self if self.originals else replace(self, train=self.train.enough_to_score())
-        mapped, kind = sampled.mapped(), self.test.targets.kind
+        mapped, kind = sampled.mapped(), self.test.targets
         scored = mapped.metric, mapped.train, mapped.test
-        tallies = {kind.ordering: ORDERINGS[kind](*scored, triplets), **sampled.lists().tallies(*scored)}
+        tallies = {kind.ordering: ORDERINGS[kind.case](*scored, triplets), **sampled.lists().tallies(*scored)}
         scores, predictions = class_scores(*scored), None
         if predictor:
             predictions = predictor.predict(self.test.X)
@@ -75,4 +75,4 @@ class HeldOut:
 
 
 def fit_predictor(metric: Metric, rows: Rows) -> Predictor:
-    return fit_row_model(metric, rows.X, rows.labels, rows.targets.groups, rows.targets.weights)
+    return fit_row_model(metric, rows.X, rows.labels, **rows.targets.predictor_arguments())

@@ -20,7 +20,7 @@ MAX_ROWS = 1000
 class Lists:
     """Held-out rows, each with the rows that could be on its list: other held-out ones, or with `past` training ones.
 
-    Rows that have one label between them are never each other's neighbours.
+    Rows that share a label or a patient are never each other's neighbours.
     """
 
     def __init__(self, train: Rows, test: Rows, *, past: bool = False) -> None:
@@ -28,8 +28,9 @@ class Lists:
         self._offered = _sample(train) if past else self._asking
         asking, offered = test.take(self._asking), (train if past else test).take(self._offered)
         self._cv_groups, standardiser = asking.targets.cv_groups, Standardiser(train.labelled().X)
-        self._allowed = past | (asking.targets.cases[:, None] != offered.targets.cases)
-        self._length = min(N_LISTED, int(self._allowed.sum(axis=1).min(initial=2 * N_LISTED)) // 2) * bool(len(asking))
+        self._allowed = asking.targets.may_be_neighbours(offered.targets)
+        fewest_candidates = self._allowed.sum(axis=1).min() if len(asking) else 0
+        self._length = min(N_LISTED, fewest_candidates // 2)
         if not self._length:
             return
         plain = euclidean_distances(standardiser(asking.X), standardiser(offered.X)).round(6)
@@ -37,14 +38,17 @@ class Lists:
         self._plain, self._choices = np.where(self._allowed, plain, np.inf), choices
         self._ascending = np.sort(self._plain, axis=1)
         self._gaps = gaps_between(asking.targets.outcomes, offered.targets.outcomes)
-        both = np.concatenate([train.targets.classes, test.targets.classes])
+        both = np.concatenate([train.targets.row_classes, test.targets.row_classes])
         counts = np.bincount(both[~np.isnan(both)].astype(int), minlength=2)
         rarer = min(
             reversed(np.flatnonzero(counts) if test.targets.class_names else [0, 1]),
             key=lambda each: counts[each],
             default=0,
         )
-        self._is_rare, self._offers_rare = asking.targets.classes[:, None] == rarer, offered.targets.classes == rarer
+        self._is_rare, self._offers_rare = (
+            asking.targets.row_classes[:, None] == rarer,
+            offered.targets.row_classes == rarer,
+        )
         self._usual_gap, self._usual_rarity = (
             np.sum(values * self._allowed, axis=1, keepdims=True) / choices
             for values in (self._gaps, self._offers_rare)

@@ -21,7 +21,7 @@ MAX_VOTING_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Score:
+class ScoreDefinition:
     title: str
     meaning: str
     higher_is_better: bool = True
@@ -32,40 +32,52 @@ class Score:
 
 
 SCORES = {
-    "outcome": Score(
+    "outcome": ScoreDefinition(
         "Outcome", "How much of the usual gap in label is gone among a row's ten nearest. Chance is 0, and the best 1."
     ),
-    "resemblance": Score(
+    "resemblance": ScoreDefinition(
         "Resemblance", "How near those ten are over all the columns. Chance is 0, and Euclidean distance the best."
     ),
-    "rare_outcome": Score("Outcome, rarer class", "The outcome score for the rows of the rarer class alone."),
-    "rare_share": Score("Neighbours in the rarer class", "For such a row, the share of its ten that are so too."),
-    "triplet_agreement": Score(
+    "rare_outcome": ScoreDefinition("Outcome, rarer class", "The outcome score for the rows of the rarer class alone."),
+    "rare_share": ScoreDefinition(
+        "Neighbours in the rarer class", "For such a row, the share of its ten that are so too."
+    ),
+    "triplet_agreement": ScoreDefinition(
         "Triplet agreement", "Of two rows, how often the one with the nearer label is closer. Chance is 0.5."
     ),
-    "prediction_error": Score(
+    "prediction_error": ScoreDefinition(
         "Prediction error", "Root mean square gap between predicted probability and label. Lower is better.", False
     ),
-    "share_error": Score(
+    "share_error": ScoreDefinition(
         "Share error", "Root mean square gap between a group's mean prediction and its share. Lower is better.", False
     ),
-    "metric_share_error": Score(
+    "metric_share_error": ScoreDefinition(
         "Share error, same predictor",
         "The share error of one fixed predictor in each space, which judges the metric alone. Lower is better.",
         False,
     ),
-    "pair_auc": Score("Pair AUC", "How often a pair of one class is closer than a mixed pair. Chance is 0.5."),
-    "knn_accuracy": Score("5-NN accuracy", "How often the five nearest training rows vote for the true class."),
-    "g_mean": Score("G-mean", "The geometric mean of that vote's sensitivity for each class."),
-    "pair_accuracy": Score(
+    "pair_auc": ScoreDefinition(
+        "Pair AUC", "How often a pair of one class is closer than a mixed pair. Chance is 0.5."
+    ),
+    "knn_accuracy": ScoreDefinition(
+        "5-NN accuracy", "How often the five nearest training rows vote for the true class."
+    ),
+    "g_mean": ScoreDefinition("G-mean", "The geometric mean of that vote's sensitivity for each class."),
+    "pair_accuracy": ScoreDefinition(
         "Pair accuracy", "How often calling the closest pairs alike, and the others unlike, is right."
     ),
-    "relative_accuracy": Score(
+    "relative_accuracy": ScoreDefinition(
         "Relative accuracy", "Pair accuracy over that of a standard method (LMNN) told the true classes."
     ),
-    "accuracy": Score("Accuracy", "Of several classes, how often the one predicted likeliest is the true one."),
-    "row_auc": Score("Row AUC", "How often a true positive of a class gets the higher prediction. Chance is 0.5."),
-    "brier": Score("Brier score", "Mean squared gap between prediction and true class. Lower is better.", False),
+    "accuracy": ScoreDefinition(
+        "Accuracy", "Of several classes, how often the one predicted likeliest is the true one."
+    ),
+    "row_auc": ScoreDefinition(
+        "Row AUC", "How often a true positive of a class gets the higher prediction. Chance is 0.5."
+    ),
+    "brier": ScoreDefinition(
+        "Brier score", "Mean squared gap between prediction and true class. Lower is better.", False
+    ),
 }
 
 
@@ -73,8 +85,8 @@ def prediction_scores(predictions: Array, test: Rows) -> dict[str, float]:
     """Scores of predicted probabilities, one for each held-out row."""
     errors, truth = test.targets.errors(predictions), test.targets.true_labels
     mean_square = np.average(errors["residual"] ** 2, weights=errors["size"])
-    scores = {test.targets.kind.error: float(np.sqrt(mean_square))}
-    if truth is not None and (known := is_known(truth)).any():
+    scores = {test.targets.error: float(np.sqrt(mean_square))}
+    if (known := is_known(truth)).any():
         truth, predictions = truth[known], predictions[known]
         columns = zip(*(values.reshape(len(values), -1).T for values in (truth, predictions)), strict=True)
         scores["row_auc"] = float(pd.Series([_auc(*pair) for pair in columns]).mean())
@@ -86,15 +98,17 @@ def prediction_scores(predictions: Array, test: Rows) -> dict[str, float]:
 
 def class_scores(metric: Metric, train: Rows, test: Rows) -> dict[str, float]:
     """Scores of the distances against true classes. Neighbours vote with their true class."""
-    voters, votes = _with_truth(train, MAX_VOTING_ROWS)
-    queries, truth = _with_truth(test, MAX_QUERY_ROWS)
+    voters, queries = _with_truth(train, MAX_VOTING_ROWS), _with_truth(test, MAX_QUERY_ROWS)
+    votes, truth = voters.targets.truth, queries.targets.truth
     if len(voters) < N_NEIGHBOURS or len(queries) < 2:
         return {}
-    batches = (metric.pairwise_distances(queries[rows], voters) for rows in gen_batches(len(queries), 500))
+    batches = (metric.pairwise_distances(queries.X[rows], voters.X) for rows in gen_batches(len(queries), 500))
     neighbours = np.vstack([nearest(distances, N_NEIGHBOURS) for distances in batches])
     calls = stats.mode(votes[neighbours], axis=1).mode
     recalls = pd.Series(calls == truth).groupby(truth).mean()
     distances, alike = pairs_of(metric, test)
+    if not len(distances):
+        return {}
     called_alike = distances <= np.quantile(distances, _alike_by_chance(votes))
     return {
         "pair_auc": _auc(alike, -distances),
@@ -105,23 +119,26 @@ def class_scores(metric: Metric, train: Rows, test: Rows) -> dict[str, float]:
 
 
 def pair_auc(metric: Metric, rows: Rows) -> float:
+    if not rows.targets.has_truth:
+        return np.nan
     distances, alike = pairs_of(metric, rows)
     return _auc(alike, -distances)
 
 
 def pairs_of(metric: Metric, rows: Rows) -> tuple[Array, Array]:
-    """The distance of each pair of rows with a true class, and whether the two have the same one."""
-    X, truth = _with_truth(rows, MAX_PAIR_ROWS)
-    upper = np.triu_indices(len(X), 1)
-    return metric.pairwise_distances(X)[upper], (truth[:, None] == truth)[upper]
+    """The distance of each pair of subjects' rows with a true class, and whether the two have the same one."""
+    rows = _with_truth(rows, MAX_PAIR_ROWS)
+    truth, subjects = rows.targets.truth, rows.targets.subjects
+    pairs = np.triu(subjects[:, None] != subjects)
+    return metric.pairwise_distances(rows.X)[pairs], (truth[:, None] == truth)[pairs]
 
 
 def uninformed_scores(train: Rows, test: Rows) -> dict[str, float]:
     """What is reached with no features: chance, the training labels' mean, or the majority class."""
     scores = prediction_scores(uninformed_predictions(train, test), test)
     scores["triplet_agreement"] = scores["pair_auc"] = 0.5
-    _, votes = _with_truth(train, MAX_VOTING_ROWS)
-    _, truth = _with_truth(test, MAX_QUERY_ROWS)
+    votes = _with_truth(train, MAX_VOTING_ROWS).targets.truth
+    truth = _with_truth(test, MAX_QUERY_ROWS).targets.truth
     if len(votes) and len(truth):
         scores |= {"knn_accuracy": float(np.mean(truth == stats.mode(votes).mode)), "g_mean": 0.0}
         scores["pair_accuracy"] = _alike_by_chance(truth)
@@ -137,10 +154,8 @@ def _alike_by_chance(classes: Array) -> float:
     return float(np.sum((np.bincount(classes.astype(int)) / len(classes)) ** 2))
 
 
-def _with_truth(rows: Rows, most: int) -> tuple[Array, Array]:
-    truth = np.full(len(rows), np.nan) if rows.targets.truth is None else rows.targets.truth
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(truth)))[:most]
-    return rows.X[chosen], truth[chosen]
+def _with_truth(rows: Rows, most: int) -> Rows:
+    return rows.take(np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(rows.targets.truth)))[:most])
 
 
 def _auc(truth: Array, scores: Array) -> float:

@@ -54,7 +54,7 @@ class Split:
 
     @property
     def has_enough_held_out(self) -> bool:
-        return len(self.test.targets.case_labels()) >= self.test.targets.kind.least_held_out
+        return len(self.test.targets.case_labels()) >= self.test.targets.least_held_out
 
     @property
     def is_small(self) -> bool:
@@ -79,10 +79,10 @@ class Split:
         return warnings
 
     def _count_crossing(self) -> int:
-        if self.dataset.together is None:
+        if not self.dataset.setup.keep_together:
             return 0
-        cv_groups = pd.Series(self.dataset.targets.cv_groups)
-        return int((cv_groups.groupby(self.dataset.together).nunique() > 1).sum())
+        targets = self.dataset.targets
+        return int((pd.Series(targets.cv_groups).groupby(targets.subjects).nunique() > 1).sum())
 
 
 def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = None) -> Array:
@@ -112,11 +112,11 @@ def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = Non
 
 
 def held_out_rows(dataset: Dataset, share: float, seed: int, *, stable: bool = False) -> Array:
-    """Mark them, by the table's own labels, so that they stay the same as votes are added.
+    """Mark the held-out rows by the table's own labels, so that they stay the same as votes are added.
 
     Where it has none, the CV groups are held out by turns in the order in which they got their first vote.
     """
-    own = dataset.as_read.targets
+    own = dataset.without_votes().targets
     if own.labelled.any():
         return hold_out(own, share, seed, stable_keys(dataset.table, dataset.setup, own) if stable else None)
     voted = pd.unique(own.cv_groups[[vote.row for vote in dataset.votes]])
@@ -178,7 +178,7 @@ def _assemble(
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
-    encoding = Encoding.fit(features.iloc[train], dataset.most_levels)
+    encoding = Encoding.fit(features.iloc[train])
     X = encoding.transform(features)
     seen = Rows(train, X[train], targets.take(train).after_split(rng, "group "))
     if targets.panel and targets.panel.by_model:

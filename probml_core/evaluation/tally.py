@@ -10,7 +10,6 @@ import numpy as np
 from probml_core.arrays import Array
 from probml_core.evaluation.rows import Rows
 from probml_core.fitted.metric import Metric
-from probml_core.labels.kinds import ROWS, SHARES
 from probml_core.learners.agreement import tally_triplets
 from probml_core.learners.smoother import KernelSmoother
 
@@ -39,13 +38,15 @@ class Tally:
 
 
 def triplet_tally(metric: Metric, train: Rows, test: Rows, triplets: int) -> Tally:
-    total, (right,) = tally_triplets([metric], test.X, test.targets.points, budget=triplets)
+    total, (right,) = tally_triplets(
+        [metric], test.X, test.targets.points, budget=triplets, subjects=test.targets.subjects
+    )
     return Tally.by(test.targets.cv_groups, (right, total / 2, total), overlap=3)
 
 
 def share_tally(metric: Metric, train: Rows, test: Rows, triplets: int) -> Tally:
     """One fixed predictor in every space, so that this scores the metric and nothing else."""
-    fixed = KernelSmoother.fit(metric, train.X, train.labels, train.targets.groups, train.targets.counts).model
+    fixed = KernelSmoother.fit(metric, train.X, train.labels, **train.targets.predictor_arguments()).model
     return error_tally(fixed.predict(test.X), train, test)
 
 
@@ -56,11 +57,11 @@ def error_tally(predictions: Array, train: Rows, test: Rows) -> Tally:
 
 
 def uninformed_predictions(train: Rows, test: Rows) -> Array:
-    return np.broadcast_to(np.nanmean(train.labels, axis=0), test.labels.shape)
+    return np.broadcast_to(train.targets.mean_label, test.labels.shape)
 
 
 def root_mean(total: Any, weight: Any) -> Any:
     return np.sqrt(total / weight)
 
 
-ORDERINGS = {ROWS: triplet_tally, SHARES: share_tally}
+ORDERINGS = {"row": triplet_tally, "group": share_tally}

@@ -28,20 +28,23 @@ class Thresholds:
     @classmethod
     def of(cls, predictions: Array, targets: Targets, like: "Thresholds | None" = None) -> Self | None:
         """At 0.5 and at cuts that flag some usual shares, or else at those of `like`. None without classes for rows."""
-        has_truth = targets.truth is not None and not np.isnan(targets.truth).all()
-        if not (has_truth or targets.kind.labels_each_row):
-            return None
-        known = ~np.isnan(targets.classes) if has_truth else targets.labelled
-        classes, parts, counts = (targets.classes if has_truth else targets.probabilities.argmax(1))[known], [], []
-        for number, name in enumerate(targets.class_names) if targets.class_names else [(1, "")]:
+        known = ~np.isnan(targets.row_classes)
+        classes, parts, counts = targets.row_classes[known], [], []
+        for number, name in targets.shown_classes.items():
             own, is_positive = one_class(predictions[known], number), classes == number
-            cuts = like.cuts(name) if like else _usual_cuts(own)
-            parts += [({"class": name} if name else {}) | _rates(cut, own >= cut, is_positive) for cut in cuts]
             counts.append(int(is_positive.sum()))
-        by = "its true class" if has_truth else "its likeliest class" if targets.class_names else "a label above 0.5"
-        rows = f"{counted(int(known.sum()), 'row')}" + f", {counts[0]:,} of them positive" * (len(counts) == 1)
-        rough = " With so few positives, these are rough." * (min(counts) < FEW_POSITIVES)
-        return cls(pd.DataFrame(parts), f"From {rows}. A row is positive by {by}.{rough}") if any(counts) else None
+            if known.any():
+                cuts = like.cuts(name) if like else _usual_cuts(own)
+                parts += [({"class": name} if name else {}) | _rates(cut, own >= cut, is_positive) for cut in cuts]
+        if not any(counts):
+            return None
+        rows, by = counted(len(classes), "row"), "its likeliest class"
+        if not targets.class_names:
+            rows, by = f"{rows}, {counts[0]:,} of them positive", "a label above 0.5"
+        basis = f"From {rows}. A row is positive by {'its true class' if targets.has_truth else by}."
+        if min(counts) < FEW_POSITIVES:
+            basis += " With so few positives, these are rough."
+        return cls(pd.DataFrame(parts), basis)
 
     @classmethod
     def saved_in(cls, about: dict[str, Any]) -> Self | None:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, GREY, PROBABILITY_SCALE, new_figure, text, translucent
 from probml_core.labels.arrays import is_known
-from probml_core.labels.kinds import TWO_CLASSES
+from probml_core.labels.targets import TWO_CLASSES
 
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 

@@ -17,7 +17,7 @@ def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
     split = run.split
     described = {
         "id": split.dataset.ids,
-        **split.dataset.kind.in_columns("label", split.all_labels()),
+        **split.dataset.targets.in_columns("label", split.all_labels()),
         "held_out": split.held_out,
     }
     frame = pd.DataFrame({**described, "map_x": points[:, 0], "map_y": points[:, 1]})
@@ -39,9 +39,9 @@ def listing(split: Split, rows: Array, names: Iterable[str], **figures: Array) -
     added, taken = {}, set(map(plain_name, cells))
     for name, values in {
         "Id": dataset.ids[rows],
-        dataset.kind.title: dataset.kind.in_one_column(split.all_labels()[rows]),
+        dataset.targets.title: dataset.targets.in_one_column(split.all_labels()[rows]),
         **figures,
-        **({"Answers": panel.in_words(rows)} if (panel := dataset.targets.panel) else {}),
+        **dataset.targets.answers_column("Answers", rows),
     }.items():
         while plain_name(name) in taken:
             name += " (ProbML)"

@@ -82,7 +82,7 @@ class LookUp:
         """As `probml similar` lists them, with each match's label and, if known, the share of refits that keep it."""
         dataset, past = self.spaces.run.split.dataset, self.spaces.after.past
         cells = dataset.table.to_frame().drop(columns=[dataset.table[name].name for name in [dataset.setup.id] if name])
-        labels = pd.DataFrame(dataset.kind.in_columns("label", self.spaces.labels), cells.index)
+        labels = pd.DataFrame(dataset.targets.in_columns("label", self.spaces.labels), cells.index)
         if panel := dataset.targets.panel:
             labels["answers"] = panel.in_words(np.arange(len(cells)))
         cells = labels.join(cells.rename(columns={name: f"{name} (input)" for name in labels}))

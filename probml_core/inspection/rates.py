@@ -15,8 +15,8 @@ from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import make_split
 from probml_core.inspection.resampling import resample
 from probml_core.labels.arrays import as_columns
-from probml_core.labels.kinds import TWO_CLASSES
-from probml_core.labels.targets import Targets
+from probml_core.labels.shares import GroupShares
+from probml_core.labels.targets import TWO_CLASSES, Targets
 from probml_core.learners.shares import scale_to_shares
 from probml_core.progress import Callback, Reporter
 from probml_core.studies.fitting import Training, fit
@@ -64,6 +64,7 @@ class Rates:
         classes: Sequence[str],
     ) -> Self:
         """`predictions` are the rows' probabilities from the model, and then from each refit to resampled groups."""
+        assert isinstance(targets, GroupShares)
         rows = np.flatnonzero(targets.labelled)
         named = (
             categories.iloc[rows].cat.add_categories("(Not known)").fillna("(Not known)").cat.remove_unused_categories()
@@ -71,7 +72,7 @@ class Rates:
         _, first, groups = np.unique(targets.cases[rows], return_index=True, return_inverse=True)
         shape, counts = (
             (len(first), len(named.cat.categories)),
-            np.ones(len(rows)) if targets.counts is None else targets.counts[rows],
+            targets.people[rows].astype(float),
         )
         into = sparse.csr_array(
             (counts, (groups * shape[1] + named.cat.codes.to_numpy(), range(len(rows)))), (np.prod(shape), len(rows))
@@ -88,7 +89,7 @@ class Rates:
         chance = 2 * np.std(again, axis=0) if again else 0
         least, most = (each.sum(axis=0) for each in _bounds(people, cells.sum(axis=1)))
         low, high = (each.sum(axis=0) for each in _if_wrong(cells, people))
-        if targets.counts is not None:
+        if targets.is_counted:
             is_even = _segregation(people)[:, None] < LEAST_SEGREGATION
             low, high = np.where(is_even, least, low), np.where(is_even, most, high)
         columns = {"people": cells.sum(axis=0), "rate": cells.sum(axis=0) / sizes}
@@ -103,7 +104,7 @@ class Rates:
             }
             columns |= {name: count / sizes for name, count in ends.items()}
         columns["goodman"] = _goodman(people, shares)
-        if targets.true_labels is not None:
+        if targets.has_truth:
             truth = pd.DataFrame(as_columns(targets.true_labels[rows])).groupby(named.array).mean()
             columns["true_rate"] = truth.to_numpy()
         index = pd.MultiIndex.from_product([list(named.cat.categories), classes], names=["category", "class"])
@@ -207,7 +208,7 @@ def counted_rates(dataset: Dataset, callback: Callback | None = None) -> Rates:
 def rates_of_run(run: Run, predictions: Array, column: Column) -> Rates:
     """`predictions` are those of `resampled_predictions`."""
     split = run.split
-    rows, classes = split.train.joined(split.test), split.dataset.kind.classes or TWO_CLASSES
+    rows, classes = split.train.joined(split.test), split.dataset.targets.class_names or TWO_CLASSES
     categories = as_categories(column).iloc[rows.index]
     rates = Rates.of(rows.targets, split.case_names()[rows.index], categories, predictions[:, rows.index], classes)
     return replace(rates, column=column.name)

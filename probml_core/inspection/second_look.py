@@ -31,7 +31,7 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
         try:
             held_out = fit_on_split(training, others, rows.take(unseen)).held_out
         except InputError:  # The other folds are too few, or all have one label.
-            predicted[unseen] = others.labels.mean(axis=0)
+            predicted[unseen] = others.targets.mean_label
         else:
             predicted[unseen] = held_out.predictor().predict(held_out.test.X)
         if reporter("working", fold / N_FOLDS):
@@ -40,10 +40,8 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     table["row"] = pd.Series(rows.index).groupby(rows.targets.cases).first()
     table["id"], table["surprise"] = split.case_names()[table["row"]], rows.targets.surprise(table)
     table["label_before_noise"] = _before_noise(run, table["row"].to_numpy())
-    if (kind := rows.targets.kind).classes:
-        table = table.assign(
-            label=kind.in_words(rows.targets.case_labels()), predicted=kind.in_words(rows.targets.by_case(predicted))
-        )
+    targets = rows.targets
+    table["label"], table["predicted"] = map(targets.in_one_column, (targets.case_labels(), targets.by_case(predicted)))
     table = table[["row", "id", "size", "label", "predicted", "surprise", "label_before_noise"]].dropna(
         subset="surprise"
     )
@@ -54,4 +52,4 @@ def _before_noise(run: Run, rows: Array) -> Any:
     now, dataset = run.split.all_labels()[rows], run.split.dataset
     clean = run.conditions.clean.split(dataset).all_labels()[rows] if run.conditions.noise else now
     is_same = np.isclose(clean, now).reshape(len(rows), -1).all(axis=1)
-    return pd.Series(dataset.kind.in_words(clean) if dataset.kind.classes else clean).mask(is_same).array
+    return pd.Series(dataset.targets.in_one_column(clean)).mask(is_same).array

@@ -52,8 +52,8 @@ def snapshots(dataset: Dataset, study: Study, method: str) -> Iterator[Snapshot]
         return project_2d(mapped, dataset.labels[rows]).points, nearest, weights
 
     # Where the noise itself turns probabilities into shares, the clean metric comes from the method for rows.
-    suitable = METHODS[method].suits(dataset.kind)
-    clean_method = method if suitable else RECOMMENDED[dataset.kind].name
+    suitable = METHODS[method].suits(dataset.targets)
+    clean_method = method if suitable else RECOMMENDED[dataset.targets.case].name
     clean_points, clean_nearest, weights = measure(clean_method, study.split(dataset, Scenario(), 0))
     yield Snapshot(None, rows, clean_points, np.full(len(rows), clean_nearest.shape[1]), weights)
     for scenario in study.scenarios:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.evaluation.scores import SCORES
-from probml_core.labels.kinds import Kind
+from probml_core.labels.targets import Targets
 from probml_core.methods import METHODS, Method
 from probml_core.studies import findings
 from probml_core.studies.findings import REFERENCE
@@ -25,7 +25,7 @@ class StudyView:
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, study: Study, results: pd.DataFrame, score: str, kind: Kind) -> Self:
+    def of(cls, study: Study, results: pd.DataFrame, score: str, targets: Targets) -> Self:
         whole = whole_repeats(study, results)
         is_comparison = study.purpose == "comparison"
         along = "train_size" if is_comparison else "level"
@@ -34,7 +34,7 @@ class StudyView:
         if is_comparison:
             ranked = findings.ranking(whole, score, study.scenarios[-1].train_size)
             sentences = [findings.describe_ranking(ranked, score)] if len(ranked) else []
-            table = _ranking_table(ranked, score, kind if study.tune else None)
+            table = _ranking_table(ranked, score, targets if study.tune else None)
             for beside in ("resemblance", "outcome"):
                 if beside != score and len(means := findings.ranking(whole, beside, study.scenarios[-1].train_size)):
                     values = ranked["method"].map(means.set_index("method")["mean"])
@@ -72,11 +72,6 @@ def describe_source(study: Study, dataset: Dataset) -> str:
     )
 
 
-def describe_score(study: Study, score: str) -> str:
-    is_fixed = score == "share_error" and not study.predict
-    return SCORES["metric_share_error" if is_fixed else score].meaning
-
-
 def _describe_levels(study: Study, summary: pd.DataFrame) -> list[str]:
     learned = [name for name in study.methods if name != REFERENCE]
     if study.purpose == "budget":
@@ -98,7 +93,7 @@ def _cost_table(study: Study, summary: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _ranking_table(ranked: pd.DataFrame, score: str, tuned_on: Kind | None) -> pd.DataFrame:
+def _ranking_table(ranked: pd.DataFrame, score: str, tuned_on: Targets | None) -> pd.DataFrame:
     methods = [METHODS[name] for name in ranked["method"]]
     against = np.select([ranked["gain_low"] > 0, ranked["gain_high"] < 0], ["Better", "Worse"], "No clear difference")
     intervals = [
@@ -117,6 +112,6 @@ def _ranking_table(ranked: pd.DataFrame, score: str, tuned_on: Kind | None) -> p
     )
 
 
-def _describe_tuning(method: Method, tuned_on: Kind | None) -> str:
+def _describe_tuning(method: Method, tuned_on: Targets | None) -> str:
     count = method.settings_tried(tuned_on) if tuned_on else 1
     return "Built in" if method.tunes_itself else f"{count} settings" if count > 1 else "None"

@@ -19,22 +19,22 @@ def label_values(split: Split) -> Array:
 
 def describe_data(split: Split) -> str:
     dataset, n_labels = split.dataset, len(label_values(split))
-    if (counts := dataset.targets.counts) is not None:
+    if dataset.targets.is_counted:
         people = (
-            f"{counts[dataset.targets.labelled].sum():,.0f} people in {len(dataset.table[CATEGORY].levels)} categories"
+            f"{dataset.targets.case_weights().sum():,.0f} people in {len(dataset.table[CATEGORY].levels)} categories"
         )
         return f"{counted(n_labels, 'precinct')} with {people}, and each precinct's count for each party."
     opening = f"{counted(len(dataset.labels), 'row')} with {counted(len(split.columns), 'feature')}"
-    cases = "each" if n_labels == len(dataset.labels) else f"each of {counted(n_labels, dataset.kind.case)}"
-    if classes := dataset.kind.classes:
-        return f"{opening}, and a {dataset.kind.noun} of each class for {cases}. There are {len(classes)} classes."
-    return f"{opening}, and a {dataset.kind.noun} for {cases}."
+    cases = "each" if n_labels == len(dataset.labels) else f"each of {counted(n_labels, dataset.targets.case)}"
+    if classes := dataset.targets.class_names:
+        return f"{opening}, and a {dataset.targets.noun} of each class for {cases}. There are {len(classes)} classes."
+    return f"{opening}, and a {dataset.targets.noun} for {cases}."
 
 
 def describe_split(split: Split) -> str:
     learns = f"The metric learns from {split.train.targets.describe_size()}"
     if split.is_small or not split.has_enough_held_out:
-        return f"{learns}. So few are left that all {split.dataset.kind.case}s take turns to judge it."
+        return f"{learns}. So few are left that all {split.dataset.targets.case}s take turns to judge it."
     return f"{learns}, and is judged on {split.test.targets.describe_size()} that it never sees."
 
 
@@ -43,9 +43,9 @@ def describe_raters(dataset: Dataset) -> str:
     targets = dataset.targets
     if panel := targets.panel:
         return describe_agreement(panel, agreement(panel, targets.cv_groups))
-    if targets.weights is None or not dataset.kind.labels_each_row:
+    if targets.votes is None:
         return ""
-    figures = agreement_of_counts(np.nan_to_num(targets.probabilities * targets.weights[:, None]).round())
+    figures = agreement_of_counts(np.nan_to_num(targets.probabilities * targets.votes[:, None]).round())
     counted_as = (
         "their classes" if targets.class_names else "positive against negative, after any cut of a longer scale"
     )

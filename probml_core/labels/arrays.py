@@ -7,12 +7,17 @@ from probml_core.arrays import Array
 
 
 def is_known(labels: Array) -> Array:
-    return np.asarray(~np.isnan(labels if labels.ndim == 1 else labels[:, 0]))
+    return np.asarray(~np.isnan(np.atleast_2d(labels.T)[0]))
 
 
 def as_columns(labels: Array) -> Array:
     """With a column for each class. One probability is that of the last."""
     return np.stack([1 - labels, labels]).T if labels.ndim == 1 else labels
+
+
+def by_class(name: str, labels: Array, classes: tuple[str, ...]) -> dict[str, Array]:
+    """For a download: a column for each class, or the one probability."""
+    return {f"{name} {each}": labels[:, place] for place, each in enumerate(classes)} or {name: labels}
 
 
 def one_class(labels: Array, number: int) -> Array:
@@ -22,7 +27,7 @@ def one_class(labels: Array, number: int) -> Array:
 
 def by_row(values: Array, like: Array) -> Array:
     """One value for each row, shaped to act on these labels."""
-    return values if like.ndim == 1 else values[:, None]
+    return np.expand_dims(values, tuple(range(1, like.ndim)))
 
 
 def one_hot(classes: Array, n_classes: int) -> Array:
@@ -45,5 +50,5 @@ def as_points(labels: Array, ordered: bool = False) -> Array:
 
 
 def gaps_between(first: Array, second: Array) -> Array:
-    """Of shape (n_first, n_second), from points."""
-    return np.abs(first[:, None] - second) if first.ndim == 1 else cdist(first, second).round(7)
+    """The gap between each of some labels and each of others, all given as points."""
+    return np.asarray(cdist(first.reshape(len(first), -1), second.reshape(len(second), -1)))

@@ -39,25 +39,34 @@ class Panel:
 
     @cached_property
     def raters(self) -> tuple[str, ...]:
-        """The busiest first. Positions are no raters."""
+        """The raters' names, the busiest first. Positions are no raters."""
         counts = self.answers["rater"].value_counts()
         return tuple(map(str, counts.index[counts > 0])) if self.are_people else ()
 
     @cached_property
     def counts(self) -> Array:
-        """Of shape (n_items, n_classes)."""
+        """How often each item got each answer, of shape (n_items, n_classes)."""
         cells = self.answers["item"].to_numpy(int) * len(self.classes) + self.answers["answer"].cat.codes.to_numpy()
         return np.bincount(cells, minlength=self.n_items * len(self.classes)).reshape(self.n_items, -1)
 
     @property
     def shares(self) -> Array:
-        """Of the same shape, with NaN for an item without answers."""
+        """The counts as shares of each item's answers, with NaN for an item that has none."""
         totals = self.counts.sum(axis=1, keepdims=True)
         return np.asarray(self.counts / np.where(totals, totals, np.nan))
 
     def where(self, kept: Array | pd.Series) -> Self:
         """With only these answers."""
         return replace(self, answers=self.answers[np.asarray(kept)])
+
+    def with_answers(self, added: list[tuple[int, str | None, str]]) -> Self:
+        """With more answers, each of an item, a rater and one of the classes."""
+        both = pd.concat([self.answers, pd.DataFrame(added, columns=self.answers.columns)], ignore_index=True)
+        return replace(self, answers=both.astype({"rater": "category", "answer": self.answers["answer"].dtype}))
+
+    def in_order(self, classes: tuple[str, ...]) -> Self:
+        answers = self.answers.assign(answer=self.answers["answer"].cat.reorder_categories(list(classes)))
+        return replace(self, answers=answers, ordered=True)
 
     def of_items(self, items: Array) -> Self:
         """With only these distinct items, numbered anew."""

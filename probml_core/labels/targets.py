@@ -1,87 +1,107 @@
-"""What the labels are. Code elsewhere asks these classes, and not whether labels are shares."""
+"""What is known of each row's label. Code elsewhere asks these classes, and not which kind of label it has."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.labels.arrays import as_columns, as_points, by_row, is_known, one_hot
-from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.arrays import as_columns, as_points, by_class, by_row, is_known, one_hot
 from probml_core.labels.panel import Panel
 from probml_core.wording import counted
+
+# What one label describes.
+Case = Literal["row", "group"]
+LABEL_OF: dict[Case, str] = {"row": "a probability for each row", "group": "a share for each group"}
+TWO_CLASSES = ("Negative", "Positive")
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """The labels of some rows. This class is for a probability a row, and its subclasses are for the other kinds.
+    """The labels of some rows. This class is for a probability a row, and those in shares.py for the other kinds.
 
     Attributes
     ----------
     probabilities : ndarray of shape (n_rows, n_classes)
         Each row's own, or its group's shares, or NaN for no label. Of two classes, the last is the positive one.
+    cases : ndarray of shape (n_rows,)
+        Rows with one number share one label. A row with a label of its own has its place in the dataset.
+    subjects : ndarray of shape (n_rows,)
+        Rows with one number are about one patient, or whatever else is kept together.
     cv_groups : ndarray of shape (n_rows,)
-        Rows with one number are not independent, and no split parts them.
-    weights : ndarray of shape (n_rows,) or None
-        The votes behind each label, or in groups the people that each row stands for.
-    truth : ndarray of shape (n_rows,) or None
-        True classes, for scoring only.
-    groups, group_names : ndarray of shape (n_rows,) or None
-        Each row's group as a number, and the name of the group that it was in before any noise.
+        Rows with one number are not independent, for either reason, and no split parts them.
+    people : ndarray of shape (n_rows,)
+        How many people each row stands for.
+    truth : ndarray of shape (n_rows,)
+        The number of each row's true class, or NaN. It is for scoring only.
+    votes : ndarray of shape (n_rows,) or None
+        The votes behind each label, if it is a count of them.
     population : bool
         Whether a group's rows are only a sample of those that its share describes.
     class_names : tuple of str
-        Empty for two classes.
+        Empty for two classes, whose label is one probability.
     ordered : bool
         Whether the classes are in order, as ratings are.
-    panel, items, answer_values
-        Any single answers, each row's item among them, and the probabilities that each answer stands for.
+    steps : dict
+        For one probability, what each answer that the label's form knows by name is worth, from 0 to 1.
+    scale : tuple of float or None
+        The scores that became the probabilities 0 and 1.
+    panel : Panel or None
+        Any single answers. Its items are the cases.
     """
 
-    plain_kind: ClassVar[Kind] = ROWS
+    case: ClassVar[Case] = "row"
+    title: ClassVar[str] = "Probability"
+    noun: ClassVar[str] = "probability"
+    labels_each_row: ClassVar[bool] = True
+    is_counted: ClassVar[bool] = False
+    # The scores by which a metric, and predictions, are judged.
+    ordering: ClassVar[str] = "triplet_agreement"
+    error: ClassVar[str] = "prediction_error"
+    # With fewer held-out cases, the verdict is cross-validated.
+    least_held_out: ClassVar[int] = 0
+    caveats: ClassVar[tuple[str, ...]] = ()
 
     probabilities: Array
+    cases: Array
+    subjects: Array
     cv_groups: Array
-    weights: Array | None = None
-    truth: Array | None = None
-    groups: Array | None = None
-    group_names: Array | None = None
+    people: Array
+    truth: Array
+    votes: Array | None = None
     population: bool = False
     class_names: tuple[str, ...] = ()
     ordered: bool = False
+    steps: Mapping[str, float] = field(default_factory=dict)
+    scale: tuple[float, float] | None = None
     panel: Panel | None = None
-    items: Array | None = None
-    answer_values: list[list[float]] | None = None
 
     @classmethod
     def of(cls, labels: Array, **fields: Any) -> Self:
-        """From one probability or several. By default each group, or else each row, is a CV group."""
-        groups = fields.get("groups")
-        fields.setdefault("cv_groups", np.arange(len(labels)) if groups is None else groups)
-        return cls(as_columns(labels), **fields)
+        """From one probability or several. By default each row is one person, and a case and a subject of its own."""
+        places = np.arange(len(labels))
+        usual = {"cases": places, "subjects": places, "cv_groups": fields.get("cases", places)}
+        usual |= {"people": np.ones(len(labels), int), "truth": np.full(len(labels), np.nan)}
+        return cls(as_columns(labels), **usual | fields)
 
     def __len__(self) -> int:
         return len(self.probabilities)
 
+    # The labels
+
     @property
     def labels(self) -> Array:
-        """The positive class's probability for each row, or with several classes those of all."""
-        return self.probabilities if self.class_names else self.probabilities[:, -1]
+        """The probabilities as learners take them: the positive class's, or with several classes those of all."""
+        return self.as_labels(self.probabilities)
+
+    def as_labels(self, probabilities: Array) -> Array:
+        return probabilities if self.class_names else probabilities[:, -1]
 
     @property
-    def kind(self) -> Kind:
-        return replace(
-            self.plain_kind,
-            classes=self.class_names,
-            raters=self.panel.raters if self.panel else (),
-            counted=self.counts is not None,
-        )
-
-    @property
-    def counts(self) -> Array | None:
-        """How many people each row stands for, if more than itself."""
-        return None
+    def labelled(self) -> Array:
+        return is_known(self.probabilities)
 
     @property
     def points(self) -> Array:
@@ -89,56 +109,117 @@ class Targets:
         return as_points(self.labels, self.ordered)
 
     @property
-    def true_labels(self) -> Array | None:
-        """The true classes in the form of labels."""
-        return one_hot(self.truth, len(self.class_names)) if self.truth is not None and self.class_names else self.truth
+    def mean_label(self) -> Array:
+        """Over the labelled people. It is what one would predict without any feature."""
+        return np.asarray(np.average(self.labels[self.labelled], axis=0, weights=self.people[self.labelled]))
 
     @property
-    def true_answers(self) -> Array | None:
-        """For each row and answer, whether it is the true class, or NaN."""
-        if self.truth is None or self.answer_values is None or not np.isin(self.answer_values, (0, 1)).all():
-            return None
-        return np.asarray(one_hot(self.truth, self.probabilities.shape[1]) @ np.array(self.answer_values).T)
-
-    def with_panel(self, panel: Panel) -> Self:
-        """A label is the mean of its answers' values, so least squares finds those, whatever form made them."""
-        values = np.linalg.lstsq(panel.shares[self.labelled], self.probabilities[self.labelled])[0]
-        return replace(self, panel=panel, items=np.arange(len(self)), answer_values=values.round(9).tolist())
+    def shown_classes(self) -> dict[int, str]:
+        """The number and name of each class that results speak of. Of two, that is the positive one, unnamed."""
+        return dict(enumerate(self.class_names)) or {1: ""}
 
     def of_class(self, number: int) -> Self:
         """One of several classes against the rest. Two classes stay as they are."""
         if not self.class_names:
             return self
-        truth = None if self.true_labels is None else self.true_labels[:, number]
+        truth = self.true_labels[:, number]
         return replace(self.with_labels(self.labels[:, number]), truth=truth, class_names=(), ordered=False)
 
-    @property
-    def labelled(self) -> Array:
-        return is_known(self.probabilities)
+    # Single answers
 
     @property
-    def cases(self) -> Array:
-        """A number for each row, equal for the rows that share one label."""
-        return np.arange(len(self))
+    def raters(self) -> tuple[str, ...]:
+        """Those whose single answers are known, the busiest first."""
+        return self.panel.raters if self.panel else ()
+
+    @property
+    def choices(self) -> dict[str, Array]:
+        """Each answer that the label's form knows by name, with the probabilities that it stands for."""
+        names = self.class_names or self.steps
+        values = np.eye(len(names)) if self.class_names else as_columns(np.array(list(self.steps.values())))
+        return dict(zip(names, values, strict=True))
+
+    def answers_column(self, title: str, rows: Array) -> dict[str, list[str]]:
+        """For a list of rows: a column with each one's single answers, or no column if those are not known."""
+        return {title: self.panel.in_words(self.cases[rows])} if self.panel else {}
+
+    # For scoring only
+
+    @property
+    def has_truth(self) -> bool:
+        return not np.isnan(self.truth).all()
+
+    @property
+    def true_labels(self) -> Array:
+        """The true classes in the form of labels."""
+        return self.as_labels(one_hot(self.truth, self.probabilities.shape[1]))
+
+    @property
+    def true_answers(self) -> Array | None:
+        """For each row and answer, whether it is the true class, or NaN. None unless each answer is one class."""
+        values = np.array(list(self.choices.values()))
+        if not (self.has_truth and np.isin(values, (0, 1)).all()):
+            return None
+        return np.asarray(one_hot(self.truth, self.probabilities.shape[1]) @ values.T)
 
     @property
     def outcomes(self) -> Array:
-        """How each row ended, as far as is known, as `points`. For scoring only."""
+        """How each row ended, as far as is known, as `points`."""
         return self.points
 
     @property
-    def classes(self) -> Array:
-        """The number of the true class where any are known, or else of the likeliest. For scoring only."""
-        return np.where(self.labelled, self.probabilities.argmax(axis=1), np.nan) if self.truth is None else self.truth
+    def row_classes(self) -> Array:
+        """The number of each row's true class if any are known, or else of its likeliest, or NaN."""
+        return self.truth if self.has_truth else np.where(self.labelled, self.probabilities.argmax(axis=1), np.nan)
+
+    def may_be_neighbours(self, other: "Targets") -> Array:
+        """For each of these rows and each of the other's, whether a score may count them as neighbours.
+
+        Rows that share a label, or a patient, end alike under any metric that merely recognises them.
+        """
+        return np.asarray((self.cv_groups[:, None] != other.cv_groups) & (self.subjects[:, None] != other.subjects))
+
+    # By case. Each of these has one entry for each labelled case, in the order of their numbers.
 
     def case_labels(self) -> Array:
-        """One label for each labelled case."""
-        first = np.unique(self.cases[self.labelled], return_index=True)[1]
-        return self.labels[self.labelled][first]
+        return self.labels[self._first_of_each_case]
 
-    def case_names(self, ids: Array) -> Array:
-        """The name of each row's case, given the rows' ids."""
-        return ids
+    def case_weights(self) -> Array:
+        """How many people each label describes, which is how much its error counts."""
+        return np.bincount(self._case_places, self.people[self.labelled]).astype(self.people.dtype)
+
+    def by_case(self, values: Array) -> Array:
+        """The mean of some values of the rows over each case's people."""
+        places, people = self._case_places, self.people[self.labelled]
+        sums = [np.bincount(places, people * own) for own in values[self.labelled].reshape(len(places), -1).T]
+        return (np.column_stack(sums) / np.bincount(places, people)[:, None]).reshape(-1, *values.shape[1:])
+
+    def errors(self, predictions: Array) -> pd.DataFrame:
+        """Each case's `size` in people, `cv_group`, `label`, mean prediction `predicted`, and `residual`.
+
+        Of several classes, `label` and `predicted` are for the one that is missed most, and `residual` is the gap.
+        """
+        label, predicted = self.by_case(self.labels), self.by_case(predictions)
+        residual = as_points(label - predicted, self.ordered)
+        if self.class_names:
+            worst = np.arange(len(label)), np.abs(label - predicted).argmax(axis=1)
+            label, predicted, residual = label[worst], predicted[worst], np.linalg.norm(residual, axis=1)
+        first = self._first_of_each_case
+        columns = {"size": self.case_weights(), "cv_group": self.cv_groups[first], "label": label}
+        return pd.DataFrame(columns | {"predicted": predicted, "residual": residual}, self.cases[first])
+
+    def surprise(self, errors: pd.DataFrame) -> pd.Series:
+        """How far each case's label is from its prediction, on a scale that is fair between cases."""
+        return errors["residual"].abs()
+
+    @property
+    def _case_places(self) -> Array:
+        return np.unique(self.cases[self.labelled], return_inverse=True)[1]
+
+    @property
+    def _first_of_each_case(self) -> Array:
+        rows = np.flatnonzero(self.labelled)
+        return rows[np.unique(self.cases[rows], return_index=True)[1]]
 
     # Splitting
 
@@ -152,8 +233,9 @@ class Targets:
         return replace(self, **both)
 
     def kept_together(self, keys: Array) -> Self:
-        """With rows that share a key as one CV group."""
-        return replace(self, cv_groups=number_keys(keys))
+        """With the rows that share a key as one subject."""
+        subjects = number_keys(keys)
+        return replace(self, subjects=subjects, cv_groups=subjects)
 
     def after_split(self, rng: np.random.Generator, prefix: str) -> "Targets":
         """What a learner is given, once these rows are one side of a split. `prefix` starts any new group's name."""
@@ -163,76 +245,62 @@ class Targets:
         """For rows drawn with replacement: each drawn copy of a CV group is independent of the others."""
         return replace(self, cv_groups=copies)
 
+    def _arrays(self) -> dict[str, Any]:
+        return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+
     # Changing the labels
 
     def with_labels(self, labels: Array) -> Self:
         return replace(self, probabilities=as_columns(labels))
 
+    def with_noisy_labels(self, labels: Array) -> Self:
+        return self.with_labels(labels)
+
     def without_labels(self, rows: Array) -> Self:
-        truth = None if self.truth is None else np.where(rows, np.nan, self.truth)
-        return replace(self.with_labels(np.where(by_row(rows, self.labels), np.nan, self.labels)), truth=truth)
+        labels = np.where(by_row(rows, self.labels), np.nan, self.labels)
+        return replace(self.with_labels(labels), truth=np.where(rows, np.nan, self.truth))
 
     def padded(self, count: int) -> Self:
         """Followed by this many unlabelled rows."""
         longer = self.take(np.pad(np.arange(len(self)), (0, count)))
         return longer.without_labels(np.arange(len(longer)) >= len(self))
 
-    def in_random_groups(self, size: int, rng: np.random.Generator, prefix: str = "group ") -> "GroupShares":
-        """Deal the labelled rows into groups, and leave them only their group's mean label."""
-        groups, cv_groups = np.full((2, len(self)), -1)
-        groups[self.labelled], cv_groups[self.labelled] = _deal(self.cv_groups[self.labelled], size, rng)
-        shares = group_means(self.labels, groups)
-        names = np.array(
-            [*(f"{prefix}{number + 1}" for number in range(groups.max(initial=-1) + 1)), None], dtype=object
-        )
-        counts_rows = bool(np.isin(self.labels[self.labelled], (0, 1)).all())
-        return GroupShares.of(
-            shares,
-            cv_groups=cv_groups,
-            truth=self.truth,
-            groups=groups,
-            group_names=names[groups],
-            population=not counts_rows,
-            class_names=self.class_names,
-            ordered=self.ordered,
-        )
-
-    # Fitting and scoring
+    # Fitting
 
     def learner_parameters(self) -> dict[str, Any]:
         """What a learner that has such a parameter should be told."""
         return {"ordered": True} if self.ordered else {}
 
     def fit_arguments(self) -> dict[str, Any]:
-        """What its `fit` takes beside X and y."""
-        return {"sample_weight": self.weights}
+        """What a learner's `fit` takes beside X and y."""
+        return {"sample_weight": self.votes}
 
-    def by_case(self, values: Array) -> Array:
-        """The mean of some values of the rows, for each labelled case."""
-        places = np.unique(self.cases[self.labelled], return_inverse=True)[1]
-        people = np.ones(len(places)) if self.counts is None else self.counts[self.labelled]
-        sums = [np.bincount(places, people * own) for own in values[self.labelled].reshape(len(places), -1).T]
-        return (np.column_stack(sums) / np.bincount(places, people)[:, None]).reshape(-1, *values.shape[1:])
-
-    def errors(self, predictions: Array) -> pd.DataFrame:
-        """Each labelled case's `size`, `cv_group`, `label`, mean prediction `predicted`, and `residual`.
-
-        Of several classes, `label` and `predicted` are for the one that is missed most, and `residual` is the gap.
-        """
-        cases, first, sizes = np.unique(self.cases[self.labelled], return_index=True, return_counts=True)
-        label, predicted = self.by_case(self.labels), self.by_case(predictions)
-        residual = as_points(label - predicted, self.ordered)
-        if self.class_names:
-            worst = np.arange(len(label)), np.abs(label - predicted).argmax(axis=1)
-            label, predicted, residual = label[worst], predicted[worst], np.linalg.norm(residual, axis=1)
-        columns = {"size": sizes, "cv_group": self.cv_groups[self.labelled][first], "label": label}
-        return pd.DataFrame(columns | {"predicted": predicted, "residual": residual}, cases)
-
-    def surprise(self, errors: pd.DataFrame) -> pd.Series:
-        """How far each case's label is from its prediction, on a scale that is fair between cases."""
-        return errors["residual"].abs()
+    def predictor_arguments(self) -> dict[str, Any]:
+        """What a kernel smoother's `fit` takes beside X and y."""
+        return {"weights": self.votes}
 
     # In words
+
+    def case_names(self, ids: Array) -> Array:
+        """The name of each row's case, given the rows' ids."""
+        return ids
+
+    def in_words(self, labels: Array) -> list[str]:
+        """Each of some labels or predictions as a number, or as its likeliest classes."""
+
+        def words(label: Array) -> str:
+            if not self.class_names:
+                return f"{label:.2f}"
+            likeliest = [each for each in np.argsort(-label, kind="stable")[:3] if label[each] >= 0.005]
+            return ", ".join(f"{self.class_names[each]}: {label[each]:.0%}" for each in likeliest)
+
+        return [words(label) if known else "none" for label, known in zip(labels, is_known(labels), strict=True)]
+
+    def in_one_column(self, labels: Array) -> Array:
+        return np.array(self.in_words(labels), dtype=object) if self.class_names else labels.round(3)
+
+    def in_columns(self, name: str, labels: Array) -> dict[str, Array]:
+        return by_class(name, labels, self.class_names)
 
     def describe_size(self) -> str:
         return counted(int(self.labelled.sum()), "row")
@@ -250,132 +318,8 @@ class Targets:
             return [f"The labels hardly differ: only {unusual:,} of {len(labels):,} stand apart from the rest."]
         return []
 
-    def _arrays(self) -> dict[str, Any]:
-        return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
-
-
-@dataclass(frozen=True, eq=False)
-class GroupShares(Targets):
-    """A share for each group, which all its rows carry."""
-
-    plain_kind: ClassVar[Kind] = SHARES
-
-    @property
-    def cases(self) -> Array:
-        assert self.groups is not None
-        return self.groups
-
-    @property
-    def counts(self) -> Array | None:
-        return self.weights
-
-    @property
-    def outcomes(self) -> Array:
-        return self.points if self.true_labels is None else as_points(self.true_labels, self.ordered)
-
-    @property
-    def classes(self) -> Array:
-        return np.full(len(self), np.nan) if self.truth is None else self.truth
-
-    def case_names(self, ids: Array) -> Array:
-        assert self.group_names is not None
-        return self.group_names
-
-    def joined(self, other: Self) -> Self:
-        """Each side may have numbered its groups from 0."""
-        both, sides = super().joined(other), np.repeat([0, 1], [len(self), len(other)])
-        return replace(both, groups=_number_pairs(both.cases, sides), cv_groups=_number_pairs(both.cv_groups, sides))
-
-    def kept_together(self, keys: Array) -> Self:
-        """Groups are held out whole whatever the keys, or held-out labels would leak in through the shares."""
-        return self
-
-    def as_copies(self, copies: Array) -> Self:
-        return replace(self, cv_groups=copies, groups=_number_pairs(self.cases, copies))
-
-    def regrouped(self, groups: Array, labels: Array) -> Self:
-        return replace(self.with_labels(labels), groups=groups, cv_groups=groups)
-
-    def merged(self, groups: Array, labels: Array) -> Self:
-        """Regrouped, with each new group named after all the old ones in it."""
-        names, is_merged = self.case_names(groups).copy(), groups >= 0
-        members = pd.Series(names[is_merged]).groupby(groups[is_merged])
-        names[is_merged] = members.transform(lambda own: " + ".join(own.unique()))
-        return replace(self.regrouped(groups, labels), group_names=names)
-
-    def learner_parameters(self) -> dict[str, Any]:
-        return super().learner_parameters() | {"shares": "population" if self.population else "exact"}
-
-    def fit_arguments(self) -> dict[str, Any]:
-        return {"groups": self.groups, "counts": self.counts}
-
-    def surprise(self, errors: pd.DataFrame) -> pd.Series:
-        """In standard errors, since small groups stray further by chance."""
-        expected = errors["predicted"].clip(0.02, 0.98)
-        return (errors["label"] - errors["predicted"]).abs() / np.sqrt(expected * (1 - expected) / errors["size"])
-
-    def describe_size(self) -> str:
-        return f"{counted(len(self.case_labels()), 'group')} ({super().describe_size()})"
-
-    def describe_outcomes(self) -> str:
-        if self.truth is None:
-            return "A row's outcome is here its group's share, which says little of the row, so outcome scores are low."
-        return "A row's outcome is here its true class, which no method learned from."
-
-    def warnings(self) -> list[str]:
-        shares, warnings = self.case_labels(), []
-        if len(shares) < 15:
-            warnings.append(
-                f"There are too few groups: a metric from {counted(len(shares), 'share')} is mostly guesswork."
-            )
-        if len(shares) and shares.std(axis=0).max() < 0.03:
-            span = "" if self.class_names else f" ({shares.min():.2f} to {shares.max():.2f})"
-            warnings.append(f"The shares are all alike{span}, so they say little about the rows.")
-        return warnings
-
-
-@dataclass(frozen=True, eq=False)
-class HiddenClasses(Targets):
-    """True classes, which each side of a split hides in random groups of `size`."""
-
-    plain_kind: ClassVar[Kind] = SHARES
-
-    size: int = 4
-
-    def after_split(self, rng: np.random.Generator, prefix: str) -> "Targets":
-        return self.in_random_groups(self.size, rng, prefix)
-
 
 def number_keys(keys: Array) -> Array:
     """Equal keys get one number, and each missing key a number of its own."""
     codes = pd.factorize(keys)[0]
     return np.where(codes >= 0, codes, len(keys) + np.arange(len(keys)))
-
-
-def group_means(labels: Array, groups: Array) -> Array:
-    """For each row, the mean of its group's labels."""
-    return np.asarray(pd.DataFrame(labels).groupby(groups).transform("mean").to_numpy().reshape(labels.shape))
-
-
-def _number_pairs(first: Array, second: Array) -> Array:
-    return np.asarray(pd.MultiIndex.from_arrays([first, second]).factorize()[0])
-
-
-def _deal(cv_groups: Array, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each row's random group, and its new CV group, which is a batch of whole old ones.
-
-    The old CV groups line up in random order, and those that start within one stretch of `size` rows are a batch.
-    A batch is one group, unless it has rows enough for several.
-    """
-    _, old, counts = np.unique(cv_groups, return_inverse=True, return_counts=True)
-    order = rng.permutation(len(counts))
-    starts = np.empty_like(counts)
-    starts[order] = np.cumsum(counts[order]) - counts[order]
-    _, batches, batch_sizes = np.unique(starts[old] // size, return_inverse=True, return_counts=True)
-    n_groups = np.maximum(1, batch_sizes // size)
-    groups = (np.cumsum(n_groups) - n_groups)[batches]
-    if (n_groups > 1).any():
-        shuffled = rng.permutation(len(batches))
-        seats = pd.Series(batches[shuffled]).groupby(batches[shuffled]).cumcount().to_numpy()
-        groups[shuffled] += seats % n_groups[batches[shuffled]]
-    return groups, batches

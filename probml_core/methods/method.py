@@ -10,10 +10,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.targets import LABEL_OF, Case, Targets
 from probml_core.learners.base import MappedMetric
 
-Labels = Literal["none", "probabilities", "classes", "shares", "either"]
+LearnsFrom = Literal["none", "probabilities", "classes", "shares", "either"]
+NEEDED: dict[LearnsFrom, Case] = {"probabilities": "row", "classes": "row", "shares": "group"}
 Grid = Mapping[str, Sequence[Any]]
 
 
@@ -58,7 +59,7 @@ class Method:
     source: str
     colour: str
     estimator: type[BaseEstimator]
-    labels: Labels
+    labels: LearnsFrom
     maps_new_rows: bool = True
     linear: bool = True
     max_rows: int | None = None
@@ -112,12 +113,28 @@ class Method:
         return [value for each in self.settings if each.parameter == self.dial for value in each.options if value]
 
     @property
-    def needs(self) -> Kind | None:
-        return {"none": None, "either": None, "shares": SHARES}.get(self.labels, ROWS)
+    def needs(self) -> Case | None:
+        """What one label has to describe, if that matters."""
+        return NEEDED.get(self.labels)
 
-    def suits(self, kind: Kind) -> bool:
-        takes_these = (self.takes_several_classes or not kind.classes) and (self.takes_counts or not kind.counted)
-        return kind.suits(self.needs) and takes_these
+    def suits(self, targets: Targets) -> bool:
+        return not self._objection(targets)
+
+    def check_suits(self, targets: Targets) -> None:
+        if objection := self._objection(targets):
+            raise InputError(objection)
+
+    def _objection(self, targets: Targets) -> str:
+        if targets.class_names and not self.takes_several_classes:
+            return (
+                f"{self.title} takes one class against the rest, and this label has {len(targets.class_names)} "
+                "classes. Choose another method, or one class."
+            )
+        if self.needs and self.needs != targets.case:
+            return f"{self.title} needs {LABEL_OF[self.needs]}. Choose another method or another label."
+        if targets.is_counted and not self.takes_counts:
+            return f"{self.title} cannot take rows that stand for many people. Choose another method."
+        return ""
 
     @property
     def takes_a_source(self) -> bool:
@@ -131,18 +148,8 @@ class Method:
     def takes_several_classes(self) -> bool:
         return self.labels not in ("probabilities", "classes") or "ordered" in self.build().get_params()
 
-    def check_suits(self, kind: Kind) -> None:
-        if kind.classes and not self.takes_several_classes:
-            raise InputError(
-                f"{self.title} takes one class against the rest, and this label has {len(kind.classes)} classes. "
-                "Choose another method, or one class."
-            )
-        kind.check_suits(self.needs, self.title, "Choose another method or another label.")
-        if not self.suits(kind):
-            raise InputError(f"{self.title} cannot take rows that stand for many people. Choose another method.")
-
-    def settings_tried(self, kind: Kind) -> int:
+    def settings_tried(self, targets: Targets) -> int:
         """How many settings tuning compares. Shares are too weak a judge for a method that has no need of them."""
-        if kind == SHARES and self.needs is None:
+        if not targets.labels_each_row and self.needs is None:
             return 1
         return math.prod(len(self.dial_values if name == self.dial else values) for name, values in self.grid.items())

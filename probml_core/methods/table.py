@@ -3,7 +3,7 @@
 from typing import Any
 
 from probml_core.arrays import Array
-from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.targets import Case
 from probml_core.learners.euclidean import Euclidean
 from probml_core.learners.grml import GrML
 from probml_core.learners.inml import LOSSES, InML
@@ -451,8 +451,8 @@ _METHODS = [
 METHODS: dict[str, Method] = {method.name: method for method in _METHODS}
 
 
-RECOMMENDED: dict[Kind, Method] = {ROWS: METHODS["inml"], SHARES: METHODS["proportion"]}
-RIVALS: dict[Kind, tuple[str, ...]] = {ROWS: ("regression", "trees"), SHARES: ("share_regression",)}
+RECOMMENDED: dict[Case, Method] = {"row": METHODS["inml"], "group": METHODS["proportion"]}
+RIVALS: dict[Case, tuple[str, ...]] = {"row": ("regression", "trees"), "group": ("share_regression",)}
 
 
 def curved_views() -> list[Method]:

@@ -12,7 +12,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.fitted.metric import IDENTITY, FittedMap
 from probml_core.fitted.predictor import SavedPredictor
-from probml_core.labels.kinds import by_class
+from probml_core.labels.arrays import by_class
 from probml_core.model.drift import ColumnCounts, Drift
 from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange

@@ -34,7 +34,7 @@ class Recommendation(NamedTuple):
 
 
 def modelled(panel: Panel, X: Array | None) -> Array:
-    """Of shape (n_items, n_classes), with NaN for an item without answers. Nameless answers alone stay shares."""
+    """The raters' model's probabilities for each item and class, or NaN. Nameless answers alone stay shares."""
     found = RaterModel().fit(panel.answers, X).probabilities_.reindex(range(panel.n_items)).to_numpy()
     return np.where(np.isnan(panel.shares + found), panel.shares, found)
 
@@ -61,16 +61,15 @@ def recommend(panel: Panel, X: Array | None = None) -> Recommendation:
 
 def own_panel(targets: Targets) -> Panel:
     """The answers about the labelled rows alone, with the rows as items."""
-    assert targets.panel is not None and targets.items is not None
-    panel = targets.panel.of_items(targets.items)
+    assert targets.panel is not None
+    panel = targets.panel.of_items(targets.cases)
     return panel.where(targets.labelled[panel.answers["item"]])
 
 
 def relabelled(targets: Targets, panel: Panel, X: Array) -> Targets:
     """With labels from this part of their own panel, in the form that they have."""
-    assert targets.answer_values is not None
     if panel.answers.empty:
         raise UnusableLabels("No answer is left.", "Keep more raters.")
-    probabilities = (modelled(panel, X) if panel.by_model else panel.shares) @ np.array(targets.answer_values)
-    weights = None if targets.weights is None else panel.counts.sum(axis=1).astype(float)
-    return replace(targets, probabilities=probabilities.clip(0, 1), weights=weights)
+    probabilities = (modelled(panel, X) if panel.by_model else panel.shares) @ np.array(list(targets.choices.values()))
+    votes = None if targets.votes is None else panel.counts.sum(axis=1).astype(float)
+    return replace(targets, probabilities=probabilities.clip(0, 1), votes=votes)

@@ -24,7 +24,7 @@ from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
 from probml_core.inspection.maps import rows_to_plot, unnamed_titles
 from probml_core.inspection.rates import ABOUT_RANGES, counted_rates
 from probml_core.inspection.space import Spaces
-from probml_core.inspection.study_view import StudyView, describe_score, describe_source
+from probml_core.inspection.study_view import StudyView, describe_source
 from probml_core.labels.arrays import one_class
 from probml_core.learners.history import describe_samples
 from probml_core.raters.review import Review
@@ -59,7 +59,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         run = replace(run, conditions=replace(run.conditions, noise=replace(noise, named=("name withheld",))))
     split, dataset = run.split, run.split.dataset
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
-    spaces, rates = Spaces.of(run), counted_rates(dataset) if dataset.kind.counted else None
+    spaces, rates = Spaces.of(run), counted_rates(dataset) if dataset.targets.is_counted else None
     weights, targets = spaces.importances, dataset.targets
     review = Review.of(targets.panel, targets.cv_groups, targets.true_answers) if targets.panel else None
     # A curve's points are rows' own values.
@@ -91,9 +91,9 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         notes=[*dataset.left_out(split.screened), *(replace_flags(note, {}) for note in dataset.notes if not private)],
         histogram=label_histogram(
             summary.label_values(split),
-            dataset.kind.title,
-            f"{dataset.kind.case.title()}s",
-            classes=dataset.kind.classes,
+            dataset.targets.title,
+            f"{dataset.targets.case.title()}s",
+            classes=dataset.targets.class_names,
         ),
         rivals=outcome_against_resemblance(run.all_scores, run.compared),
         interval=gain_interval(run.verdict),
@@ -107,11 +107,11 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         samples=describe_samples(run.history),
         maps=_maps(spaces, private=private),
         dominance=explain.describe_dominance(spaces.after.flat.shares),
-        effects=[describe_effect(name, curve, *dataset.kind.classes[:1]) for name, curve in shown.items()][:3],
+        effects=[describe_effect(name, curve, *dataset.targets.class_names[:1]) for name, curve in shown.items()][:3],
         effect_curves=effect_curves(shown) if shown else None,
         reliance=None if weights is None else explain.describe_metric(weights),
         importances=None if weights is None else importance_bars(weights.to_frame("importance")),
-        studies=[_study(study, table, dataset) for study, table in studies if findings.available_scores(table)],
+        studies=[_study(study, table, dataset) for study, table in studies if findings.available_scores(study, table)],
         command=repeat.command(run) if run.method.can_be_saved else None,
         python=repeat.python_lines(run),
     )
@@ -120,10 +120,10 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
 def _maps(spaces: Spaces, *, private: bool) -> dict[str, go.Figure]:
     """Both maps, by title."""
     run, split = spaces.run, spaces.run.split
-    name, labels = split.dataset.kind.title, spaces.labels
-    if not split.dataset.kind.labels_each_row:
+    name, labels = split.dataset.targets.title, spaces.labels
+    if not split.dataset.targets.labels_each_row:
         name, labels = "Predicted probability", run.row_model.predict(spaces.X)
-    classes = split.dataset.kind.classes
+    classes = split.dataset.targets.class_names
     dots = Dots(rows_to_plot(len(labels), 1500), split.dataset.ids, split.held_out).of_labels(name, labels, classes)
     name, labels = " of ".join([name, *classes[:1]]), one_class(labels, 0)
     return {
@@ -148,13 +148,13 @@ def _teaching(run: Run) -> dict[str, Any] | None:
 
 
 def _study(study: Study, table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
-    score = findings.available_scores(table)[0]
-    view = StudyView.of(study, table, score, dataset.kind)
+    score = findings.available_scores(study, table)[0]
+    view = StudyView.of(study, table, score, dataset.targets)
     simulated = [BUDGET_IS_SIMULATED] if study.purpose == "budget" else []
     return {
         "title": study.purpose.capitalize(),
         "sentences": [*view.sentences, *findings.failures(table), *simulated],
-        "settings": f"{describe_source(study, dataset)} {describe_score(study, score)} Bands are 95% intervals.",
+        "settings": f"{describe_source(study, dataset)} {SCORES[score].meaning} Bands are 95% intervals.",
         "figure": study_curves(view.summary, "x", findings.varied_in(study), SCORES[score].title),
         "table": view.table,
     }

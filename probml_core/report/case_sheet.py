@@ -44,16 +44,16 @@ class CaseSheet:
 
     @property
     def predicted(self) -> str:
-        kind = self.found.spaces.run.split.dataset.kind
+        kind = self.found.spaces.run.split.dataset.targets
         names = list(kind.in_columns("predicted_probability", self.found.spaces.labels))
         values = self.found.cases[names].to_numpy(float)[[self.case]]
-        return kind.in_words(values if kind.classes else values[:, 0])[0]
+        return kind.in_words(values if kind.class_names else values[:, 0])[0]
 
     @property
     def prediction(self) -> str:
         result = self.found.cases.iloc[self.case]
         lead, suffix, whose = f"The predicted probability is {self.predicted}.", "", "its label"
-        if classes := self.found.spaces.run.split.dataset.kind.classes:
+        if classes := self.found.spaces.run.split.dataset.targets.class_names:
             first = max(classes, key=lambda name: result[f"predicted_probability {name}"])
             lead = f"The likeliest classes are {quoted(self.predicted, 200)}."
             suffix, whose = f" {first}", f"its share of {quoted(first)}"
@@ -98,8 +98,8 @@ class CaseSheet:
         """The table's upper rows, each with a cell for the new case and one for each match."""
         spaces, rows = self.found.spaces, self.nearest.index.to_numpy()
         dataset, noise = spaces.run.split.dataset, spaces.run.conditions.noise
-        predicted, labels = f"{self.predicted}, predicted", dataset.kind.in_words(spaces.labels[rows])
-        lines = [(dataset.kind.title + " (with noise)" * bool(noise), [predicted, *labels])]
+        predicted, labels = f"{self.predicted}, predicted", dataset.targets.in_words(spaces.labels[rows])
+        lines = [(dataset.targets.title + " (with noise)" * bool(noise), [predicted, *labels])]
         lines += [(name, ["", *dataset.table[name].text.iloc[rows]]) for name in dataset.setup.label.columns[:6]]
         if dataset.second and (panel := dataset.targets.panel):
             lines.append(("Answers", ["", *panel.in_words(rows)]))

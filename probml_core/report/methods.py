@@ -32,7 +32,7 @@ def methods_paragraph(run: Run, review: Review | None = None) -> str:
     libraries = joined(f"{name} {version(name)}" for name in LIBRARIES)
     sentences = [
         f"The data were {describe_data(run.split)}",
-        *(_rates(run.split) if run.split.dataset.kind.counted else _cases(run.split, review)),
+        *(_rates(run.split) if run.split.dataset.targets.is_counted else _cases(run.split, review)),
         _split(run),
         _fitting(run),
         _judging(run),
@@ -89,9 +89,9 @@ def _rates(split: Split) -> list[str]:
 def _split(run: Run) -> str:
     split, conditions, setup = run.split, run.conditions, run.split.dataset.setup
     whole = f", keeping together the rows of one {quoted(setup.keep_together)}" if setup.keep_together else ""
-    whole = whole if split.dataset.kind.labels_each_row else ", keeping each group whole"
+    whole = whole if split.dataset.targets.labels_each_row else ", keeping each group whole"
     how = f"{'by a hash of each key' if conditions.stable else 'at random'} (seed {conditions.seed})"
-    if not split.dataset.as_read.targets.labelled.any():
+    if not split.dataset.without_votes().targets.labelled.any():
         how = "by turns, in the order in which they were labelled"
     sides = f"{split.test.targets.describe_size()} were held out {how}, and {split.train.targets.describe_size()}"
     return f"Of those with a label, {sides} were trained on{whole}."
@@ -99,7 +99,7 @@ def _split(run: Run) -> str:
 
 def _fitting(run: Run) -> str:
     training, settings = run.training, joined(run.chosen_settings)
-    is_tuned = training.tune and run.method.settings_tried(run.split.train.targets.kind) > 1
+    is_tuned = training.tune and run.method.settings_tried(run.split.train.targets) > 1
     is_tuned &= not any(note.startswith(NOTHING_TUNED) for note in run.notes)
     tuned = f" Settings that were not fixed were chosen by {N_FOLDS}-fold cross-validation on the training rows."
     noise = run.conditions.noise
@@ -121,7 +121,7 @@ def _fitting(run: Run) -> str:
 
 def _judging(run: Run) -> str:
     rivals = joined(["standardised Euclidean distance", *(_cited(METHODS[name]) for name in run.standing.rivals)])
-    ordering, rounds = SCORES[run.scored_rows.targets.kind.ordering], run.judged
+    ordering, rounds = SCORES[run.scored_rows.targets.ordering], run.judged
     where = "the held-out rows"
     if run.standing.n_splits > 1:
         folds = f"{counted(len(rounds), 'round')} of {len(rounds[0])}-fold cross-validation"
@@ -132,7 +132,7 @@ def _judging(run: Run) -> str:
         "how far each case's ten nearest agree with it in label (outcome) and over all columns (resemblance), and the "
         + ordering.name_in_a_sentence.split(",")[0]
     )
-    scores = "the errors in the precincts' predicted shares" if run.split.dataset.kind.counted else scores
+    scores = "the errors in the precincts' predicted shares" if run.split.dataset.targets.is_counted else scores
     return (
         f"It was compared with {rivals} on {where}. The scores were {scores}. "
         "The 95% intervals of differences are from a jackknife that leaves out one independent row or group at a time."

@@ -25,7 +25,7 @@ def setup_flags(setup: Setup) -> list[str]:
 
 
 def command(run: Run) -> str:
-    (table, second, setup), training, conditions = run.split.dataset.origin, run.training, run.conditions
+    (table, second, setup, _), training, conditions = run.split.dataset.recipe, run.training, run.conditions
     flags = _read_flags(table.options, "")
     if second:
         flags += _flags({setup.label.second_table_flag: second.name}) + _read_flags(second.options, "second-")
@@ -47,7 +47,7 @@ def command(run: Run) -> str:
 
 
 def python_lines(run: Run) -> str:
-    table, second, setup = run.split.dataset.origin
+    table, second, setup, _ = run.split.dataset.recipe
     imports = {
         "probml_core.model": {"fit_model"},
         "probml_core.model_file": {"save_model"},

@@ -18,15 +18,15 @@ def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
     features = split.dataset.candidates[split.columns[:MAX_COLUMNS]]
     sides = {"All": features, "Training": features.iloc[split.train.index], "Held out": features.iloc[split.test.index]}
 
-    counts = split.dataset.targets.counts
-    people = pd.Series(1 if counts is None else counts, features.index)
+    targets = split.dataset.targets
+    people = pd.Series(targets.people, features.index)
 
     def share(marked: pd.Series) -> str:
         own = people[marked.index]
         return f"{own[marked].sum():,.0f} ({own[marked].sum() / own.sum():.0%})"
 
     def lines(rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
-        yield "Rows" if counts is None else "People", f"{people[rows.index].sum():,.0f}"
+        yield "People" if targets.is_counted else "Rows", f"{people[rows.index].sum():,.0f}"
         for name, cells in rows.items():
             every, is_number = features[name], name in split.encoding.medians
             if is_number and cells.count() < (LEAST_PRIVATE_ROWS if private else 2):
@@ -64,7 +64,7 @@ def classes_table(run: Run) -> pd.DataFrame:
 
 
 def raters_table(review: Review, *, private: bool) -> pd.DataFrame:
-    """The busiest."""
+    """The busiest raters' accuracies."""
     if review.raters.empty:
         return review.raters
     raters = review.raters.nlargest(MAX_RATERS, "answers")

@@ -22,7 +22,7 @@ class Alternative:
 
 
 def has_alternative(run: Run) -> bool:
-    return run.method.name != PROFILE and not run.stopped_in and not run.split.dataset.kind.counted
+    return run.method.name != PROFILE and not run.stopped_in and not run.split.dataset.targets.is_counted
 
 
 def better_alternative(run: Run, callback: Callback | None = None) -> Alternative | None:
@@ -37,7 +37,7 @@ def better_alternative(run: Run, callback: Callback | None = None) -> Alternativ
         lambda: reporter("working", next(steps) / run.standing.n_splits),
     )
     standing = run.standing.with_entry(PROFILE, scored)
-    scores = "outcome", "resemblance", run.scored_rows.targets.kind.ordering
+    scores = "outcome", "resemblance", run.scored_rows.targets.ordering
     outcome, looks, order = (standing.gain(score, LEARNED, PROFILE) for score in scores)
     if outcome.outcome != "better" and not (order.outcome == "better" and outcome.gain > 0):
         return None

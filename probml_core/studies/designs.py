@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from probml_core.arrays import distinct
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows
-from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.targets import Case, Targets
 from probml_core.methods import METHODS
-from probml_core.methods.table import PLAIN, RIVALS
+from probml_core.methods.table import RIVALS
 from probml_core.studies.findings import REFERENCE
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
 from probml_core.studies.run import Conditions
@@ -20,28 +19,30 @@ from probml_core.wording import quoted
 
 PAPER_METHODS = ("inml", "euclidean", "cosine", "gmml", "itml", "lmnn", "lowrank", "r2ml")
 GROUP_METHODS = ("proportion", "grml", "euclidean")
+# The noise that makes the groups larger, and its levels.
+GROUP_SIZES: dict[Case, tuple[str, Sequence[float]]] = {"row": ("aggregate", (4, 8, 16)), "group": ("merge", (1, 2, 4))}
 MAX_LEVELS = 20
 RATERS = (1, 2, 3, 5, 7, 10)
 TRAINING_SIZES = (25, 50, 100, 200, 500, 1000, 2000)
-COMPARED_BY_DEFAULT: dict[Kind, tuple[str, ...]] = {
-    ROWS: ("inml", "profile", *RIVALS[ROWS], "euclidean", "nca"),
-    SHARES: (*GROUP_METHODS, "profile", *RIVALS[SHARES]),
+COMPARED_BY_DEFAULT: dict[Case, tuple[str, ...]] = {
+    "row": ("inml", "profile", *RIVALS["row"], "euclidean", "nca"),
+    "group": (*GROUP_METHODS, "profile", *RIVALS["group"]),
 }
 # For rows, that includes a quick method that thresholds the labels.
-SWEPT_BY_DEFAULT: dict[Kind, tuple[str, ...]] = {
-    ROWS: ("inml", "lda", "euclidean", *RIVALS[ROWS]),
-    SHARES: (*GROUP_METHODS, *RIVALS[SHARES]),
+SWEPT_BY_DEFAULT: dict[Case, tuple[str, ...]] = {
+    "row": ("inml", "lda", "euclidean", *RIVALS["row"]),
+    "group": (*GROUP_METHODS, *RIVALS["group"]),
 }
 
 
-def suiting(defaults: dict[Kind, tuple[str, ...]], kind: Kind) -> tuple[str, ...]:
-    return tuple(name for name in defaults[kind] if METHODS[name].suits(kind))
+def suiting(defaults: dict[Case, tuple[str, ...]], targets: Targets) -> tuple[str, ...]:
+    return tuple(name for name in defaults[targets.case] if METHODS[name].suits(targets))
 
 
-def with_reference(methods: Sequence[str], defaults: dict[Kind, tuple[str, ...]], kind: Kind) -> tuple[str, ...]:
-    chosen = tuple(dict.fromkeys([*(methods or suiting(defaults, kind)), REFERENCE]))
+def with_reference(methods: Sequence[str], defaults: dict[Case, tuple[str, ...]], targets: Targets) -> tuple[str, ...]:
+    chosen = tuple(dict.fromkeys([*(methods or suiting(defaults, targets)), REFERENCE]))
     for name in chosen:
-        METHODS[name].check_suits(kind)
+        METHODS[name].check_suits(targets)
     return chosen
 
 
@@ -50,7 +51,7 @@ def training_sizes(labelled: Rows) -> tuple[list[int], list[int]]:
     # A size has to hold several whole groups or patients.
     least = 8 * len(labelled) / len(distinct(labelled.targets.cv_groups))
     sizes = [*(size for size in TRAINING_SIZES if least <= size < 0.8 * len(labelled)), len(labelled)]
-    if labelled.targets.kind == SHARES:
+    if not labelled.targets.labels_each_row:
         return sizes, sizes[-3:]
     return sizes, [size for size in sizes[:-1] if 50 <= size <= 200] or sizes
 
@@ -99,12 +100,8 @@ def sweep(
     """
     kind = NOISE_KINDS[noise]
     checked = [Noise(noise, float(level)) for level in dict.fromkeys(levels or kind.levels)]
-    chosen = with_reference(methods, SWEPT_BY_DEFAULT, kind.labels_after(dataset.kind))
+    chosen = with_reference(methods, SWEPT_BY_DEFAULT, kind.labels_after(dataset.targets))
     return Study(chosen, tuple(Scenario(noise, each.level) for each in checked), purpose="sweep", **settings)
-
-
-def without_rivals(study: Study) -> Study:
-    return replace(study, methods=tuple(name for name in study.methods if METHODS[name].family != PLAIN))
 
 
 def budget(ratings: int, method: str, **settings: Any) -> Study:
@@ -118,18 +115,19 @@ def budget(ratings: int, method: str, **settings: Any) -> Study:
 def presets(dataset: Dataset) -> dict[str, Study]:
     """The paper's sweeps that this dataset allows: half of it held out, and nothing tuned."""
     paper: dict[str, Any] = {"held_out": 0.5, "tune": False}
-    group_methods = (*GROUP_METHODS, "cosine")
-    if dataset.kind == SHARES:
-        return (
-            {"The paper's group-size study": sweep(dataset, "merge", (1, 2, 4), group_methods, **paper)}
-            if not dataset.kind.counted
-            else {}
+    designs: dict[str, tuple[str, Sequence[float], Sequence[str]]] = {}
+    if dataset.targets.labels_each_row:
+        designs["The paper's Table 3"] = "gaussian", list(PAPER_LEVELS.values()), PAPER_METHODS
+    noise, sizes = GROUP_SIZES[dataset.targets.case]
+    if NOISE_KINDS[noise].suits(dataset.targets):
+        designs["The paper's group-size study"] = noise, sizes, (*GROUP_METHODS, "cosine")
+    presets = {}
+    for title, (noise, levels, methods) in designs.items():
+        labels = NOISE_KINDS[noise].labels_after(dataset.targets)
+        presets[title] = sweep(
+            dataset, noise, levels, [name for name in methods if METHODS[name].suits(labels)], **paper
         )
-    row_methods = suiting({ROWS: PAPER_METHODS}, dataset.kind)
-    return {
-        "The paper's Table 3": sweep(dataset, "gaussian", list(PAPER_LEVELS.values()), row_methods, **paper),
-        "The paper's group-size study": sweep(dataset, "aggregate", (4, 8, 16), group_methods, **paper),
-    }
+    return presets
 
 
 def parse_levels(typed: str, noise: str) -> list[float]:

@@ -22,9 +22,10 @@ def varied_in(study: Study) -> str:
     return "Raters for each row" if study.purpose == "budget" else "Training rows"
 
 
-def available_scores(table: pd.DataFrame) -> list[str]:
-    """The scores that have values, the most telling first."""
-    first = [name for name in ("triplet_agreement", "pair_auc", "share_error") if table[name].notna().any()]
+def available_scores(study: Study, table: pd.DataFrame) -> list[str]:
+    """The scores that have values, the most telling first. A study of predictions is led by theirs."""
+    leading = "triplet_agreement", "pair_auc", "share_error" if study.predict else "metric_share_error"
+    first = [name for name in leading if table[name].notna().any()]
     return first + [name for name in SCORES if name not in first and table[name].notna().any()]
 
 

@@ -15,7 +15,7 @@ from probml_core.evaluation.split import Split
 from probml_core.methods import METHODS, Method
 from probml_core.parallel import one_blas_thread
 from probml_core.progress import Reporter
-from probml_core.studies.tuning import DialBy, Tuned, tune
+from probml_core.studies.tuning import Tuned, tune
 from probml_core.teaching.source import Source
 
 
@@ -32,8 +32,6 @@ class Training:
     tune : bool
         Whether cross-validation picks those of the method's grid that are not fixed.
     seed : int
-    dial_by : {"neighbours", "triplets"}
-        What tuning chooses the shrinkage or the profile by. The first release used triplet agreement.
     source : Source or None
         An earlier model for ProfileML to start from.
     """
@@ -42,7 +40,6 @@ class Training:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     tune: bool = True
     seed: int = 0
-    dial_by: DialBy = "neighbours"
     source: Source | None = None
 
     def on(self, split: Split) -> "Training":
@@ -87,7 +84,7 @@ def fit_on_split(training: Training, train: Rows, test: Rows, reporter: Reporter
 @one_blas_thread()
 def _tune_and_fit(training: Training, rows: Rows, reporter: Reporter) -> tuple[BaseEstimator, Tuned]:
     method = METHODS[training.method]
-    method.check_suits(rows.targets.kind)
+    method.check_suits(rows.targets)
     rows = rows if method.uses_unlabelled_rows else rows.labelled()
     if method.max_rows and len(rows) > method.max_rows:
         raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(rows):,}.")
@@ -96,7 +93,7 @@ def _tune_and_fit(training: Training, rows: Rows, reporter: Reporter) -> tuple[B
         return fit_on_split(Training(method.name, parameters, tune=False), seen, unseen).held_out
 
     given = {"random_state": training.seed, **training.parameters}
-    tuned = tune(method, given, rows, attempt, reporter, training.dial_by) if training.tune else Tuned({})
+    tuned = tune(method, given, rows, attempt, reporter) if training.tune else Tuned({})
     reporter("fitting", 0)
     return _fit(method, given | tuned.parameters, rows, reporter), tuned
 

@@ -34,7 +34,7 @@ def judge(
 ) -> tuple[Judged, Standing]:
     """With `repeats`, the training is done anew on each of their folds, and those fits are judged in its place."""
     training = replace(training, seed=0) if split.is_small else training
-    names = EUCLIDEAN, *RIVALS[split.train.targets.kind]
+    names = EUCLIDEAN, *RIVALS[split.train.targets.case]
     others = {name: Training(name, tune=False, seed=training.seed) for name in names}
     others |= {AFRESH: replace(training, source=None)} if training.source else {}
     n_splits, steps = sum(map(len, repeats)), count()
@@ -90,7 +90,8 @@ def score_each(
 
 def supervised_pair_accuracy(train: Rows, test: Rows) -> float:
     """The yardstick of the paper's relative accuracy: LMNN's pair accuracy, from a sample of the true classes."""
-    if (truth := train.targets.truth) is None or train.targets.kind.labels_each_row or train.targets.class_names:
+    truth = train.targets.truth
+    if train.targets.labels_each_row or train.targets.class_names:
         return np.nan
     told = replace(train, targets=Targets.of(truth, truth=truth)).labelled()
     told = told.take(np.random.default_rng(0).permutation(len(told))[:MAX_YARDSTICK_ROWS])

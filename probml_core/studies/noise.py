@@ -11,7 +11,8 @@ import pandas as pd
 from probml_core.errors import InputError, UnusableLabels
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
-from probml_core.labels.kinds import ROWS, SHARES, Kind
+from probml_core.labels.shares import in_random_groups
+from probml_core.labels.targets import LABEL_OF, Case, Targets
 from probml_core.studies import noise_kinds as kinds
 from probml_core.wording import listed, quoted
 
@@ -23,7 +24,7 @@ FRACTIONS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 class NoiseKind:
     """`levels` run from mild to severe. `bounds` are the least and the most, and are integers if a level must be.
 
-    It `needs` labels of one kind, or takes any, and it may turn them into the kind that it `gives`. Some suit
+    It `needs` labels of one kind, or takes any, and it may turn probabilities into shares. Some suit
     only `classes` that are two, or several, and some act on the classes or the raters that a `Noise` `names`.
     """
 
@@ -31,33 +32,35 @@ class NoiseKind:
     summary: str
     level_name: str
     add_noise: Callable[..., Rows]
-    needs: Kind | None
+    needs: Case | None
     levels: tuple[float, ...]
     bounds: tuple[float, float]
-    gives: Kind | None = None
+    makes_shares: bool = False
     changes_features: bool = False
     names: Literal["classes", "raters", None] = None
     needs_raters: bool = False
     needs_single_rows: bool = False
     classes: Literal["two", "several", "any"] = "any"
 
-    def suits(self, labels: Kind) -> bool:
-        if labels.counted and self.needs_single_rows:
-            return False
-        has_raters = len(labels.raters) > 1 or not self.needs_raters
-        return (
-            labels.suits(self.needs) and has_raters and self.classes in ("any", "several" if labels.classes else "two")
-        )
+    def suits(self, targets: Targets) -> bool:
+        return not self._lack(targets)
 
-    def labels_after(self, labels: Kind) -> Kind:
-        labels.check_suits(self.needs, self.title, "Choose another kind of noise.")
-        if self.needs_raters and len(labels.raters) < 2:
-            raise InputError(f"{self.title} needs single answers from several people. Choose another kind of noise.")
-        if labels.counted and self.needs_single_rows:
-            raise InputError(f"{self.title} needs a row for each person. Choose another kind of noise.")
-        if not self.suits(labels):
-            raise InputError(f"{self.title} needs a label of {self.classes} classes. Choose another kind of noise.")
-        return replace(self.gives or labels, classes=labels.classes, counted=labels.counted)
+    def labels_after(self, targets: Targets) -> Targets:
+        """Labels of the kind that a method would be given. It refuses those that it does not suit."""
+        if lack := self._lack(targets):
+            raise InputError(f"{self.title} needs {lack}. Choose another kind of noise.")
+        return in_random_groups(targets, 2, np.random.default_rng(0)) if self.makes_shares else targets
+
+    def _lack(self, targets: Targets) -> str:
+        if self.needs and self.needs != targets.case:
+            return LABEL_OF[self.needs]
+        if self.needs_raters and len(targets.raters) < 2:
+            return "single answers from several people"
+        if self.needs_single_rows and targets.is_counted:
+            return "a row for each person"
+        if self.classes not in ("any", "several" if targets.class_names else "two"):
+            return f"a label of {self.classes} classes"
+        return ""
 
     @property
     def unit(self) -> str:
@@ -88,7 +91,7 @@ NOISE_KINDS = {
         "Draws each row's votes anew, taking its present probability as true.",
         "Raters",
         kinds.redraw_votes,
-        ROWS,
+        "row",
         (15, 7, 5, 3, 2, 1),
         (1, 1000),
     ),
@@ -97,7 +100,7 @@ NOISE_KINDS = {
         "Some votes are coin tosses. Without vote counts, five raters are assumed.",
         "Share careless",
         kinds.careless_raters,
-        ROWS,
+        "row",
         (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
         (0.0, 1.0),
     ),
@@ -106,7 +109,7 @@ NOISE_KINDS = {
         "The labels are made anew without a real rater's answers.",
         "Share of their answers",
         kinds.without_rater,
-        ROWS,
+        "row",
         (0.0, 0.25, 0.5, 1.0),
         (0.0, 1.0),
         names="raters",
@@ -117,7 +120,7 @@ NOISE_KINDS = {
         "The labels are made anew from the real raters who agree most with the training rows' consensus.",
         "Raters kept",
         kinds.best_raters,
-        ROWS,
+        "row",
         (20, 10, 5, 3, 2, 1),
         (1, 100_000),
         needs_raters=True,
@@ -127,7 +130,7 @@ NOISE_KINDS = {
         "In some rows, 80% is recorded as 20%.",
         "Share flipped",
         kinds.flip,
-        ROWS,
+        "row",
         FRACTIONS,
         (0.0, 1.0),
         classes="two",
@@ -148,7 +151,7 @@ NOISE_KINDS = {
         "Every label is too high, or too low, by one amount.",
         "Shift",
         kinds.bias,
-        ROWS,
+        "row",
         (0.0, 0.1, 0.2, 0.4, 0.6, 0.8),
         (-1.0, 1.0),
         classes="two",
@@ -158,7 +161,7 @@ NOISE_KINDS = {
         "Labels are pushed towards 0 and 1.",
         "Factor on log-odds",
         kinds.overconfidence,
-        ROWS,
+        "row",
         (1.0, 1.5, 2.0, 4.0, 8.0, 16.0),
         (1.0, 100.0),
     ),
@@ -167,7 +170,7 @@ NOISE_KINDS = {
         "Labels move towards even odds. Their order, and so InML, is unaffected.",
         "Share of the way",
         kinds.underconfidence,
-        ROWS,
+        "row",
         (0.0, 0.2, 0.4, 0.6, 0.8, 0.95),
         (0.0, 0.99),
     ),
@@ -176,7 +179,7 @@ NOISE_KINDS = {
         "Labels are rounded to a few points. Two points are yes and no.",
         "Points on the scale",
         kinds.rounding,
-        ROWS,
+        "row",
         (11, 7, 5, 4, 3, 2),
         (2, 101),
         classes="two",
@@ -186,7 +189,7 @@ NOISE_KINDS = {
         "Some rows lose their label.",
         "Share missing",
         kinds.missing,
-        ROWS,
+        "row",
         (0.0, 0.5, 0.75, 0.9, 0.95, 0.98),
         (0.0, 0.99),
     ),
@@ -195,17 +198,17 @@ NOISE_KINDS = {
         "Rows are dealt into random groups, of which only the mean label is kept.",
         "Rows in a group",
         kinds.aggregate,
-        ROWS,
+        "row",
         (2, 4, 8, 16, 32, 64),
         (2, 10_000),
-        gives=SHARES,
+        makes_shares=True,
     ),
     "poll": NoiseKind(
         "Shares from a poll",
         "Each share is estimated from a few members, drawn with replacement.",
         "Members polled",
         kinds.redraw_votes,
-        SHARES,
+        "group",
         (1000, 300, 100, 30, 10, 3),
         (1, 100_000),
     ),
@@ -214,7 +217,7 @@ NOISE_KINDS = {
         "Laplace noise on each group's count. A smaller ε is more private.",
         "Privacy level ε",
         kinds.laplace,
-        SHARES,
+        "group",
         (10.0, 3.0, 1.0, 0.3, 0.1, 0.03),
         (0.001, 100.0),
         needs_single_rows=True,
@@ -224,7 +227,7 @@ NOISE_KINDS = {
         "Some rows are filed under another group.",
         "Share misfiled",
         kinds.misfile,
-        SHARES,
+        "group",
         (0.0, 0.1, 0.2, 0.4, 0.6, 0.8),
         (0.0, 1.0),
         needs_single_rows=True,
@@ -234,7 +237,7 @@ NOISE_KINDS = {
         "Random groups are merged, and their shares pooled.",
         "Groups merged",
         kinds.merge_groups,
-        SHARES,
+        "group",
         (1, 2, 3, 4, 6, 8),
         (1, 1000),
         needs_single_rows=True,
@@ -299,7 +302,7 @@ class Noise:
 
     def apply(self, split: Split) -> Split:
         kind, rng = NOISE_KINDS[self.kind], np.random.default_rng([self.seed, 1])
-        kind.labels_after(split.train.targets.kind)
+        kind.labels_after(split.train.targets)
         if not self.changes_features:
             chosen = [self.named] if kind.names else []
             return replace(split, train=kind.add_noise(split.train, self.level, rng, *chosen))

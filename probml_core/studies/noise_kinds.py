@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from scipy import stats
-from scipy.special import expit, logit
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows
 from probml_core.fitted.predictor import as_probabilities
 from probml_core.labels.arrays import by_row
-from probml_core.labels.targets import GroupShares, group_means
+from probml_core.labels.shares import GroupShares, in_random_groups
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.raters.review import Review
 from probml_core.tables.formats.cells import fold
@@ -33,12 +32,12 @@ def redraw_votes(rows: Rows, n_votes: float, rng: Generator) -> Rows:
     """The share of positives among n raters of a row, or n polled members of a group, taking its label as true."""
     count = round(n_votes)
     redrawn = _relabelled(rows, _multinomial(count, rows.labels, _draw_for_labels(rows, rng.random)) / count)
-    return replace(redrawn, targets=replace(redrawn.targets, weights=rows.targets.counts))
+    return replace(redrawn, targets=replace(redrawn.targets, votes=None))
 
 
 def careless_raters(rows: Rows, share: float, rng: Generator) -> Rows:
     """Each vote is replaced by a coin toss with this chance."""
-    votes = rows.targets.weights
+    votes = rows.targets.votes
     raters = np.full(len(rows), ASSUMED_RATERS) if votes is None else np.round(votes).clip(min=1)
     careless = _binomial(raters, np.full(len(rows), share), rng.random(len(rows)))
     names, tosses = rows.targets.class_names, careless.astype(int)
@@ -49,10 +48,10 @@ def careless_raters(rows: Rows, share: float, rng: Generator) -> Rows:
 
 def without_rater(rows: Rows, share: float, rng: Generator, named: tuple[str, ...]) -> Rows:
     """Leave out this share of one rater's answers."""
-    panel, raters = own_panel(rows.targets), {fold(name): name for name in rows.targets.kind.raters}
+    panel, raters = own_panel(rows.targets), {fold(name): name for name in rows.targets.raters}
     if strange := [name for name in named if fold(name) not in raters]:
         raise InputError(f"There is no rater {listed(strange)}. Choose among {listed(raters.values(), 12)}.")
-    is_theirs = panel.answers["rater"].isin([raters[fold(name)] for name in named] or rows.targets.kind.raters[:1])
+    is_theirs = panel.answers["rater"].isin([raters[fold(name)] for name in named] or rows.targets.raters[:1])
     kept = panel.where(~is_theirs | (rng.random(len(is_theirs)) >= share))
     return replace(rows, targets=relabelled(rows.targets, kept, rows.X))
 
@@ -88,9 +87,11 @@ def bias(rows: Rows, shift: float, rng: Generator) -> Rows:
 
 def overconfidence(rows: Rows, factor: float, rng: Generator) -> Rows:
     """Multiply the log-odds, which pushes labels towards 0 and 1."""
-    labels = rows.labels
-    sharper = (labels / labels.max(axis=1, keepdims=True)) ** factor if labels.ndim > 1 else None
-    return rows if factor == 1 else _relabelled(rows, expit(factor * logit(labels)) if sharper is None else sharper)
+    if factor == 1:
+        return rows
+    probabilities = rows.targets.probabilities
+    sharper = (probabilities / probabilities.max(axis=1, keepdims=True)) ** factor
+    return _relabelled(rows, rows.targets.as_labels(sharper / sharper.sum(axis=1, keepdims=True)))
 
 
 def underconfidence(rows: Rows, share: float, rng: Generator) -> Rows:
@@ -109,7 +110,7 @@ def missing(rows: Rows, share: float, rng: Generator) -> Rows:
 
 
 def aggregate(rows: Rows, size: float, rng: Generator) -> Rows:
-    return replace(rows, targets=rows.targets.in_random_groups(round(size), rng))
+    return replace(rows, targets=in_random_groups(rows.targets, round(size), rng))
 
 
 def laplace(rows: Rows, epsilon: float, rng: Generator) -> Rows:
@@ -140,7 +141,7 @@ def merge_groups(rows: Rows, factor: float, rng: Generator) -> Rows:
     distinct, places = np.unique(rows.targets.cases[labelled], return_inverse=True)
     groups = np.full(len(rows), -1)
     groups[labelled] = (rng.permutation(len(distinct)) // round(factor))[places]
-    return replace(rows, targets=rows.targets.merged(groups, group_means(rows.labels, groups)))
+    return replace(rows, targets=rows.targets.merged(groups))
 
 
 def feature_noise(rows: Rows, sigma: float, rng: Generator) -> Rows:
@@ -159,7 +160,7 @@ def _draw(rows: Rows, sampler: Callable[[int], Array]) -> Array:
 
 
 def _draw_for_labels(rows: Rows, sampler: Callable[[tuple[int, ...]], Array]) -> Array:
-    """The same, with one for each of several classes."""
+    """Random numbers in the shape of the labels, equal for the rows of one case."""
     return _draw(rows, lambda count: sampler((count, *rows.labels.shape[1:])))
 
 
@@ -185,8 +186,6 @@ def _chosen(rows: Rows, share: float, rng: Generator) -> Array:
 
 
 def _relabelled(rows: Rows, labels: Array) -> Rows:
-    """A share that was changed no longer counts the group's rows, so it is a population share."""
-    changed = not np.array_equal(labels.clip(0, 1), rows.labels, equal_nan=True)
-    labels = as_probabilities(labels) if changed else rows.labels
-    targets = replace(rows.targets.with_labels(labels), population=rows.targets.population or changed)
-    return replace(rows, targets=targets)
+    if np.array_equal(labels.clip(0, 1), rows.labels, equal_nan=True):
+        return rows
+    return replace(rows, targets=rows.targets.with_noisy_labels(as_probabilities(labels)))

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any, cast
 
-import numpy as np
-
 from probml_core.errors import InputError
 from probml_core.evaluation import caveats
 from probml_core.evaluation.held_out import fit_predictor
@@ -56,13 +54,18 @@ def _model(run: Run, split: Split, learner: Mahalanobis, predictor: Predictor, a
     declared = {name: meant_for(dataset.table[name], dataset.table, dataset.setup.missing) for name in split.columns}
     missing = {name: list(values.values()) for name, values in declared.items() if values}
     model = Model(split.encoding, learner.fitted_map(), saved, treat, units, about, run.label_range)
-    model = replace(model, classes=dataset.kind.classes, missing=missing, record=dataset.record, scale=dataset.scale)
+    model = replace(
+        model, classes=dataset.targets.class_names, missing=missing, record=dataset.record, scale=dataset.targets.scale
+    )
     rows = split.train.labelled()
     features = dataset.candidates[split.columns].iloc[rows.index]
     blank_shares = split.encoding.blanks(features).to_numpy().mean(axis=1)
     envelope = Envelope.fit(rows.X, len(numeric), saved.landmarks, blank_shares)
-    together = None if dataset.together is None else dataset.together[rows.index]
-    column_counts = ColumnCounts.fit(as_people(features, rows.targets), split.encoding, together)
+    column_counts = ColumnCounts.fit(
+        as_people(features, rows.targets),
+        split.encoding,
+        rows.targets.subjects if dataset.setup.keep_together else None,
+    )
     return replace(model, envelope=envelope, column_counts=column_counts)
 
 
@@ -74,7 +77,7 @@ def _about(run: Run) -> dict[str, Any]:
         **remember(dataset),
         "label_in_words": dataset.describe_label(),
         "labelled_rows": int(dataset.targets.labelled.sum()),
-        "mean_label": np.nanmean(dataset.labels, axis=0).tolist(),
+        "mean_label": dataset.targets.mean_label.tolist(),
         "held_out": conditions.held_out,
         "seed": conditions.seed,
         **({"stable_split": True} if conditions.stable else {}),

@@ -148,7 +148,7 @@ class Run:
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict.of(self.standing, self.scored_rows.targets.kind.ordering)
+        return Verdict.of(self.standing, self.scored_rows.targets.ordering)
 
     @cached_property
     def advice(self) -> Advice:
@@ -198,7 +198,7 @@ class Run:
         """A group's error says nothing of a row's."""
         predicted, targets = self.predicted_once
         known = targets.labelled
-        return LabelRange.fit(predicted[known], targets.labels[known]) if targets.kind.labels_each_row else None
+        return LabelRange.fit(predicted[known], targets.labels[known]) if targets.labels_each_row else None
 
     @cached_property
     def thresholds(self) -> Thresholds | None:
@@ -261,7 +261,7 @@ class Run:
     @property
     def caveats(self) -> list[str]:
         """What has to travel with a saved model or a report."""
-        return [*self.warnings, *self.split.train.targets.kind.caveats]
+        return [*self.warnings, *self.split.train.targets.caveats]
 
     def score_table(self) -> pd.DataFrame:
         """The scores under the names that users see."""

@@ -116,9 +116,8 @@ def _end_with_parent(parent: int) -> None:
 def without_text(dataset: Dataset) -> Dataset:
     """Workers need neither the raw cells nor the ids."""
     empty = Table(dataset.table.name, {})
-    origin = empty, None, dataset.setup
-    plain = dataset.before_votes and without_text(dataset.before_votes)
-    return replace(dataset, origin=origin, table=empty, second=None, notes=(), unmatched=None, before_votes=plain)
+    recipe = dataset.recipe._replace(table=empty, second=None)
+    return replace(dataset, recipe=recipe, table=empty, second=None, reading_notes=(), unmatched=None)
 
 
 def run_quietly(dataset: Dataset, study: Study, cell: Cell) -> Row:

@@ -14,7 +14,6 @@ from probml_core.methods import METHODS
 from probml_core.parallel import one_blas_thread
 from probml_core.studies.fitting import Training, fit_on_split
 from probml_core.studies.noise import Noise, blaming
-from probml_core.studies.tuning import DialBy
 from probml_core.tables.dataset import Dataset
 
 # A quarter of a single run's, since a study has hundreds of fits.
@@ -22,7 +21,7 @@ SCORED_TRIPLETS = 2_000_000
 Purpose = Literal["comparison", "sweep", "budget"]
 PURPOSES = get_args(Purpose)
 KEY_COLUMNS = ["method", "noise", "level", "train_size", "repeat"]
-SETTING_COLUMNS = ["split_seed", "noise_seed", "held_out", "tuned", "dial_by"]
+SETTING_COLUMNS = ["split_seed", "noise_seed", "held_out", "tuned"]
 COLUMNS = [*KEY_COLUMNS, *SETTING_COLUMNS, "labelled_rows", *SCORES, "fit_seconds", "parameters", "error"]
 
 
@@ -48,7 +47,7 @@ class Cell(NamedTuple):
 class Study:
     """Within a repeat, all methods and scenarios share one split and one stream of noise.
 
-    `predict` adds the scores of predicted probabilities, which take longer. `threshold` goes to the methods that
+    `predict` adds the scores of predicted probabilities, which take longer. A study of shares always has those. `threshold` goes to the methods that
     need classes, and `named` to the noise. `purpose` decides only how the results are put into words.
     """
 
@@ -61,7 +60,6 @@ class Study:
     predict: bool = False
     threshold: float | None = None
     purpose: Purpose = "comparison"
-    dial_by: DialBy = "neighbours"
     named: tuple[str, ...] = ()
 
     @property
@@ -72,6 +70,11 @@ class Study:
     @property
     def levels(self) -> list[float]:
         return [scenario.level or 0 for scenario in self.scenarios]
+
+    @property
+    def renamed_scores(self) -> dict[str, str]:
+        """For results that were stored by release 0.2 or earlier, each score's present name where that differs."""
+        return {} if self.predict else {"share_error": "metric_share_error"}
 
     def cells(self) -> list[Cell]:
         """Repeat by repeat, so that whole curves appear early and then firm up."""
@@ -86,13 +89,12 @@ class Study:
     def training(self, method: str, repeat: int) -> Training:
         needs_threshold = self.threshold is not None and METHODS[method].labels == "classes"
         given = {"threshold": self.threshold} if needs_threshold else {}
-        return Training(method, given, self.tune, self.seed + repeat, self.dial_by)
+        return Training(method, given, self.tune, self.seed + repeat)
 
     def settings_of(self, cell: Cell) -> dict[str, Any]:
         seed = self.seed + cell.repeat
         key = {"method": cell.method, **vars(cell.scenario), "repeat": cell.repeat}
-        tuning = {"tuned": self.tune, "dial_by": self.dial_by if self.tune else None}
-        return key | {"split_seed": seed, "noise_seed": seed, "held_out": self.held_out, **tuning}
+        return key | {"split_seed": seed, "noise_seed": seed, "held_out": self.held_out, "tuned": self.tune}
 
 
 @one_blas_thread()
@@ -107,11 +109,9 @@ def run_cell(dataset: Dataset, study: Study, cell: Cell) -> dict[str, Any]:
         row["fit_seconds"] = time.perf_counter() - started
         row["labelled_rows"] = len(split.train.labelled())
         row["parameters"] = json.dumps(fitted.parameters)
-        predictor = fitted.held_out.predictor() if study.predict else None
+        predicts = study.predict or not split.train.targets.labels_each_row
+        predictor = fitted.held_out.predictor() if predicts else None
         scores = fitted.held_out.score(predictor, SCORED_TRIPLETS).scores
     except (InputError, np.linalg.LinAlgError) as error:
         return row | {"error": " ".join(str(error).split())}
-    # With no predictor of the method's own, the fixed one's is the only share error, and results files call it so.
-    if not study.predict and "metric_share_error" in scores:
-        scores["share_error"] = scores.pop("metric_share_error")
     return row | scores

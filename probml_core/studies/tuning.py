@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import ParameterGrid
@@ -12,7 +12,6 @@ from probml_core.errors import InputError
 from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.rows import Rows, fold_indices
 from probml_core.fitted.metric import Linear, Metric
-from probml_core.labels.kinds import ROWS, SHARES
 from probml_core.learners.agreement import tally_triplets
 from probml_core.methods import Method
 from probml_core.parallel import in_pieces
@@ -25,7 +24,6 @@ TRIPLETS = 500_000
 # A point of outcome is worth three of resemblance. Outcome alone hardly tells the settings apart.
 WORTH_OF_RESEMBLANCE = 1 / 3
 
-DialBy = Literal["neighbours", "triplets"]
 # Fits with these parameters to the first rows, to be scored on the second.
 Attempt = Callable[[Mapping[str, Any], Rows, Rows], HeldOut]
 
@@ -43,10 +41,9 @@ def tune(
     rows: Rows,
     attempt: Attempt,
     reporter: Reporter,
-    dial_by: DialBy = "neighbours",
 ) -> Tuned:
     """The dial comes last, so that the other parameters are the same wherever it is set."""
-    if method.settings_tried(rows.targets.kind) == 1:
+    if method.settings_tried(rows.targets) == 1:
         return Tuned({})
     seed = given.get("random_state", 0)
     rows = rows.at_most(MAX_ROWS, seed)
@@ -64,7 +61,7 @@ def tune(
     candidates = list(ParameterGrid(grid))
     fits: list[list[HeldOut]] = [[] for _ in candidates]
     scores = np.full((N_FOLDS, len(candidates), len(amounts) or 1), -np.inf)
-    is_settled = len(candidates) == 1 and dial_by == "neighbours"
+    is_settled = len(candidates) == 1
     for fold, (train, test) in enumerate(fold_indices(rows.targets.cv_groups, N_FOLDS, seed)):
         seen, unseen = rows.take(train), rows.take(test).labelled()
         if len(np.unique(seen.targets.case_labels(), axis=0)) < 2 or not len(unseen):
@@ -75,25 +72,28 @@ def tune(
             # A fold may be too small for a method that the whole suits. A bad parameter fails again at the end.
             with suppress(InputError):
                 held_out = attempt({**given, **method.while_tuning, **candidate}, seen, unseen)
-                scores[fold, place] = 0 if is_settled else CRITERIA[rows.targets.kind](held_out, amounts)
+                scores[fold, place] = 0 if is_settled else CRITERIA[rows.targets.case](held_out, amounts)
                 fits[place] += [held_out] if dial else []
     if (best := _best(scores)) is None:
         return Tuned(fixed, (f"{NOTHING_TUNED}, as no setting could be scored on a part of the training rows.",))
-    place, amount = best
+    place = best
     if not dial:
         return Tuned(candidates[place])
-    chosen = amounts[amount] if dial_by == "triplets" else _best_for_lists(fits[place], method.dial_values)
+    chosen = _best_for_lists(fits[place], method.dial_values)
     return Tuned(candidates[place] | {dial: chosen})
 
 
-def _best(scores: Array) -> tuple[int, int] | None:
-    """Where the sum over folds is highest. To fail in a fold is to lose, unless every setting failed there."""
+def _best(scores: Array) -> int | None:
+    """The candidate whose sum over the folds is highest at its best dial value.
+
+    To fail in a fold is to lose, unless every setting failed there.
+    """
     worked = np.isfinite(scores)
     telling = worked.any(axis=(1, 2))
     totals = np.where(worked, scores, -np.inf)[telling].sum(axis=0)
     if not telling.any() or np.isinf(totals.max()):
         return None
-    return divmod(int(totals.argmax()), totals.shape[1])
+    return int(totals.max(axis=1).argmax())
 
 
 def _best_for_lists(fits: Sequence[HeldOut], amounts: Sequence[float]) -> float:
@@ -119,7 +119,14 @@ def _triplet_agreements(held_out: HeldOut, amounts: Sequence[float]) -> Array:
         metrics = [held_out.metric]
     # Without an estimator's checks, which would be repeated for every block of rows.
     metrics = [metric.fitted_map() if isinstance(metric, Linear) else metric for metric in metrics]
-    total, right = tally_triplets(metrics, held_out.test.X, held_out.test.targets.points, budget=TRIPLETS, strict=True)
+    total, right = tally_triplets(
+        metrics,
+        held_out.test.X,
+        held_out.test.targets.points,
+        budget=TRIPLETS,
+        strict=True,
+        subjects=held_out.test.targets.subjects,
+    )
     return np.asarray(right.sum(axis=1) / max(1, total.sum()))
 
 
@@ -128,4 +135,4 @@ def _minus_squared_error(held_out: HeldOut, _: Sequence[float]) -> Array:
     return np.asarray(-errors["size"] @ errors["residual"] ** 2)
 
 
-CRITERIA = {ROWS: _triplet_agreements, SHARES: _minus_squared_error}
+CRITERIA = {"row": _triplet_agreements, "group": _minus_squared_error}

@@ -19,12 +19,17 @@ UNDECIDED = r"unsure|uncertain|unclear|unread(able)?|undecided|skip(ped)?|not \w
 UNDECIDED += r"|(can.?no?t|don.?t|do not) .+|no (answer|opinion|vote)|refused|abstain(ed)?|indeterminate|maybe"
 
 
-class Votes(NamedTuple):
+class VoteValues(NamedTuple):
     """`values` has the shape (n_columns, n_rows), with NaN for no vote. `scale` holds the ratings at 0 and at 1."""
 
     values: Array
     note: str
     scale: tuple[float, float] | None = None
+
+    def steps(self, numbers: Array, names: Sequence[str]) -> dict[str, float]:
+        """What each answer is worth, given the same cells as `numbered` gives them."""
+        worth = pd.Series(self.values.ravel()).groupby(numbers.ravel()).first()
+        return {names[int(number)]: float(value) for number, value in worth.items()}
 
 
 def answers_in(columns: Sequence[Column]) -> list[str]:
@@ -88,7 +93,7 @@ def note_undecided(answers: Sequence[str]) -> list[str]:
     return [f"If {undecided} should be no vote, declare it not known (--missing VALUE)."] if undecided else []
 
 
-def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str = "") -> Votes:
+def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str = "") -> VoteValues:
     """1 for a positive answer, and 0 for any other."""
     answers, where = answers_in(columns), listed(column.name for column in columns)
     words = {code: fold(word) for column in columns if column.order for code, word in column.labels.items()}
@@ -106,10 +111,10 @@ def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str =
     classes = np.array([np.where(each.isin(answers), each.isin(chosen), np.nan) for each in cells])
     count = "counts" if len(chosen) == 1 else "count"
     note = f"In {where}, {listed(chosen)} {count} as positive, and {listed(negative) or 'nothing'} as negative."
-    return Votes(classes, note + hint)
+    return VoteValues(classes, note + hint)
 
 
-def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float | None, mean: bool) -> Votes:
+def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float | None, mean: bool) -> VoteValues:
     """By the positive answers, by a threshold, or as ratings scaled from 0 to 1."""
     if bool(positive) + (at_least is not None) + mean > 1:
         raise InputError("Positive answers, a threshold and the mean rating exclude each other. Choose one.")
@@ -126,7 +131,7 @@ def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float
     if at_least is None:
         values = np.array([column.categories.map(ratings).to_numpy(float) for column in columns])
         note = f"The label is the mean rating in {where}, with {low:g} as 0 and {high:g} as 1."
-        return Votes((values - low) / (high - low or 1), note, (low, high))
+        return VoteValues((values - low) / (high - low or 1), note, (low, high))
     if not low < at_least <= high:
         raise InputError(f"The ratings in {where} run from {low:g} to {high:g}. Choose a threshold between those.")
     return to_classes(columns, [answer for answer, rating in ratings.items() if rating >= at_least])

@@ -1,6 +1,6 @@
 """A table with its roles assigned: features, labels, ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,25 +11,22 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.labels.kinds import Kind
-from probml_core.labels.panel import Panel
+from probml_core.labels.shares import GroupShares, PrecinctTotals
 from probml_core.labels.targets import Targets
-from probml_core.tables.answers import to_classes
 from probml_core.tables.arranging import Arranged, arrange
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
-from probml_core.tables.encoding import MAX_LEVELS
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, NoLabel
-from probml_core.tables.limits import MAX_COLUMNS, check_shape
+from probml_core.tables.limits import MAX_LEVELS, check_shape
 from probml_core.tables.missing_codes import describe_suspects
 from probml_core.tables.records import find_spread
-from probml_core.tables.screening import RECORD_NUMBER, Screening, describe_left_out, repeated_subject
-from probml_core.tables.sources import Labels, Sources
+from probml_core.tables.screening import Screening, describe_left_out, repeated_subject
+from probml_core.tables.sources import LabelsRead, Sources
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY, PEOPLE, count_rows
-from probml_core.tables.votes import Ballot, Vote, with_votes
+from probml_core.tables.votes import Vote, with_votes
 from probml_core.wording import counted, listed, quoted
 
 MIN_LABELLED_ROWS = 10
@@ -107,65 +104,72 @@ class Dataset:
 
     Attributes
     ----------
-    origin : tuple
-        The table, the second table and the set-up, as they were given.
+    recipe : Recipe
+        The tables and the set-up as they were given, and any added votes.
     table : Table
         A row for each case. `record` names the column by which rows were joined, if any were.
     candidates : DataFrame of shape (n_rows, n_candidates)
         The columns that may be features, as floats and categories with gaps. Each split screens them anew.
-    targets : Targets
-    together : ndarray of shape (n_rows,) or None
-        The keys of the keep-together column.
+    targets, own_targets : Targets
+        The labels, and if votes were added, the table's own without them.
     kept : frozenset of str
         The candidates that are features whatever screening says.
     screened : dict
         Why screening leaves columns out when it sees every label.
-    scale : tuple of float or None
-        The scores that became the labels 0 and 1.
     unmatched : DataFrame or None
         Every `key` that a join could not give a label or a row, with the `reason` and its number of `rows`.
-    ballot : Ballot
-        What an expert may answer when asked for a row's label.
-    votes, before_votes
-        Such answers, which are in `targets`, and the dataset as it was without them.
     """
 
-    origin: tuple[Table, Table | None, Setup]
+    recipe: Recipe
     table: Table
     second: Table | None
     setup: Setup
     candidates: pd.DataFrame
     targets: Targets
-    together: Array | None
     screening: Screening
     kept: frozenset[str]
     screened: dict[str, str]
-    notes: tuple[str, ...]
+    reading_notes: tuple[str, ...]
     record: str | None
-    scale: tuple[float, float] | None
     unmatched: pd.DataFrame | None
-    ballot: Ballot
-    most_levels: int = MAX_LEVELS
-    votes: tuple[Vote, ...] = ()
-    before_votes: "Dataset | None" = None
+    own_targets: Targets | None = None
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe(*self.origin, self.votes)
+    def votes(self) -> tuple[Vote, ...]:
+        return self.recipe.votes
 
     @property
-    def as_read(self) -> "Dataset":
-        return self.before_votes or self
+    def notes(self) -> tuple[str, ...]:
+        """All that was skipped, changed or added."""
+        notes = list(self.reading_notes)
+        if self.votes:
+            notes.append(f"Added {counted(len(self.votes), 'answer')} to the labels, each as one vote.")
+        if n_unlabelled := int(np.sum(~self.targets.labelled)):
+            notes.append(f"Kept {counted(n_unlabelled, 'row')} without a label, for the map and for predictions only.")
+        return tuple(notes)
 
-    def with_votes(self, votes: tuple[Vote, ...]) -> "Dataset":
-        """With these in place of any that it has."""
-        if votes == self.votes or not votes:
-            return self if votes else self.as_read
-        plain = self.as_read
-        targets = with_votes(plain.targets, plain.ballot, votes)
-        notes = [note for note in plain.notes if note not in _note_unlabelled(plain.targets)]
-        notes += [f"Added {counted(len(votes), 'answer')} to the labels, each as one vote.", *_note_unlabelled(targets)]
-        return replace(plain, targets=targets, notes=tuple(notes), votes=votes, before_votes=plain)
+    def with_votes(self, votes: Sequence[Vote]) -> "Dataset":
+        """Add experts' labels to those that it has. Of one expert's labels for one row, the last counts.
+
+        Parameters
+        ----------
+        votes : sequence of Vote
+            Those of a `Feedback`.
+
+        Returns
+        -------
+        Dataset
+        """
+        every = tuple({(vote.row, vote.expert): vote for vote in (*self.votes, *votes)}.values())
+        if every == self.votes:
+            return self
+        own = self.without_votes().targets
+        return replace(self, recipe=self.recipe._replace(votes=every), targets=with_votes(own, every), own_targets=own)
+
+    def without_votes(self) -> "Dataset":
+        if self.own_targets is None:
+            return self
+        return replace(self, recipe=self.recipe._replace(votes=()), targets=self.own_targets, own_targets=None)
 
     @cached_property
     def lack_of_labels(self) -> str:
@@ -178,11 +182,7 @@ class Dataset:
 
     @cached_property
     def ids(self) -> Array:
-        return self.before_votes.ids if self.before_votes else ids_of(self.table, self.setup)
-
-    @property
-    def kind(self) -> Kind:
-        return self.targets.kind
+        return ids_of(self.table, self.setup)
 
     @property
     def labels(self) -> Array:
@@ -194,9 +194,12 @@ class Dataset:
         return self.candidates[self.passing(self.screened)]
 
     def describe_label(self) -> str:
-        kind, modelled = self.kind, " For training, it comes from the raters' model." * self.setup.rater_model
-        several = f"The label is each {kind.case}'s {kind.noun} of {listed(kind.classes, 12)}."
-        return (several if kind.classes else self.setup.label.describe()) + modelled
+        targets, words = self.targets, self.setup.label.describe()
+        if targets.class_names:
+            words = f"The label is each {targets.case}'s {targets.noun} of {listed(targets.class_names, 12)}."
+        if self.setup.rater_model:
+            words += " For training, it comes from the raters' model."
+        return words
 
     def passing(self, screened: Mapping[str, str]) -> list[str]:
         return [name for name in self.candidates if name in self.kept or name not in screened]
@@ -209,7 +212,7 @@ class Dataset:
 
 
 def arranged(table: Table, setup: Setup, second: Table | None) -> tuple[Arranged, Setup]:
-    """Also the set-up for the arranged tables, whose id is by default the column that joined their rows."""
+    """The tables with a row for each case, and their set-up, whose id is by default the column that joined rows."""
     table.check_saved(set(table.columns.values()) - set(map(table.find, setup.ignore)))
     if second:
         second.check_saved(filter(None, map(second.find, setup.label.second_columns)))
@@ -229,7 +232,7 @@ def _counted(tables: Arranged, setup: Setup) -> tuple[Arranged, Setup]:
     return long, replace(setup, label=label, id=None, all_classes=True, ignore=ignore, keep=(CATEGORY, *setup.keep))
 
 
-def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_learn_from: bool = True) -> Labels:
+def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_learn_from: bool = True) -> LabelsRead:
     is_ordered = setup.ordered_classes or bool(setup.class_order)
     if (all_classes := setup.has_classes) and not setup.label.has_classes:
         raise InputError(
@@ -239,7 +242,7 @@ def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_l
     sources = Sources(table, second, setup.id, setup.treat, all_classes=all_classes, are_counted=bool(setup.people))
     labels = setup.label.read(replace(sources, needs_order=to_learn_from and is_ordered and not setup.class_order))
     if to_learn_from and not isinstance(setup.label, NoLabel):
-        _check_enough(labels.values[labels.targets.labelled])
+        _check_enough(labels.targets.labels[labels.targets.labelled])
     notes = list(labels.notes)
     for source in filter(None, (table, second)):
         for column, treatment in source.by_column(setup.treat).items():
@@ -247,20 +250,21 @@ def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_l
                 notes.append(column.describe_odd_cells(treatment))
     targets = labels.targets
     if is_ordered:
-        targets = in_order(targets, setup.class_order, is_ordered=True)
-        notes += [f"From lowest to highest, the classes are {listed(targets.class_names, 12)}."] * targets.ordered
-    if setup.truth and targets.truth is None and targets.class_names:
-        targets = replace(targets, truth=true_classes(table[setup.truth], targets.class_names))
-    elif setup.truth and targets.truth is None:
-        (truth,), note, _ = to_classes([table[setup.truth]], setup.truth_positive)
+        targets = in_order(targets, setup.class_order)
+    if is_ordered and targets.ordered:
+        notes.append(f"From lowest to highest, the classes are {listed(targets.class_names, 12)}.")
+    if setup.truth and not targets.has_truth:
+        truth, truth_notes = true_classes(table[setup.truth], targets.class_names, setup.truth_positive)
         targets = replace(targets, truth=truth)
-        notes.append(note)
-    if setup.rater_model and (setup.rater_positions or labels.panel is None):
-        raise InputError("The raters' model needs single answers from raters who are people. Use the vote shares.")
+        notes += truth_notes
     if setup.people:
-        targets = replace(targets, weights=table[PEOPLE].values)
-    if labels.panel:
-        targets = targets.with_panel(_as_set_up(labels.panel, setup, targets))
+        targets = PrecinctTotals(**vars(replace(targets, people=table[PEOPLE].values)))
+    if targets.panel:
+        targets = replace(
+            targets, panel=replace(targets.panel, are_people=not setup.rater_positions, by_model=setup.rater_model)
+        )
+    if setup.rater_model and not (targets.panel and targets.panel.are_people):
+        raise InputError("The raters' model needs single answers from raters who are people. Use the vote shares.")
     if setup.keep_together:
         targets = targets.kept_together(keys_of(table[setup.keep_together]).to_numpy(object))
     return replace(labels, targets=targets, notes=tuple(notes))
@@ -277,21 +281,9 @@ def _check_enough(known: Array) -> None:
         raise InputError(f"All labels {same}, so they cannot say which rows are alike. Choose another label.")
 
 
-def _note_unlabelled(targets: Targets) -> list[str]:
-    count = int(np.sum(~targets.labelled))
-    return [f"Kept {counted(count, 'row')} without a label, for the map and for predictions only."] * bool(count)
-
-
-def _as_set_up(panel: Panel, setup: Setup, targets: Targets) -> Panel:
-    if targets.class_names:
-        answers = panel.answers.assign(answer=panel.answers["answer"].cat.reorder_categories(list(targets.class_names)))
-        panel = replace(panel, answers=answers, ordered=targets.ordered)
-    return replace(panel, are_people=not setup.rater_positions, by_model=setup.rater_model)
-
-
 def stable_keys(table: Table, setup: Setup, targets: Targets) -> Array:
     """For each row, a text that it keeps as the table grows: its group, keep-together value, id or row number."""
-    keys = pd.Series(targets.group_names, range(len(table)), dtype="str")
+    keys = pd.Series(targets.case_names(np.full(len(table), None)), dtype="str")
     for name in filter(None, (setup.keep_together, setup.id)):
         keys = keys.fillna(keys_of(table[name]).reset_index(drop=True))
     return np.asarray(fold_all(keys.fillna(table.row_names)).to_numpy(object))
@@ -320,13 +312,13 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     Dataset
         Its `notes` and `left_out()` say all that was skipped or changed.
     """
-    origin = table, second, setup
+    recipe = Recipe(table, second, setup)
     tables, setup = arranged(table, setup, second)
     table, second = tables.table, tables.second
     labels = read_labels(table, setup, second)
     targets = labels.targets
     notes = [*table.notes, *(f"Second table: {note}" for note in (second.notes if second else ()))]
-    notes += [*tables.notes, *labels.notes, *_note_unlabelled(targets)]
+    notes += [*tables.notes, *labels.notes]
 
     ignored, kept = (frozenset(table[name].name for name in names) for names in (setup.ignore, setup.keep))
     free = free_columns(table, setup)
@@ -347,7 +339,11 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
             f"Rows that share a {quoted(records.key.name)} fill different columns, so they seem to be one record. To "
             "join them, choose that column as the id (--id)."
         )
-    elif not setup.keep_together and targets.groups is None and (subject := repeated_subject(table.columns.values())):
+    elif (
+        not setup.keep_together
+        and not isinstance(targets, GroupShares)
+        and (subject := repeated_subject(table.columns.values()))
+    ):
         notes.append(
             f"Some rows share a {quoted(subject)}, and may fall on both sides of the split, which flatters the "
             "verdict. Keep them together (--keep-together)."
@@ -356,31 +352,19 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         ids = table[setup.id].text
         notes.append(f"Some ids repeat: {listed(ids[ids.duplicated() & (ids != '')].unique(), 3)}.")
     return Dataset(
-        origin=origin,
+        recipe=recipe,
         table=table,
         second=second,
         setup=setup,
         candidates=features[[column.name for column in free if column.name in features]],
         targets=targets,
-        together=keys_of(table[setup.keep_together]).to_numpy(object) if setup.keep_together else None,
         screening=screening,
         kept=kept,
         screened=screened,
-        notes=tuple(notes),
+        reading_notes=tuple(notes),
         record=tables.record,
-        scale=labels.scale,
         unmatched=labels.unmatched if tables.unequal is None else tables.unequal,
-        ballot=Ballot.of(labels),
     )
-
-
-def as_first_released(dataset: Dataset) -> Dataset:
-    """Release 0.1 kept record numbers as features and pooled no levels, and a sweep that it began goes on so."""
-    table, second, setup = dataset.origin
-    numbers = [name for name, reason in dataset.screened.items() if reason == RECORD_NUMBER]
-    if numbers:
-        dataset = build_dataset(table, replace(setup, keep=(*setup.keep, *numbers)), second)
-    return replace(dataset, most_levels=MAX_COLUMNS)
 
 
 def _label_values(table: Table, setup: Setup, second: Table | None) -> list[Column]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.tables.limits import MAX_LEVELS
 
-MAX_LEVELS = 100
 # No level has a capital letter.
 OTHER = "(Other)"
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from probml_core.arrays import Array
+from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
 
 MIN_ROWS = 12
@@ -17,12 +18,12 @@ ROUNDING = 0.011
 
 def find_giveaways(columns: Mapping[str, Array], numeric: Collection[str], targets: Targets) -> dict[str, str]:
     """A reason for each such column, from labelled rows. Those that are not `numeric` hold codes of categories."""
-    groups = None if targets.groups is None else np.unique(targets.groups, return_inverse=True)[1]
+    groups = np.unique(targets.cases, return_inverse=True)[1] if isinstance(targets, GroupShares) else None
     reasons, few_valued, counts = {}, {}, {}
     for name, values in columns.items():
         if _follows(values, name in numeric, targets.labels, groups):
             reasons[name] = "follows the label so closely that it would give it away"
-        elif targets.truth is not None and _follows(values, name in numeric, targets.truth, None):
+        elif _follows(values, name in numeric, targets.truth, None):
             reasons[name] = "is a copy of the true class"
         else:
             if np.isfinite(pd.unique(values[:1000])).sum() <= MAX_ANSWERS:

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from probml_core.errors import InputError
-from probml_core.labels.targets import GroupShares, HiddenClasses, number_keys
+from probml_core.labels.shares import GroupShares, HiddenClasses
+from probml_core.labels.targets import number_keys
 from probml_core.tables import names
 from probml_core.tables.answers import numbered, to_classes
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.keys import keys_of, list_keys, match_keys
 from probml_core.tables.labels import Label, OneColumn
 from probml_core.tables.parties import totals_among
-from probml_core.tables.sources import MAX_CLASSES, Labels, Sources
+from probml_core.tables.sources import MAX_CLASSES, LabelsRead, Sources
 from probml_core.wording import counted, listed, quoted
 
 Key = str | tuple[str, ...]
@@ -51,7 +52,7 @@ class Choice(OneColumn):
     def columns(self) -> tuple[str, ...]:
         return self.column, self.choice, *parts_of(self.total)
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         if sources.groups is None:
             raise InputError(
                 "A row for each group and party belongs in a second table (--group-table). Add that table."
@@ -81,16 +82,17 @@ class Choice(OneColumn):
             if counts[np.isnan(numbers)].sum():
                 own["(No party)"] = counts.where(np.isnan(numbers), 0)
             sums = pd.DataFrame(own).groupby(sources.groups).transform("sum", skipna=False)
-            return Labels.of_classes(sums.to_numpy(), list(sums), *notes)
+            return LabelsRead.of_classes(sums.to_numpy(), list(sums), *notes)
         votes, totals = (
             own.groupby(sources.groups).transform("sum", skipna=False)
             for own in (counts.where(column.categories.isin(chosen), 0), counts)
         )
         if self.total:
             totals = pd.Series(sources.counts(self.total), counts.index).groupby(sources.groups).transform("max")
-        for group in sources.groups[votes > totals].head(1):
+        if (votes > totals).any():
+            group = sources.groups[votes > totals].iloc[0]
             raise InputError(f"Group {quoted(group)} has more votes than its {quoted(self.total)}. Check the total.")
-        return Labels.of_rows((votes / totals.where(totals > 0)).to_numpy(), *notes)
+        return LabelsRead.of_rows((votes / totals.where(totals > 0)).to_numpy(), *notes)
 
     def _parties_rows(self, sources: Sources, counts: pd.Series, chosen: list[str], notes: list[str]) -> pd.Series:
         """Marks all rows but totals and the like. A row without a party is known by its other words."""
@@ -160,7 +162,7 @@ class GroupShare(Label):
         rows_are = {} if self.population is None else {"sample" if self.population else "everyone": True}
         return {"group": self.group, "group-key": self.key, **rows_are, **share}
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         columns, unmatched = [sources.table[name] for name in parts_of(self.group)], []
         if not columns:
             raise InputError("No group is chosen. Choose the column that names each row's group.")
@@ -177,9 +179,11 @@ class GroupShare(Label):
             if len(merged := column.text[groups.notna() & (column.text != keys_of(column))].unique()):
                 notes.append(f"Took {listed(merged)} for another spelling of a group that stands earlier in the table.")
         given = self.share.read(sources)
-        by_group = pd.DataFrame(given.values, index=keys.index).groupby(keys)
+        by_group = pd.DataFrame(given.targets.labels, index=keys.index).groupby(keys)
         lowest, highest = by_group.min(), by_group.max()
-        for row, place in np.argwhere((highest - lowest).to_numpy() > 1e-9)[:1]:
+        differing = np.argwhere((highest - lowest).to_numpy() > 1e-9)
+        if len(differing):
+            row, place = differing[0]
             group, low, high = lowest.index[row], lowest.iloc[row, place], highest.iloc[row, place]
             remedy = "Keep one row for it in the second table" if self.key else "Give its rows the same share"
             raise InputError(
@@ -190,18 +194,21 @@ class GroupShare(Label):
         if len(blank):
             lack, rows = counted(len(blank), "group has", "groups have"), counted(int(blank["rows"].sum()), "row")
             notes.append(f"{lack} no result, so {rows} got no label: {listed(blank['key'])}.")
-        shares = lowest.reindex(groups).to_numpy(float).reshape(len(groups), *given.values.shape[1:])
+        shares = lowest.reindex(groups).to_numpy(float).reshape(len(groups), *given.targets.labels.shape[1:])
         members = lowest.mul(groups.value_counts(), axis=0)
         is_sample = bool((np.abs(members - members.round()) > 0.06).any(axis=None))
         population = is_sample if self.population is None else self.population
         if is_sample and not population and not sources.are_counted:
             notes.append("Some shares are not a whole number of their group's rows, so these may be only a sample.")
         titles = groups.to_numpy(object)
-        targets = GroupShares.of(shares, groups=number_keys(titles), group_names=titles, population=population)
-        targets = replace(targets, class_names=given.targets.class_names, ordered=given.targets.ordered)
-        return Labels(
-            targets, (*notes, *given.notes), given.scale, pd.concat(unmatched, ignore_index=True), steps=given.steps
+        targets = GroupShares.of(
+            shares,
+            cases=number_keys(titles),
+            group_names=titles,
+            population=population,
+            **{name: getattr(given.targets, name) for name in ("class_names", "ordered", "steps", "scale")},
         )
+        return LabelsRead(targets, (*notes, *given.notes), pd.concat(unmatched, ignore_index=True))
 
 
 @dataclass(frozen=True)
@@ -216,13 +223,13 @@ class RandomGroups(OneColumn):
     def words(self) -> str:
         return f"the share of positives in {quoted(self.column)}, in random groups of {self.size}"
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         if self.size < 2:
             raise InputError(f"The group size is {self.size}. Use 2 or more.")
         if sources.all_classes:
             sources.check_order([sources.table[self.column]])
-            known = Labels.of_column(sources.table[self.column])
-            shown = {"truth": known.targets.classes, "class_names": known.targets.class_names, "size": self.size}
-            return Labels(HiddenClasses.of(known.values, **shown), known.notes, steps=known.steps)
+            known = LabelsRead.of_column(sources.table[self.column])
+            hidden: dict[str, Any] = vars(known.targets) | {"truth": known.targets.row_classes}
+            return replace(known, targets=HiddenClasses(**hidden, size=self.size))
         (truth,), note, _ = to_classes([sources.table[self.column]], self.positive)
-        return Labels(HiddenClasses.of(truth, truth=truth, size=self.size), (note,))
+        return LabelsRead(HiddenClasses.of(truth, truth=truth, size=self.size), (note,))

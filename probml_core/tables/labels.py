@@ -10,13 +10,12 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.panel import Panel
-from probml_core.labels.targets import Targets
 from probml_core.tables.answers import list_answers, numbered, to_votes
 from probml_core.tables.classes import every_party, in_order
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.keys import keys_of, match_keys
 from probml_core.tables.parties import total_of
-from probml_core.tables.sources import Labels, Sources, cell_address
+from probml_core.tables.sources import LabelsRead, Sources, cell_address, even_steps
 from probml_core.wording import counted, listed, quoted
 
 
@@ -38,7 +37,7 @@ class Label(ABC):
 
     @property
     def second_columns(self) -> tuple[str, ...]:
-        """The same of the second table."""
+        """The columns of the second table that the label uses."""
         return ()
 
     @property
@@ -47,7 +46,7 @@ class Label(ABC):
         return ()
 
     @abstractmethod
-    def read(self, sources: Sources) -> Labels: ...
+    def read(self, sources: Sources) -> LabelsRead: ...
 
     def words(self) -> str:
         """What the label is, as the end of a sentence."""
@@ -75,9 +74,9 @@ class Probability(OneColumn):
 
     flags = ("probability",)
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         remedy = "That is not between 0 and 1. Correct it, or read the column as a percentage (--percent) or a score."
-        return Labels.of_rows(sources.numbers(self.column, 0, 1, remedy))
+        return LabelsRead.of_rows(sources.numbers(self.column, 0, 1, remedy))
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Percentage(OneColumn):
 
     flags = ("percent",)
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         column = sources.table[self.column]
         # Excel stores a cell that shows 45% as 0.45, so a column that never passes 1 is already a share.
         is_share = column.unit == "%" or not (column.values > 1).any()
@@ -94,7 +93,7 @@ class Percentage(OneColumn):
         remedy = "That is not between 0% and 100%. Correct it, or read the column as a score."
         note = f"No value in {quoted(column.name)} is above 1, so 0.45 is read as 45%."
         notes = (note,) if is_share and column.unit != "%" else ()
-        return Labels.of_rows(sources.numbers(self.column, 0, full, remedy) / full, *notes)
+        return LabelsRead.of_rows(sources.numbers(self.column, 0, full, remedy) / full, *notes)
 
 
 @dataclass(frozen=True)
@@ -106,10 +105,10 @@ class Score(OneColumn):
     def words(self) -> str:
         return f"{quoted(self.column)}, scaled from 0 to 1"
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         scores = pd.Series(sources.numbers(self.column))
         low, high = float(scores.min()), float(scores.max())
-        return Labels(Targets.of(((scores - low) / (high - low or 1)).to_numpy()), scale=(low, high))
+        return LabelsRead.of_rows(((scores - low) / (high - low or 1)).to_numpy(), scale=(low, high))
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class OrderedClass(OneColumn):
     def words(self) -> str:
         return f"{quoted(self.column)}, scaled from 0 to 1"
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         column = sources.table[self.column]
         numbered = column.kind == "number" and not column.odd.any()
         order = [fold(level) for level in self.order] or (column.levels if numbered or column.order else [])
@@ -133,10 +132,10 @@ class OrderedClass(OneColumn):
                 "to highest (--order)."
             )
         if sources.all_classes:
-            labels = Labels.of_column(column)
-            return replace(labels, targets=in_order(labels.targets, order, is_ordered=True))
-        places = dict(zip(order, np.linspace(0, 1, len(order)), strict=True))
-        return replace(Labels.of_rows(column.categories.map(places).to_numpy(dtype=float)), steps=tuple(order))
+            labels = LabelsRead.of_column(column)
+            return replace(labels, targets=in_order(labels.targets, order))
+        steps = even_steps(order)
+        return LabelsRead.of_rows(column.categories.map(steps).to_numpy(dtype=float), steps=steps)
 
 
 @dataclass(frozen=True)
@@ -153,9 +152,10 @@ class Votes(OneColumn):
     def columns(self) -> tuple[str, ...]:
         return self.column, self.total
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         positives, totals = sources.counts(self.column), sources.counts(self.total)
-        for row in np.flatnonzero(positives > totals)[:1]:
+        if (positives > totals).any():
+            row = int((positives > totals).argmax())
             raise InputError(
                 f"{cell_address(sources.table[self.column], row)}, more than the {totals[row]:g} in "
                 f"{quoted(self.total)}. Check that the count and the total are not swapped."
@@ -178,7 +178,7 @@ class Parties(OneColumn):
     def columns(self) -> tuple[str, ...]:
         return self.column, *self.others
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         names = dict.fromkeys(sources.table[name].name for name in self.columns)
         if len(names) < 2:
             raise InputError(f"{quoted(self.column)} has no other party to stand against. Choose the others.")
@@ -186,7 +186,7 @@ class Parties(OneColumn):
         if sources.all_classes:
             return every_party(counts, sources.table)
         totals, notes = total_of(counts, party)
-        return replace(_out_of(counts[party], totals, *notes), steps=(f"not {party}", party))
+        return _out_of(counts[party], totals, *notes).with_fields(steps=even_steps((f"not {party}", party)))
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,7 @@ class Raters(Label):
     def columns(self) -> tuple[str, ...]:
         return self.raters
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         if not self.raters:
             raise InputError("No rater is chosen. Choose the column of each rater.")
         columns = [sources.table[name] for name in self.raters]
@@ -223,10 +223,9 @@ class Raters(Label):
         )
         panel = Panel(answers, len(sources.table), self.mean or self.at_least is not None)
         if sources.all_classes:
-            return replace(Labels.of_panel(panel), panel=panel)
-        votes, note, scale = to_votes(columns, self.positive, self.at_least, self.mean)
-        labels = _out_of(np.nansum(votes, axis=0), np.sum(~np.isnan(votes), axis=0), note, scale=scale)
-        return replace(labels, panel=panel)
+            return LabelsRead.of_panel(panel)
+        votes = to_votes(columns, self.positive, self.at_least, self.mean)
+        return _of_answers(panel, votes.steps(numbers, names), votes.scale, votes.note)
 
 
 @dataclass(frozen=True)
@@ -261,33 +260,36 @@ class Answers(Label):
     def keys(self) -> tuple[str, ...]:
         return self.item, self.rater
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         second = sources.second_table("an item, a rater and an answer in each row")
         if sources.id is None:
             raise InputError("Answers are matched to rows by id. Choose the id column (--id).")
         sources.check_order([second[self.answer]])
         numbers, names = numbered([second[self.answer]])
-        tally = self.positive, self.at_least, self.mean
-        votes, note, scale = (numbers, "", None) if sources.all_classes else to_votes([second[self.answer]], *tally)
+        votes = None
+        if not sources.all_classes:
+            votes = to_votes([second[self.answer]], self.positive, self.at_least, self.mean)
         match = match_keys([sources.table[sources.id]], [second[self.item]])
-        given = pd.DataFrame({"item": match.offered, "rater": second[self.rater].categories, "vote": votes[0]}).dropna()
+        values = votes.values[0] if votes else numbers[0]
+        given = pd.DataFrame({"item": match.offered, "rater": second[self.rater].categories, "vote": values}).dropna()
         answers = given[~given.duplicated() | (given["rater"] == "")]
-        for item, rater, _ in answers[answers.duplicated(["item", "rater"]) & (answers["rater"] != "")].values[:1]:
+        conflicts = answers[answers.duplicated(["item", "rater"]) & (answers["rater"] != "")]
+        if not conflicts.empty:
+            item, rater, _ = conflicts.iloc[0]
             raise InputError(f"Rater {quoted(rater)} gave item {quoted(item)} two different answers. Keep one.")
-        repeats = len(given) - len(answers)
-        repeated = [f"Left out {counted(repeats, 'repeated answer')}."] if repeats else []
+        notes = list(match.notes)
+        if len(answers) < len(given):
+            notes.append(f"Left out {counted(len(given) - len(answers), 'repeated answer')}.")
         cells = pd.DataFrame({"rater": keys_of(second[self.rater]), "number": numbers[0]}).loc[answers.index]
-        single = pd.DataFrame({"item": match.wanted, "row": range(len(match.wanted))}).merge(
-            answers[["item"]].join(cells)
-        )
+        rows = pd.DataFrame({"item": match.wanted, "row": range(len(match.wanted))})
+        single = rows.merge(answers[["item"]].join(cells))
         listed_answers = list_answers(single["row"].to_numpy(), single["rater"], single["number"].to_numpy(), names)
         panel = Panel(listed_answers, len(sources.table), self.mean or self.at_least is not None)
-        if sources.all_classes:
-            labels = Labels.of_panel(panel, *match.notes, *repeated)
+        if votes:
+            read = _of_answers(panel, votes.steps(numbers, names), votes.scale, votes.note, *notes)
         else:
-            sums = answers.groupby("item")["vote"].agg(["sum", "count"]).reindex(match.wanted)
-            labels = _out_of(*sums.to_numpy().T, note, *match.notes, *repeated, scale=scale)
-        return replace(labels, unmatched=match.unmatched, panel=panel)
+            read = LabelsRead.of_panel(panel, *notes)
+        return replace(read, unmatched=match.unmatched)
 
 
 @dataclass(frozen=True)
@@ -305,11 +307,11 @@ class NoLabel(Label):
     def columns(self) -> tuple[str, ...]:
         return ()
 
-    def read(self, sources: Sources) -> Labels:
+    def read(self, sources: Sources) -> LabelsRead:
         names = list({fold(name): name.strip() for name in self.choices if name.strip()}.values())
         if len(names) < 2:
             raise InputError("An expert needs at least two answers to choose from. Name them, such as no and yes.")
-        return Labels.of_classes(np.zeros((len(sources.table), len(names))), names, weighted=True)
+        return LabelsRead.of_classes(np.zeros((len(sources.table), len(names))), names, are_votes=True)
 
 
 def _tally_in_words(label: Raters | Answers) -> str:
@@ -318,7 +320,12 @@ def _tally_in_words(label: Raters | Answers) -> str:
     return "the mean rating" if label.mean else "the share of positive answers"
 
 
-def _out_of(positives: Array, totals: Array, *notes: str, scale: tuple[float, float] | None = None) -> Labels:
-    """A mean on a `scale` is no count of votes, and so has no weights."""
+def _out_of(positives: Array, totals: Array, *notes: str) -> LabelsRead:
     shares = np.divide(positives, totals, out=np.full(len(totals), np.nan), where=totals > 0)
-    return Labels(Targets.of(shares, weights=None if scale else np.where(np.isnan(shares), 0, totals)), notes, scale)
+    return LabelsRead.of_rows(shares, *notes, votes=np.where(np.isnan(shares), 0, totals))
+
+
+def _of_answers(panel: Panel, steps: dict[str, float], scale: tuple[float, float] | None, *notes: str) -> LabelsRead:
+    """Each item's label is the mean of what its answers are worth. A mean on a `scale` is no count of votes."""
+    read = _out_of(panel.counts @ list(steps.values()), panel.counts.sum(axis=1), *notes)
+    return read.with_fields(panel=panel, steps=steps, scale=scale, votes=None if scale else read.targets.votes)

@@ -22,11 +22,11 @@ def remember(dataset: Dataset) -> dict[str, Any]:
     setup = dataset.recipe.setup
     label = setup.label
     # A later table may lack a class, and the others have to keep their places.
-    if isinstance(label, OrderedClass) and not dataset.kind.classes:
-        label = replace(label, order=tuple(dataset.ballot.choices))
+    if isinstance(label, OrderedClass) and dataset.targets.steps:
+        label = replace(label, order=tuple(dataset.targets.steps))
     roles = {name: value for name, value in asdict(setup).items() if value and name not in FOR_FEATURES}
-    names = list(dataset.ballot.choices)
-    two = {"two_classes": names} if dataset.setup.has_classes and len(names) == 2 else {}
+    names = list(dataset.targets.steps)
+    two = {"two_classes": names} if dataset.setup.has_classes and names else {}
     return {"label": _described(label), "roles": roles, **two}
 
 

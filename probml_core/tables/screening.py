@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
 from probml_core.tables import names
 from probml_core.tables.column import Column
@@ -59,7 +60,7 @@ class Screening:
         rows = np.flatnonzero(targets.labelled & used)
         if not len(rows):
             return dict(self.unfit)
-        if targets.groups is None:  # A sample of a group's rows would not add up to its share.
+        if not isinstance(targets, GroupShares):  # A sample of a group's rows would not add up to its share.
             rows = rows[:: math.ceil(len(rows) / MAX_SCREENED_ROWS)]
         sampled = {name: values[rows] for name, values in self.values.items()}
         chosen, reasons = targets.take(rows), dict(self.unfit)

@@ -1,7 +1,8 @@
 """What a form of label reads from, and what it gives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,50 +21,52 @@ MAX_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
-    """What a label form read, with notes on how.
-
-    `scale` holds the scores that became 0 and 1, and `unmatched` every key for which a join gave no label.
-    `panel` holds the raters' single answers, and `steps` names any labels that are evenly spaced from 0 to 1.
-    """
+class LabelsRead:
+    """What a label form read, with notes on how. `unmatched` lists every key for which a join gave no label."""
 
     targets: Targets
     notes: tuple[str, ...] = ()
-    scale: tuple[float, float] | None = None
     unmatched: pd.DataFrame | None = None
-    panel: Panel | None = None
-    steps: tuple[str, ...] = ()
 
     @classmethod
-    def of_rows(cls, values: Array, *notes: str) -> "Labels":
-        return cls(Targets.of(values), notes)
+    def of_rows(cls, values: Array, *notes: str, **fields: Any) -> "LabelsRead":
+        return cls(Targets.of(values, **fields), notes)
 
     @classmethod
-    def of_classes(cls, counts: Array, names: Sequence[str], *notes: str, weighted: bool = False) -> "Labels":
-        """From an amount for each row and class. If they are `weighted`, a row counts as much as its sum."""
+    def of_classes(cls, counts: Array, names: Sequence[str], *notes: str, are_votes: bool = False) -> "LabelsRead":
+        """From an amount for each row and class. If they `are_votes`, a row counts as much as its sum."""
         _check_classes(names)
         totals = counts.sum(axis=1)
         shares = counts / np.where(totals > 0, totals, np.nan)[:, None]
-        weights = np.nan_to_num(totals) if weighted else None
-        if len(names) == 2:
-            notes = (*notes, f"There are two classes, so the label is the probability of {quoted(names[1])}.")
-        targets = Targets.of(shares, weights=weights, class_names=tuple(names) if len(names) > 2 else ())
-        return cls(targets, notes, steps=tuple(names))
+        votes = np.nan_to_num(totals) if are_votes else None
+        if len(names) > 2:
+            return cls.of_rows(shares, *notes, votes=votes, class_names=tuple(names))
+        note = f"There are two classes, so the label is the probability of {quoted(names[1])}."
+        return cls.of_rows(shares, *notes, note, votes=votes, steps=even_steps(names))
 
     @classmethod
-    def of_panel(cls, panel: Panel, *notes: str) -> "Labels":
-        _check_classes(names := panel.classes)
-        return cls.of_classes(panel.counts, names, *notes, *note_undecided(names), weighted=True)
+    def of_panel(cls, panel: Panel, *notes: str) -> "LabelsRead":
+        """With each answer as a class."""
+        names = panel.classes
+        _check_classes(names)
+        read = cls.of_classes(panel.counts, names, *notes, *note_undecided(names), are_votes=True)
+        # Several classes are in order only if the set-up says so.
+        return read.with_fields(panel=replace(panel, ordered=panel.ordered and len(names) == 2))
 
     @classmethod
-    def of_column(cls, column: Column) -> "Labels":
+    def of_column(cls, column: Column) -> "LabelsRead":
         (numbers,), names = numbered([column])
         _check_classes(names)
         return cls.of_classes(one_hot(numbers, len(names)), names)
 
-    @property
-    def values(self) -> Array:
-        return self.targets.labels
+    def with_fields(self, **fields: Any) -> "LabelsRead":
+        """With these fields of the targets changed."""
+        return replace(self, targets=replace(self.targets, **fields))
+
+
+def even_steps(names: Sequence[str]) -> dict[str, float]:
+    """Answers from the lowest to the highest, spaced evenly from 0 to 1."""
+    return dict(zip(names, np.linspace(0, 1, len(names)).tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -89,10 +92,10 @@ class Sources:
 
     def _within(self, column: Column, low: float, high: float, remedy: str) -> Array:
         values = column.numbers(self.table.by_column(self.treat).get(self.table[column.name]))
-        for row in np.flatnonzero((values < low) | (values > high))[:1]:
-            raise InputError(
-                f"{cell_address(column, row)}. {remedy} If it means not known, declare it (--missing VALUE)."
-            )
+        is_outside = (values < low) | (values > high)
+        if is_outside.any():
+            address = cell_address(column, int(is_outside.argmax()))
+            raise InputError(f"{address}. {remedy} If it means not known, declare it (--missing VALUE).")
         return values
 
     def check_order(self, columns: Sequence[Column]) -> None:

@@ -89,10 +89,10 @@ def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters
 
 def as_people(features: pd.DataFrame, targets: Targets) -> pd.DataFrame:
     """Rows that stand for many people, as one for each precinct in those proportions. Others stay as they are."""
-    if targets.counts is None:
+    if not targets.is_counted:
         return features
     by_category = np.argsort(features.iloc[:, 0].to_numpy(), kind="stable")
-    people, n_precincts = np.cumsum(targets.counts[by_category]), len(np.unique(targets.cases))
+    people, n_precincts = np.cumsum(targets.people[by_category]), len(np.unique(targets.cases))
     return features.iloc[by_category[people.searchsorted(people[-1] * (np.arange(n_precincts) + 0.5) / n_precincts)]]
 
 

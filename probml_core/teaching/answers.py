@@ -15,7 +15,7 @@ from probml_core.tables.dataset import Dataset
 from probml_core.tables.formats.cells import fold, fold_all
 from probml_core.tables.formats.numerals import Numerals
 from probml_core.tables.table import Table
-from probml_core.tables.votes import Vote
+from probml_core.tables.votes import Vote, describe_answers, read_answer
 from probml_core.wording import counted, listed, quoted
 
 ALIKE, NOT_ALIKE, CANNOT_TELL, SKIP = "alike", "not alike", "can't tell", "skip"
@@ -154,7 +154,7 @@ class Feedback:
         for each in usable:
             if each.other_case:
                 pairs.append(Pair(rows[each.case], rows[each.other_case], PAIR_ANSWERS[fold(each.answer)], each.expert))
-            elif (choice := dataset.ballot.read(each.answer)) is None:
+            elif (choice := read_answer(dataset.targets, each.answer)) is None:
                 skips.append((rows[each.case], each.expert))
             else:
                 votes.append(Vote(rows[each.case], choice, each.expert))
@@ -199,12 +199,12 @@ def _fault(answer: Answer, rows: dict[str, int], dataset: Dataset) -> tuple[str,
     if other:
         is_known = fold(said) in PAIR_ANSWERS
         return None if is_known else (f"of …. For a pair, write {ALIKE}, {NOT_ALIKE} or {CANNOT_TELL}.", said)
-    if not dataset.kind.labels_each_row:
+    if not dataset.targets.labels_each_row:
         return "labelling …, as this table's labels are shares of groups.", case
     if label and fold(label) != fold(label_name(dataset)):
         return f"given for the label …, as the label is now {quoted(label_name(dataset))}.", label
-    if dataset.ballot.read(said) is None and fold(said) != SKIP:
-        return f"of …. For this label, write {dataset.ballot.describe()}.", said
+    if read_answer(dataset.targets, said) is None and fold(said) != SKIP:
+        return f"of …. For this label, write {describe_answers(dataset.targets)}.", said
     return None
 
 

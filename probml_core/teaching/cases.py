@@ -20,7 +20,7 @@ from probml_core.model import Model
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.encoding import Encoding
 from probml_core.tables.table import Table
-from probml_core.tables.votes import Vote, count_votes
+from probml_core.tables.votes import Vote, count_votes, vote_values
 from probml_core.teaching.answers import Answer, answers_table
 from probml_core.teaching.change import TRIPLETS, before_and_after
 from probml_core.teaching.course import AnswerByAnswer, Forecast
@@ -39,13 +39,13 @@ class CaseChooser:
     """
 
     def __init__(self, dataset: Dataset, held_out: float, seed: int, *, stable: bool = False) -> None:
-        self._dataset = own = dataset.as_read
+        self._dataset = own = dataset.without_votes()
         self._held_out = partial(held_out_rows, share=held_out, seed=seed, stable=stable)
         self._split = split = make_split(own, held_out, seed, stable=stable) if own.targets.labelled.any() else None
         self._start = ProfileML(random_state=seed, **own.targets.learner_parameters())
         if split:
             self._X = split.all_features()
-            self._start.fit(split.train.X, split.train.labels, split.train.targets.weights)
+            self._start.fit(split.train.X, split.train.labels, split.train.targets.votes)
         else:
             self._X = Encoding.fit(own.features).transform(own.features)
         self._course = AnswerByAnswer[tuple[ProfileML, Votes], Vote]((self._start, ()), self._learn, self._forecast)
@@ -81,8 +81,8 @@ class CaseChooser:
         return tuple(vote for vote in votes if not is_held_out[vote.row])
 
     def _rows(self, votes: Votes) -> tuple[Array, Array]:
-        probabilities = self._dataset.ballot.probabilities(votes)
-        labels = probabilities if self._dataset.kind.classes else probabilities[:, -1]
+        targets = self._dataset.targets
+        labels = targets.as_labels(vote_values(targets, votes))
         return self._X[[vote.row for vote in votes]], labels
 
     def _learn(self, state: tuple[ProfileML, Votes], votes: Votes, n_seen: int) -> tuple[ProfileML, Votes]:

@@ -12,7 +12,6 @@ from sklearn.metrics import roc_auc_score
 
 from probml_core import load_model
 from probml_core.cli import main
-from probml_core.labels.kinds import SHARES
 from probml_core.model import fit_model
 from probml_core.model_file import to_bytes
 from probml_core.report import repeat
@@ -133,7 +132,9 @@ def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
     ignore = tuple(name for name in frame if name not in ("x", "y", *label.second_columns))
     setup = Setup(label, id="key", truth="c", ignore=ignore, treat={"x": "missing"}, missing=("x=-9",))
     dataset = build_dataset(table, setup, second and read_table(second, ReadOptions(decimal=".")))
-    training = Training("proportion" if dataset.kind == SHARES else "inml", {"shrinkage": 0.3}, tune=False, seed=3)
+    training = Training(
+        "proportion" if dataset.targets.case == "group" else "inml", {"shrinkage": 0.3}, tune=False, seed=3
+    )
     if isinstance(label, labels.Votes | RandomGroups):
         training = Training("profile", {"profile": 0.4}, seed=3)
     run = train(dataset, training, Conditions(0.4, 3, Noise("gaussian", 0.05, 2)))

@@ -30,8 +30,8 @@ def test_sizes_and_seeds(sample):
 def test_random_groups_are_formed_on_each_side_and_hide_the_class(sample):
     split = make_split(sample("heart"))
     for rows in (split.train, split.test):
-        assert set(np.bincount(rows.targets.groups)[:-1]) == {4}
-        np.testing.assert_allclose(rows.labels, group_means(rows.targets.truth, rows.targets.groups))
+        assert set(np.bincount(rows.targets.cases)[:-1]) == {4}
+        np.testing.assert_allclose(rows.labels, group_means(rows.targets.truth, rows.targets.cases))
 
 
 def test_the_group_wins_over_keep_together_and_three_groups_are_needed():

@@ -32,7 +32,7 @@ def test_the_replay_runs_from_euclidean_through_real_iterates_to_the_map(name, r
     final = maps.project_2d(run.learner.transform(X), labels).points
     frames = maps.replay(run.learner, run.euclidean, X, final)
     stopped = run.method.build(**run.parameters, callback=lambda row: row["iteration"] == 2)
-    stopped.fit(seen.X, seen.labels, seen.targets.weights)
+    stopped.fit(seen.X, seen.labels, seen.targets.votes)
     assert list(frames)[:: len(frames) - 1] == ["Start", "End"] and len(frames) > 5
     for name, metric in {"Start": run.euclidean, "2": stopped, "End": run.learner}.items():
         expected = pdist(maps.project_2d(metric.transform(X), labels).points)

@@ -77,7 +77,7 @@ def test_totals_that_differ_are_named_and_non_voters_can_be_a_class():
     _, dataset = rates_of(frame, PARTIES[:2])
     assert "1 precinct has more votes than people: “P3”" in " ".join(dataset.notes) and len(dataset.unmatched) == 60
     rates, dataset = rates_of(frame.drop(3), PARTIES[:2], non_voters=True)
-    assert dataset.kind.classes == ("Red", "Blue", "Did not vote") and dataset.unmatched.empty
+    assert dataset.targets.class_names == ("Red", "Blue", "Did not vote") and dataset.unmatched.empty
     np.testing.assert_allclose(rates.cells[:, :, 2].sum(axis=1), frame.drop(3)["Green"], atol=1e-4)
 
 

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from probml_core.inspection.study_view import StudyView
-from probml_core.labels.kinds import ROWS
+from probml_core.labels.targets import Targets
 from probml_core.studies import designs
 from probml_core.studies.runner import run_study
 from probml_core.studies.study import Scenario, Study
@@ -15,7 +16,7 @@ def results(sample):
 
 
 def view(study, results):
-    return StudyView.of(study, results, "triplet_agreement", ROWS)
+    return StudyView.of(study, results, "triplet_agreement", Targets.of(np.zeros(1)))
 
 
 def test_the_ranking_says_how_much_each_method_was_tuned(results):

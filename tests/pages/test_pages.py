@@ -67,7 +67,7 @@ def test_noise_shows_on_every_page_and_makes_the_metric_stale(visitor):
 def test_every_kind_of_noise_has_a_preview_and_can_be_trained_with(visitor, sample):
     visitor.choose("Sample", sample).visit("noise")
     for name, kind in NOISE_KINDS.items():
-        if kind.suits(visitor.space.dataset.kind):
+        if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
     visitor.choose("Train with this noise", True).visit("explore").click("Learn the metric")
     assert "irrelevant feature 1" in visitor.space.run.split.encoding.names
@@ -200,12 +200,12 @@ def test_every_page_with_several_classes(visitor, source):
         ratings = {f"r{k}": np.digitize(cases(120)["p"] + 0.1 * k, [0.4, 0.6, 0.8]) for k in range(3)}
         own_file(visitor, "ratings.csv", csv_bytes(cases(120).drop(columns="p").assign(**ratings)))
         assert visitor.space.dataset.targets.ordered
-    classes = visitor.space.dataset.kind.classes
+    classes = visitor.space.dataset.targets.class_names
     assert f"There are {len(classes)} classes." in visitor.text
     assert ("Answers" in listing(visitor.space.clean_split, np.arange(3), [])) == (source == "ratings")
     visitor.visit("noise")
     for name, kind in NOISE_KINDS.items():
-        if kind.suits(visitor.space.dataset.kind):
+        if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
     visitor.choose("Kind of noise", "confusion").choose("Confuse", classes[2]).choose("Train with this noise", True)
     visitor.visit("explore").click("Learn the metric")

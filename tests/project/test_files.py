@@ -70,7 +70,7 @@ def test_a_run_opens_without_a_refit_and_shows_the_same(dataset, method, noise, 
 
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.dial])
 def test_a_frozen_metric_turns_as_its_estimator_does(name):
-    rows = Conditions().split(ROWS if METHODS[name].suits(ROWS.kind) else SHARES).train
+    rows = Conditions().split(ROWS if METHODS[name].suits(ROWS.targets) else SHARES).train
     learner = fitting.fit(Training(name, tune=False), rows)
     ours, theirs = (
         each.at_dial(0.3).pairwise_distances(rows.X) for each in (Frozen.of(learner, with_dial=True), learner)

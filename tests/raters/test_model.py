@@ -92,8 +92,8 @@ def test_what_ifs_give_the_labels_of_the_remaining_raters(wide):
             split.train.index
         )
         targets = noise.apply(split).train.targets
-        np.testing.assert_allclose([targets.labels, targets.weights], [expected.labels, expected.weights])
-    assert len(own_panel(split.train.targets).answers) == split.train.targets.weights.sum()
+        np.testing.assert_allclose([targets.labels, targets.votes], [expected.labels, expected.votes])
+    assert len(own_panel(split.train.targets).answers) == split.train.targets.votes.sum()
 
 
 def panel_of(said, names):

@@ -9,7 +9,6 @@ from scipy import stats
 
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
-from probml_core.labels.kinds import SHARES
 from probml_core.studies.noise import NOISE_KINDS, Noise, label_changes
 
 N = 20_000
@@ -40,7 +39,7 @@ def counts_follow(counts, n, p):
 def test_it_is_seeded_and_touches_neither_the_original_nor_held_out_labels(sample, clinic_run, name):
     kind = NOISE_KINDS[name]
     split = make_split(
-        sample("british_election" if name == "confusion" else "heart" if kind.needs == SHARES else "lung_nodules")
+        sample("british_election" if name == "confusion" else "heart" if kind.needs == "group" else "lung_nodules")
     )
     split = clinic_run.split if kind.needs_raters else split
     before = np.column_stack([split.train.X, split.train.labels])
@@ -61,7 +60,7 @@ def test_it_is_seeded_and_touches_neither_the_original_nor_held_out_labels(sampl
 def test_unlabelled_rows_stay_unlabelled(name):
     kind = NOISE_KINDS[name]
     _, noisy = add_noise(
-        name, kind.levels[2], [np.nan] * 4 + [0.25] * 4 + [0.75] * 4, 4 if kind.needs == SHARES else None
+        name, kind.levels[2], [np.nan] * 4 + [0.25] * 4 + [0.75] * 4, 4 if kind.needs == "group" else None
     )
     assert np.isnan(noisy.labels[np.arange(N) % 12 < 4]).all()
 
@@ -71,7 +70,7 @@ def test_gaussian_on_rows_and_on_groups():
     assert np.mean(add_noise("gaussian", 0.3, 0)[1].labels == 0) == pytest.approx(0.5, abs=0.02)
     noisy = add_noise("gaussian", 0.05, 0.5, size=4)[1]
     assert follows(noisy.labels[::4], stats.norm(0.5, 0.05)) and noisy.targets.population
-    np.testing.assert_allclose(noisy.labels, group_means(noisy.labels, noisy.targets.groups))
+    np.testing.assert_allclose(noisy.labels, group_means(noisy.labels, noisy.targets.cases))
 
 
 def test_fewer_raters_and_polls_are_binomial():
@@ -81,7 +80,7 @@ def test_fewer_raters_and_polls_are_binomial():
 
 
 def test_careless_raters_toss_coins():
-    assert counts_follow(4 * add_noise("careless", 0.4, 0, weights=np.full(N, 4))[1].labels, 4, 0.2)
+    assert counts_follow(4 * add_noise("careless", 0.4, 0, votes=np.full(N, 4))[1].labels, 4, 0.2)
 
 
 def test_flips_and_gaps_hit_their_share():
@@ -108,15 +107,15 @@ def test_privacy_noise_is_laplace_on_counts():
 
 def test_misfiled_rows_carry_their_new_groups_share():
     clean, noisy = add_noise("misfiled", 0.2, np.arange(N) // 100 / 200, size=100)
-    assert np.mean(noisy.targets.groups != clean.targets.groups) == 0.2
-    np.testing.assert_array_equal(noisy.labels, noisy.targets.groups / 200)
+    assert np.mean(noisy.targets.cases != clean.targets.cases) == 0.2
+    np.testing.assert_array_equal(noisy.labels, noisy.targets.cases / 200)
 
 
 @pytest.mark.parametrize(("kind", "level", "size"), [("merge", 4, 5), ("aggregate", 20, None)])
 def test_larger_groups_pool_their_labels(kind, level, size):
     clean, noisy = add_noise(kind, level, np.arange(N) // 5 % 7 / 7, size)
-    assert set(np.bincount(noisy.targets.groups)) == {20}
-    np.testing.assert_allclose(noisy.labels, group_means(clean.labels, noisy.targets.groups))
+    assert set(np.bincount(noisy.targets.cases)) == {20}
+    np.testing.assert_allclose(noisy.labels, group_means(clean.labels, noisy.targets.cases))
 
 
 def test_feature_noise_scales_with_each_column_and_added_features_are_irrelevant():

@@ -57,7 +57,7 @@ def test_a_long_fit_can_be_abandoned_midway(name):
 
 def test_the_share_error_is_that_of_the_runs_own_predictor(voters_run):
     test = voters_run.split.test
-    means = group_means(voters_run.learner.predict_probability(test.X), test.targets.groups)
+    means = group_means(voters_run.learner.predict_probability(test.X), test.targets.cases)
     learned = voters_run.scores["learned"]
     assert learned["share_error"] == pytest.approx(np.sqrt(np.mean((means - test.labels) ** 2)))
     assert learned["metric_share_error"] == voters_run.verdict.learned != learned["share_error"]

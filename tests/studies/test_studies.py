@@ -20,7 +20,7 @@ from probml_core.evaluation.split import make_split
 from probml_core.figures.studies import step_name
 from probml_core.inspection.stability import snapshots
 from probml_core.inspection.study_view import StudyView
-from probml_core.labels.kinds import ROWS
+from probml_core.labels.targets import Targets
 from probml_core.methods import METHODS
 from probml_core.studies import designs, findings
 from probml_core.studies.cluster import run_on_cluster
@@ -55,7 +55,7 @@ def test_a_sweep_shares_splits_and_scores_against_clean_labels(sweep, results):
     assert len(results) == 30 and results["error"].isna().all()
     euclidean = results[results["method"] == "euclidean"].groupby("repeat")["triplet_agreement"]
     assert (euclidean.nunique() == 1).all() and euclidean.first().nunique() == 5
-    _, sentence = StudyView.of(sweep, results, "triplet_agreement", ROWS).sentences
+    _, sentence = StudyView.of(sweep, results, "triplet_agreement", Targets.of(np.zeros(1))).sentences
     assert sentence == "InML clearly beats Euclidean distance up to 0.3 (standard deviation), but not at 5."
 
 
@@ -167,7 +167,9 @@ def test_a_learning_curve_needs_several_units_and_ends_with_all_rows(concrete):
     assert designs.training_sizes(rows) == ([25, 50, 100, 200, 500, 721], [50, 100, 200])
     assert designs.training_sizes(changed(rows, cv_groups=rows.targets.cv_groups % 6)) == ([721], [721])
     study = Study(("euclidean",), designs.learning_curve([721, 200], 721, Noise("missing", 0.9)), repeats=1)
-    summary = StudyView.of(study, run_study(concrete, study, 1), "triplet_agreement", ROWS).summary.sort_values("x")
+    summary = StudyView.of(
+        study, run_study(concrete, study, 1), "triplet_agreement", Targets.of(np.zeros(1))
+    ).summary.sort_values("x")
     assert summary["x"].map(step_name).tolist() == ["200", "All"]
     assert summary["rows"].tolist() == [20, 72]
 

@@ -70,7 +70,7 @@ def test_answers_in_a_second_table():
     label, rows = Answers("item", "who", "said"), "id,x\n007,1\n07,2\nA,3\n"
     answers = "item,who,said\n007,r1,yes\n007,r2,no\n007,r2,no\na,r1,yes\na,r2,\nZ,r1,no\n"
     labels = read(label, rows, answers, "id")
-    np.testing.assert_array_equal([labels.values, labels.targets.weights], [[0.5, NAN, 1], [2, 0, 1]])
+    np.testing.assert_array_equal([labels.targets.labels, labels.targets.votes], [[0.5, NAN, 1], [2, 0, 1]])
     for words in ("1 row got no label: “07”", "1 key of the second table: “Z”", "1 repeated answer"):
         assert words in " ".join(labels.notes)
     with pytest.raises(InputError, match="“r1” gave item “007” two different answers"):
@@ -81,7 +81,7 @@ def test_the_join_reports_unmatched_duplicate_and_totals_rows():
     label, people = GroupShare("g", Votes("won", "of"), "key"), "g,x\nNA,1\n007,2\n07,3\n north ,4\n,5\n"
     results = "key,won,of\nNA,1,4\n007,2,4\n007,2,4\nCounty total,3,8\nNORTH,3,4\n7,0,4\n"
     labels = read(label, people, results)
-    np.testing.assert_array_equal(labels.values, [0.25, 0.5, NAN, 0.75, NAN])
+    np.testing.assert_array_equal(labels.targets.labels, [0.25, 0.5, NAN, 0.75, NAN])
     for words in (
         "no label: “07”",
         "totals: “County total”",
@@ -122,7 +122,7 @@ def test_election_tables_need_no_set_up():
     dataset = build_dataset(table, setup, second)
     assert setup.label == GroupShare("district", Parties("Red", ("Blue", "Green")), "District")
     assert (len(set(dataset.targets.group_names)), dataset.targets.population) == (40, True)
-    assert dataset.kind.classes == ("Red", "Blue", "Green")
+    assert dataset.targets.class_names == ("Red", "Blue", "Green")
     np.testing.assert_allclose(dataset.labels[0], list(results.iloc[0, 1:] / results.iloc[0, 1:].sum()))
 
 
@@ -274,9 +274,9 @@ def test_answers_in_words_need_their_order_and_count_as_positive_however_firm():
     frame, label = cases().drop(columns="p").join(answers), Raters(("Dr A", "Dr B"))
     with pytest.raises(InputError, match="order of .* is not known"):
         dataset_of(frame, label, ordered_classes=True)
-    assert dataset_of(frame, label, class_order=scale).kind.classes == scale
+    assert dataset_of(frame, label, class_order=scale).targets.class_names == scale
     stages = frame.replace({word: f"T{place}" for place, word in enumerate(scale)})
-    assert dataset_of(stages, label, ordered_classes=True).kind.classes == ("T0", "T1", "T2", "T3")
+    assert dataset_of(stages, label, ordered_classes=True).targets.class_names == ("T0", "T1", "T2", "T3")
     assert set(propose_setup(Table.from_frame(frame)).label.positive) == set(scale[2:])
 
 

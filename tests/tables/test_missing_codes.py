@@ -83,5 +83,5 @@ def test_error_cells_are_no_votes_and_unsure_can_be_made_none():
         build_dataset(table, Setup(label, keep=("x",), missing=each)) for each in ((), ("unsure", "Not read"))
     )
     assert "If “not read” and “unsure” should be no vote" in plain.notes[0]
-    np.testing.assert_allclose([plain.labels[:4], plain.targets.weights[:4]], [[1, 0.5, 2 / 3, 0], [2, 2, 3, 3]])
-    np.testing.assert_allclose([declared.labels[:4], declared.targets.weights[:4]], [[1, 0.5, 1, 0], [2, 2, 2, 2]])
+    np.testing.assert_allclose([plain.labels[:4], plain.targets.votes[:4]], [[1, 0.5, 2 / 3, 0], [2, 2, 3, 3]])
+    np.testing.assert_allclose([declared.labels[:4], declared.targets.votes[:4]], [[1, 0.5, 1, 0], [2, 2, 2, 2]])

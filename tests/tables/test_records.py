@@ -22,7 +22,7 @@ def test_a_row_for_each_answer_in_any_order(n_raters):
     assert dataset.ids.tolist() == list(answers["id"].unique())
     np.testing.assert_allclose(dataset.labels, items["verdict"].agg(lambda votes: votes.eq("yes").mean()))
     np.testing.assert_array_equal(dataset.features, items[["age", "income"]].first())
-    assert set(dataset.targets.weights) == {n_raters}
+    assert set(dataset.targets.votes) == {n_raters}
     assert dataset.left_out() == ["Left out “seconds”: it differs between the rows of one “id”."]
 
 

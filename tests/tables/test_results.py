@@ -35,7 +35,7 @@ def test_a_row_for_each_precinct_and_party():
     label = propose_setup(table_of(PEOPLE), table_of(LONG)).label
     assert label == GroupShare(KEY, Choice("votes", "party", ("red",)), ("County", "Precinct"))
     labels = read(label, PEOPLE, LONG)
-    np.testing.assert_array_equal(labels.values, [0.6, 0, NAN, 0.25, 0.25])
+    np.testing.assert_array_equal(labels.targets.labels, [0.6, 0, NAN, 0.25, 0.25])
     assert labels.unmatched.to_numpy().tolist() == [
         ["6005.0 / 1", "only in the second table", 1],
         ["06003 / 1", "has no result", 1],
@@ -47,7 +47,7 @@ def test_a_row_for_each_precinct_and_party():
 def test_several_parties_out_of_a_total_and_votes_by_mode():
     label = GroupShare(KEY, Choice("votes", "party", ("Red", "Blue"), "totalvotes"), KEY)
     labels = read(label, PEOPLE, LONG + "6001,1,Red,5,105\n")
-    assert labels.values[0] == 95 / 105 and "1 row repeats a group and party" in " ".join(labels.notes)
+    assert labels.targets.labels[0] == 95 / 105 and "1 row repeats a group and party" in " ".join(labels.notes)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_key_of_two_columns_in_one_table_is_proposed():
 def test_a_total_among_the_parties_is_never_counted_as_one(name):
     text = f"Red,Blue,Green,{name}\n60,30,10,100\n1,2,1,4\n5,,5,10\n"
     labels = read(Parties("Red", ("Blue", name, "Green")), text)
-    assert labels.values.tolist() == [0.6, 0.25, 0.5] and f"Took “{name}” for a total" in labels.notes[0]
+    assert labels.targets.labels.tolist() == [0.6, 0.25, 0.5] and f"Took “{name}” for a total" in labels.notes[0]
     with pytest.raises(InputError, match="is a total, and not a party"):
         read(Parties(name, ("Red", "Blue", "Green")), text)
 
@@ -85,7 +85,7 @@ def test_a_total_stands_for_parties_that_are_not_listed_and_an_electorate_for_no
     text = "Red,Blue,Total,Electors\n60,30,100,150\n1,2,4,9\n"
     assert read(Parties("Red", ("Blue", "Total")), text).values.tolist() == [0.6, 0.25]
     labels = read(Parties("Red", ("Blue", "Electors")), text)
-    assert labels.values.tolist() == [2 / 3, 1 / 3] and "Left out “Electors”" in labels.notes[0]
+    assert labels.targets.labels.tolist() == [2 / 3, 1 / 3] and "Left out “Electors”" in labels.notes[0]
 
 
 @pytest.mark.parametrize("other", [",Registered Voters", "Gültige Stimmen,President", "Total,President"])
@@ -99,7 +99,7 @@ def test_long_results_tell_totals_from_parties_by_any_of_their_words_or_by_their
         "g,x\n1,1\n2,1\n3,1\n",
         "g,party,office,n\n" + "".join(rows),
     )
-    assert labels.values.tolist() == [0.6] * 3 and "Did not count" in labels.notes[0]
+    assert labels.targets.labels.tolist() == [0.6] * 3 and "Did not count" in labels.notes[0]
 
 
 def test_only_parties_are_proposed_as_parties():

@@ -6,18 +6,18 @@ from made_up import RATERS, cases, clinic, dataset_of
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
 from probml_core.tables.labels import NoLabel, OrderedClass, Probability, Raters, Score, Votes
-from probml_core.tables.votes import Vote
+from probml_core.tables.votes import Vote, read_answer
 
 
 def test_a_vote_gives_the_labels_that_one_more_raters_column_would():
     frame, added = clinic(60), {0: "Malignant", 1: "benign", 5: "malignant"}
     dataset = dataset_of(frame, Raters(RATERS), treat={"CRP": "missing"})
-    voted = dataset.with_votes(tuple(Vote(row, dataset.ballot.read(said), "D") for row, said in added.items()))
+    voted = dataset.with_votes(tuple(Vote(row, read_answer(dataset.targets, said), "D") for row, said in added.items()))
     wider = dataset_of(frame.assign(D=pd.Series(added)), Raters((*RATERS, "D")), treat={"CRP": "missing"})
     np.testing.assert_allclose(voted.labels, wider.labels)
-    np.testing.assert_array_equal(voted.targets.weights, wider.targets.weights)
+    np.testing.assert_array_equal(voted.targets.votes, wider.targets.votes)
     np.testing.assert_array_equal(voted.targets.panel.counts, wider.targets.panel.counts)
-    assert voted.kind.raters[-1] == "D" and voted.with_votes(()) is dataset
+    assert voted.targets.raters[-1] == "D" and voted.without_votes().targets is dataset.targets
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,8 @@ def test_a_vote_gives_the_labels_that_one_more_raters_column_would():
 )
 def test_each_form_of_label_takes_its_own_answers(label, cells, said, expected, refused):
     dataset = dataset_of(cases().drop(columns="p").assign(y=cells * 20, total=4), label)
-    assert dataset.with_votes((Vote(0, dataset.ballot.read(said)),)).labels[0] == pytest.approx(expected)
-    assert dataset.ballot.read(refused) is None
+    assert dataset.with_votes((Vote(0, read_answer(dataset.targets, said)),)).labels[0] == pytest.approx(expected)
+    assert read_answer(dataset.targets, refused) is None
 
 
 @pytest.mark.parametrize("stable", [False, True])

@@ -28,7 +28,7 @@ def show_verdict(space: Workspace, run: Run) -> None:
         for title, line in run.advice.lines.items():
             st.markdown(f"**{title}.** {sentence(line)}")
     with figure:
-        if run.split.dataset.kind.counted:
+        if run.split.dataset.targets.is_counted:
             next_step("groups", "see the rates, and each precinct's prediction")
         else:
             rivals = outcome_against_resemblance(run.all_scores, run.compared)
@@ -59,7 +59,7 @@ def show_scores(run: Run) -> None:
     st.subheader("Held-out scores", anchor=False)
     text_table(run.explained_scores())
     st.caption(
-        " ".join(["“No features” is chance, the mean label or the majority rule.", *run.split.dataset.kind.caveats])
+        " ".join(["“No features” is chance, the mean label or the majority rule.", *run.split.dataset.targets.caveats])
     )
     ordering, calibrated = st.columns([3, 2], gap="large")
     with ordering:
@@ -68,5 +68,5 @@ def show_scores(run: Run) -> None:
         plot(gain_interval(run.verdict), "The gain over Euclidean distance, with its interval")
     with calibrated:
         st.subheader("Calibration", anchor=False, help="Predictions can be taken at face value near the dashed line.")
-        observed = f"Mean {run.split.dataset.kind.title.lower()}"
+        observed = f"Mean {run.split.dataset.targets.title.lower()}"
         plot(calibration_plot(calibration(run.test_predictions, run.scored_rows), observed), "Calibration plot")

@@ -107,9 +107,9 @@ def current_run(space: Workspace, purpose: str, *, settled: bool = True) -> Run 
         changed = "The data, the labels, the split or the noise changed since the last fit."
         if not space.runs:
             changed = "Nothing is learned yet."
-        elif (
-            last := space.runs[-1].split.dataset
-        ).as_read is space.dataset.as_read and last.votes != space.dataset.votes:
+        elif (last := space.runs[-1].split.dataset).recipe[:3] == space.dataset.recipe[
+            :3
+        ] and last.votes != space.dataset.votes:
             changed = "Labels were given or taken back since the last fit."
         st.info(f"{changed} {purpose}", icon=":material/lightbulb:")
         st.button("Learn the metric", type="primary", icon=":material/play_arrow:", on_click=space.start_training)

@@ -71,7 +71,7 @@ def page_file(name: str) -> Path:
 
 def choose_class(space: Workspace, label: str) -> int:
     """Of several classes, the number of the one to show. It is the same on every page."""
-    classes = space.dataset.kind.classes
+    classes = space.dataset.targets.class_names
     return classes.index(kept(space, "class", classes[0], classes).show(st.selectbox, label, classes)) if classes else 0
 
 
@@ -127,7 +127,7 @@ def lacks_labels(space: Workspace) -> bool:
 
 def note_only_totals(space: Workspace) -> None:
     """For the pages that are about single cases."""
-    if space.dataset.kind.counted:
+    if space.dataset.targets.is_counted:
         st.info(
             "Precinct totals hold no single cases. A row here is one category of people in one precinct, so there is "
             "little to see. Their result is each category's rates.",

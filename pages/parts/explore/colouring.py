@@ -19,7 +19,7 @@ MAX_POINTS = 4000
 
 
 def label_dots(run: Run) -> Dots:
-    return _plain(run).of_labels(_label_title(run), run.split.all_labels(), run.split.dataset.kind.classes)
+    return _plain(run).of_labels(_label_title(run), run.split.all_labels(), run.split.dataset.targets.class_names)
 
 
 def _plain(run: Run) -> Dots:
@@ -28,8 +28,8 @@ def _plain(run: Run) -> Dots:
 
 
 def _label_title(run: Run) -> str:
-    kind = run.split.dataset.kind
-    return ("Likeliest class" if kind.classes else kind.title) + _noisy(run)
+    kind = run.split.dataset.targets
+    return ("Likeliest class" if kind.class_names else kind.title) + _noisy(run)
 
 
 def _noisy(run: Run) -> str:
@@ -38,9 +38,9 @@ def _noisy(run: Run) -> str:
 
 def choose_dots(space: Workspace, run: Run) -> Dots:
     split, dataset = run.split, run.split.dataset
-    kind, truth = dataset.kind, dataset.targets.truth
+    kind, truth = dataset.targets, dataset.targets.truth
     plain, label = _plain(run), _label_title(run)
-    predicted = "Predicted class" if kind.classes else "Predicted probability"
+    predicted = "Predicted class" if kind.class_names else "Predicted probability"
 
     def predictions() -> Array:
         return space.remember("predicted colours", run, lambda: run.row_model.predict(split.all_features()))
@@ -55,20 +55,20 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
 
     sources: dict[str, Callable[[], Dots]] = {
         label: partial(label_dots, run),
-        predicted: lambda: plain.of_labels(predicted, predictions(), kind.classes),
+        predicted: lambda: plain.of_labels(predicted, predictions(), kind.class_names),
     }
-    for place, each in enumerate(kind.classes):
+    for place, each in enumerate(kind.class_names):
         name = f"Probability of {each}{_noisy(run)}" if kind.labels_each_row else f"Predicted probability of {each}"
         sources[name] = partial(of_one_class, name, place)
-    if truth is not None:
+    if kind.has_truth:
         sources["True class"] = lambda: replace(
-            plain, colour_name="True class", colours=as_classes(truth, kind.classes)
+            plain, colour_name="True class", colours=as_classes(truth, kind.class_names)
         )
     if not kind.labels_each_row:
         sources["Group"] = lambda: replace(plain, colour_name="Group", colours=pd.Series(split.case_names()))
     columns = (column for column in dataset.table.columns.values() if column.kind != "empty")
     sources |= {f"Column: {column.name}": partial(of_column, column) for column in columns}
     # A group's share says little of any one row, so something about the row itself comes first.
-    start = label if kind.labels_each_row else "True class" if truth is not None else predicted
+    start = label if kind.labels_each_row else "True class" if kind.has_truth else predicted
     choice = kept(space, f"colour {space.revision} {label}", start, sources).show(st.selectbox, "Colour by", sources)
     return space.remember("colours", (run if choice.startswith("Predicted") else split, choice), sources[choice])

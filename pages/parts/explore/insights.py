@@ -45,7 +45,9 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
         names = st.multiselect("Columns to follow", weights.index, weights.index[:MAX_EFFECTS], max_selections=12)
         shown = choose_class(space, "Class to follow")
         if curves := space.remember("effects", (run, names, shown), lambda: effects(run, names, shown)):
-            first = describe_effect(names[0], curves[names[0]], *run.split.dataset.kind.classes[shown : shown + 1])
+            first = describe_effect(
+                names[0], curves[names[0]], *run.split.dataset.targets.class_names[shown : shown + 1]
+            )
             st.markdown(f"**Which way.** {sentence(first)}")
             plot(effect_curves(curves), "Each column's effect on the predicted probability")
             st.caption("One column is changed at a time. That shows what goes with the label, and not what causes it.")
@@ -66,7 +68,7 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
     )
     if not finished(job, "second look"):
         return
-    ranked, by_row = job.result, scene.run.split.dataset.kind.labels_each_row
+    ranked, by_row = job.result, scene.run.split.dataset.targets.labels_each_row
     table = ranked[["id", *(() if by_row else ("size",)), "label", "predicted", "surprise"]]
     if (before := ranked["label_before_noise"]).notna().any():
         table = table.assign(changed_by_noise=before.notna(), label_before_noise=before)

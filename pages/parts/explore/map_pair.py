@@ -130,7 +130,7 @@ def _offer_ids(space: Workspace, scene: Spaces, picks: Picks) -> None:
 
 def _highlighted_group(space: Workspace, scene: Spaces) -> Mark:
     name, rows = "", np.empty(0, int)
-    if not scene.run.split.dataset.kind.labels_each_row:
+    if not scene.run.split.dataset.targets.labels_each_row:
         groups = pd.Series(scene.run.split.case_names())
         names = ["", *sorted(groups.value_counts().index[:MAX_LISTED_GROUPS])]
         choice = kept(space, "highlight", "", names)

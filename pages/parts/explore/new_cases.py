@@ -126,7 +126,7 @@ def _show_case(sheet: CaseSheet, dots: Dots) -> None:
     show_warnings(sheet.warnings)
     first, _, rest = sheet.prediction.partition(". ")
     answer(sentence(f"{first}."))
-    st.write(sentence(rest), sheet.found.meaning, *sheet.found.spaces.run.split.dataset.kind.caveats)
+    st.write(sentence(rest), sheet.found.meaning, *sheet.found.spaces.run.split.dataset.targets.caveats)
     table, picture = st.columns([5, 3], gap="medium")
     with table:
         st.html(sheet.side_by_side())

@@ -107,8 +107,8 @@ def show_region(scene: Spaces, picks: Picks) -> None:
         return
     profile, labels = region_profile(split, scene.X, rows), pd.DataFrame(scene.labels)
     means = np.array([part.mean() for part in (labels.loc[rows], labels.drop(rows))])
-    inside, outside = split.dataset.kind.in_words(means.reshape(2, *scene.labels.shape[1:]))
-    if split.dataset.kind.classes:
+    inside, outside = split.dataset.targets.in_words(means.reshape(2, *scene.labels.shape[1:]))
+    if split.dataset.targets.class_names:
         inside, outside = code(inside), code(outside)
     st.markdown(
         sentence(f"These {counted(len(rows), 'row')} differ from the rest most in {listed(profile.index[:3])}. ")

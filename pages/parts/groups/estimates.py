@@ -9,7 +9,7 @@ from pages.parts.common.widgets import download_csv, show_source
 from pages.parts.state.workspace import Workspace
 from probml_core.inspection.predictions import group_table, resampled_predictions
 from probml_core.inspection.rates import rates_of_run
-from probml_core.labels.kinds import ECOLOGICAL_FALLACY
+from probml_core.labels.shares import ECOLOGICAL_FALLACY
 from probml_core.studies.run import Run
 
 MAX_CATEGORIES = 60
@@ -30,7 +30,7 @@ def show_group_estimates(space: Workspace, of_class: int) -> None:
             hide_index=True,
         )
         download_csv("Download the groups", "groups.csv", lambda: groups)
-    if not run.split.dataset.kind.counted:
+    if not run.split.dataset.targets.is_counted:
         with right:
             st.subheader("Estimated rate by category", anchor=False)
             _show_rates(space, run)

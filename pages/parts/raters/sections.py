@@ -84,7 +84,7 @@ def show_labels(space: Workspace) -> None:
 
 def _show_what_if(space: Workspace) -> None:
     st.subheader("What if", anchor=False)
-    raters, ways = space.dataset.kind.raters, ("One rater is left out", "Only the best are kept")
+    raters, ways = space.dataset.targets.raters, ("One rater is left out", "Only the best are kept")
     if (
         kept(space, "what if", ways[0]).show(st.radio, "What if", ways, horizontal=True, label_visibility="collapsed")
         == ways[0]
@@ -109,7 +109,9 @@ def _show_what_if(space: Workspace) -> None:
         show_error(error)
         return
     st.write(
-        sentence("".join(f"For {quoted(name)}: " for name in clean.dataset.kind.classes[shown : shown + 1]) + moved)
+        sentence(
+            "".join(f"For {quoted(name)}: " for name in clean.dataset.targets.class_names[shown : shown + 1]) + moved
+        )
     )
     is_on = space.conditions.noise == noise
     Bound("what-if on", is_on, lambda on: space.choose_noise(noise, is_on=on)).show(

@@ -50,5 +50,5 @@ class AnswerLog:
 
 
 def _keys(dataset: Dataset) -> tuple[str, str]:
-    table = dataset.origin[0]
+    table = dataset.recipe.table
     return f"{table.name} ({table.checksum})", table.name

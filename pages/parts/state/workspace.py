@@ -75,7 +75,7 @@ class Workspace:
     def open_sample(self, name: str) -> None:
         self._use(shared_sample(name), name)
         setups = (edit.earlier.setup for edit in reversed(self._edits) if edit.sample == name)
-        table, second, usual = self.dataset.origin
+        table, second, usual, _ = self.dataset.recipe
         self.draft = Draft(table, next(setups, usual), second, name)
         self.revision = next(_revisions)
 
@@ -91,7 +91,7 @@ class Workspace:
         self.own, self.wants_own_file = own, sample is None
         self._edits = (Edit(None, Earlier.of(*own[:3])),) if own else ()
         self._use(dataset, sample)
-        table, second, setup = dataset.origin
+        table, second, setup, _ = dataset.recipe
         self.draft = Draft(table, setup, second, sample)
 
     def receive(self, slot: str, name: str, content: bytes) -> None:
@@ -136,7 +136,7 @@ class Workspace:
         """Make the draft the dataset, or raise an InputError and leave the dataset as it was."""
         self.draft = draft = replace(self.draft, setup=setup)
         dataset = self.dataset
-        if dataset.origin != (draft.table, draft.second, setup):
+        if dataset.recipe[:3] != (draft.table, draft.second, setup):
             dataset = build_dataset(draft.table, setup, draft.second)
         if not (dataset := self._with_votes(dataset)).lack_of_labels:
             self._clean_split(dataset, conditions)
@@ -147,32 +147,33 @@ class Workspace:
     def answers_without_features(self) -> tuple[Targets, Array] | None:
         """The draft's labels and ids, if it is raters' answers and nothing else, and so cannot be the dataset."""
         given = self.draft.table, self.draft.setup, self.draft.second
-        is_in_use = self.draft.table is self.dataset.origin[0]
+        is_in_use = self.draft.table is self.dataset.recipe.table
         return None if is_in_use else self.remember("bare answers", given, self.draft.bare_answers)
 
     def amend(self, **changes: Any) -> None:
         """Change the dataset's set-up from another page than Data."""
-        table, second, setup = self.dataset.origin
+        table, second, setup, _ = self.dataset.recipe
         if (self.draft.table, self.draft.second) == (table, second):
             self.draft = replace(self.draft, setup=replace(self.draft.setup, **changes))
         self._use(build_dataset(table, replace(setup, **changes), second), self.sample)
 
     def _use(self, dataset: Dataset, sample: str | None) -> None:
         self.dataset, self.sample = self._with_votes(dataset), sample
-        self.own = self.own if sample else dataset.as_read.recipe
+        self.own = self.own if sample else dataset.without_votes().recipe
         noise = self.previewed_noise
-        if not NOISE_KINDS[noise.kind].suits(dataset.kind) or not set(noise.named) <= {
-            *dataset.kind.classes,
-            *dataset.kind.raters,
+        if not NOISE_KINDS[noise.kind].suits(dataset.targets) or not set(noise.named) <= {
+            *dataset.targets.class_names,
+            *dataset.targets.raters,
         }:
             self.choose_noise(USUAL_NOISE, is_on=False)
 
     def _with_votes(self, dataset: Dataset) -> Dataset:
-        return dataset.with_votes(self._feedback_on(dataset).votes)
+        votes = self._feedback_on(dataset).votes
+        return dataset if dataset.votes == votes else dataset.without_votes().with_votes(votes)
 
     def _feedback_on(self, dataset: Dataset) -> Feedback:
-        answers, plain = self.answer_log.about(dataset), dataset.as_read
-        return self.remember("feedback", (answers, plain), lambda: Feedback.of(answers, plain))
+        answers, plain = self.answer_log.about(dataset), dataset.without_votes()
+        return self.remember("feedback", (answers, plain.recipe), lambda: Feedback.of(answers, plain))
 
     @property
     def feedback(self) -> Feedback:
@@ -197,7 +198,9 @@ class Workspace:
     def choose_noise(self, noise: Noise, *, is_on: bool) -> None:
         """Noise that changes the kind of label can only be previewed."""
         self.previewed_noise = noise
-        self.conditions = replace(self.conditions, noise=noise if is_on and not NOISE_KINDS[noise.kind].gives else None)
+        self.conditions = replace(
+            self.conditions, noise=noise if is_on and not NOISE_KINDS[noise.kind].makes_shares else None
+        )
 
     @property
     def inputs(self) -> tuple[object, Conditions]:
@@ -222,7 +225,7 @@ class Workspace:
 
     def start_training(self, training: Training | None = None) -> None:
         dataset, conditions = self.dataset, self.conditions
-        chosen = training or Training(RECOMMENDED[dataset.kind].name, seed=conditions.seed)
+        chosen = training or Training(RECOMMENDED[dataset.targets.case].name, seed=conditions.seed)
 
         def work(job: Job) -> Run:
             run = train(dataset, chosen, conditions, job.report)

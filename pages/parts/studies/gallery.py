@@ -23,11 +23,13 @@ PER_ROW = 3
 
 def small_map(dataset: Dataset, rows: Array, points: Array, title: str, **layout: Any) -> None:
     """Coloured by the clean label, or with shares by the true class where it is known."""
-    kind, dots = dataset.kind, Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool))
-    if not kind.labels_each_row and dataset.targets.truth is not None:
-        dots = replace(dots, colour_name="True class", colours=as_classes(dataset.targets.truth[rows], kind.classes))
+    kind, dots = dataset.targets, Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool))
+    if not kind.labels_each_row and kind.has_truth:
+        dots = replace(
+            dots, colour_name="True class", colours=as_classes(dataset.targets.truth[rows], kind.class_names)
+        )
     else:
-        dots = dots.of_labels(kind.title, dataset.labels[rows], kind.classes)
+        dots = dots.of_labels(kind.title, dataset.labels[rows], kind.class_names)
     st.markdown(f"**{title}**")
     plot(row_map(points, dots, ("First axis", "Second axis"), 280).update_layout(**layout), f"Map: {title}")
 

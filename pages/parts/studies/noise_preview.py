@@ -17,7 +17,7 @@ from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, label_changes
 
 
 def choose_kind(space: Workspace, setting: Bound) -> str:
-    names = [name for name, kind in NOISE_KINDS.items() if kind.suits(space.dataset.kind)]
+    names = [name for name, kind in NOISE_KINDS.items() if kind.suits(space.dataset.targets)]
     name = setting.show(st.selectbox, "Kind of noise", names, format_func=lambda name: NOISE_KINDS[name].title)
     st.caption(NOISE_KINDS[name].summary)
     return name
@@ -33,7 +33,7 @@ def show_preview(space: Workspace) -> None:
         _choose_level(space)
         choose_named(space, noise.kind)
         shown = 0 if noise.changes_features else choose_class(space, "Class to follow")
-        is_for_sweeps = bool(NOISE_KINDS[noise.kind].gives)
+        is_for_sweeps = bool(NOISE_KINDS[noise.kind].makes_shares)
         switch = Bound(
             "noise on",
             space.conditions.noise is not None,
@@ -63,7 +63,7 @@ def show_preview(space: Workspace) -> None:
 
 def choose_named(space: Workspace, name: str) -> tuple[str, ...]:
     """The rater or the two classes that this kind of noise acts on, if it does."""
-    now, raters = space.previewed_noise.named, space.dataset.kind.raters
+    now, raters = space.previewed_noise.named, space.dataset.targets.raters
     if NOISE_KINDS[name].names == "raters":
         setting = Bound(
             "leave out",
@@ -73,7 +73,7 @@ def choose_named(space: Workspace, name: str) -> tuple[str, ...]:
         return (setting.show(st.selectbox, "Rater", raters),)
     if not NOISE_KINDS[name].names:
         return ()
-    classes, (left, right) = space.dataset.kind.classes, st.columns(2)
+    classes, (left, right) = space.dataset.targets.class_names, st.columns(2)
     commonest = [classes[place] for place in np.argsort(-np.nanmean(space.dataset.labels, axis=0))]
     first, second = now if len(now) == 2 else commonest[:2]
 
@@ -121,7 +121,7 @@ def _choose_paper_level(space: Workspace) -> bool:
 
 
 def _show_labels(clean: Split, noisy: Split, threshold: float, shown: int) -> None:
-    changes, name = label_changes(clean.train, noisy.train, threshold, shown), clean.dataset.kind.title
+    changes, name = label_changes(clean.train, noisy.train, threshold, shown), clean.dataset.targets.title
     answer(describe_changes(changes, threshold))
     left, right = st.columns(2)
     with left:

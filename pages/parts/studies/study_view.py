@@ -14,8 +14,8 @@ from pages.parts.common.widgets import answer, download_csv, show_error, show_wa
 from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
 from probml_core.evaluation.scores import SCORES
-from probml_core.inspection.study_view import StudyView, describe_score, describe_source, describe_unfinished
-from probml_core.labels.kinds import Kind
+from probml_core.inspection.study_view import StudyView, describe_source, describe_unfinished
+from probml_core.labels.targets import Targets
 from probml_core.methods import METHODS
 from probml_core.studies import findings
 from probml_core.studies.runner import tidy
@@ -25,7 +25,7 @@ from probml_core.studies.study import Study
 POLL_SECONDS = 1.0
 
 
-def choose_methods(space: Workspace, default: Sequence[str], kind: Kind, key: str) -> tuple[str, ...]:
+def choose_methods(space: Workspace, default: Sequence[str], kind: Targets, key: str) -> tuple[str, ...]:
     """The methods that suit the labels, by family. Euclidean distance is always there, as the reference."""
     suitable = [method for method in METHODS.values() if method.suits(kind) and method.name != findings.REFERENCE]
     summary, chosen = st.empty(), []
@@ -81,9 +81,9 @@ def show_study(space: Workspace, study: Study, job: Job, running: bool, under_ta
 
     def draw() -> None:
         results = tidy(job.updates[:])
-        scores = findings.available_scores(results)
+        scores = findings.available_scores(study, results)
         score = space.settings.get(score_key) if space.settings.get(score_key) in scores else next(iter(scores), None)
-        view = StudyView.of(study, results, score, space.dataset.kind) if score else None
+        view = StudyView.of(study, results, score, space.dataset.targets) if score else None
         with st.container():
             if running:
                 waiting = "" if job.started else ". Waiting for other work on this server to end…"
@@ -105,14 +105,13 @@ def show_study(space: Workspace, study: Study, job: Job, running: bool, under_ta
     if job.error:
         show_error(job.error)
     results = tidy(job.updates[:])
-    if not running and (scores := findings.available_scores(results)):
+    if not running and (scores := findings.available_scores(study, results)):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             chosen = kept(space, score_key, scores[0], scores)
             score = chosen.show(st.selectbox, "Score", scores, format_func=lambda name: SCORES[name].title, width=260)
             download_csv("Download the results", f"{study.purpose}.csv", lambda: results)
         st.caption(
-            f"{describe_score(study, score)} Bands are 95% intervals over the repeats, always against clean held-out "
-            "labels."
+            f"{SCORES[score].meaning} Bands are 95% intervals over the repeats, always against clean held-out labels."
         )
 
 

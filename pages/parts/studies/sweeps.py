@@ -102,13 +102,13 @@ def _choose_sweep(space: Workspace) -> Study | None:
             f"{kind.title} at {levels}, for {', '.join(METHODS[name].title for name in study.methods)}, untuned."
         )
         return replace(study, seed=space.conditions.seed)
-    suiting = [name for name, kind in NOISE_KINDS.items() if kind.suits(dataset.kind)]
+    suiting = [name for name, kind in NOISE_KINDS.items() if kind.suits(dataset.targets)]
     name = choose_kind(space, kept(space, "sweep kind", "gaussian", suiting))
     named = choose_named(space, name)
     kind = NOISE_KINDS[name]
     usual = kept(space, f"levels {name}", " ".join(f"{level:g}" for level in kind.levels))
     typed = usual.show(st.text_input, kind.level_name, help="The levels to try, with spaces between.")
-    labels = kind.labels_after(dataset.kind)
+    labels = kind.labels_after(dataset.targets)
     methods = choose_methods(space, designs.suiting(designs.SWEPT_BY_DEFAULT, labels), labels, "sweep")
     repeats = choose_repeats(space, 10, "sweep")
     try:

@@ -13,6 +13,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.inspection.side_by_side import side_by_side
 from probml_core.tables.formats.numerals import Numerals
+from probml_core.tables.votes import offered_answers
 from probml_core.teaching.answers import SKIP, Answer, case_names, label_name
 from probml_core.teaching.cases import CaseChooser, describe_forecasts, question_list
 from probml_core.wording import counted, replace_flags
@@ -23,7 +24,7 @@ N_LISTED = 20
 
 def current_chooser(space: Workspace) -> CaseChooser | None:
     """None while its progress shows."""
-    dataset, conditions = space.dataset.as_read, space.conditions.clean
+    dataset, conditions = space.dataset.without_votes(), space.conditions.clean
     job = space.job(
         "chooser",
         "Learning from the table's labels",
@@ -76,7 +77,7 @@ def _ask(space: Workspace, row: int) -> None:
     blank = Answer(case_names(dataset)[row], "", "", expert(space), label_name(dataset))
     what = "What label" if blank.label == "new label" else f"What {code(blank.label)}"
     answer(f"{what} would you give {code(blank.case)}?")
-    choices = list(dataset.ballot.choices)
+    choices = offered_answers(dataset.targets)
     are_digits = all(len(choice) == 1 and choice in "0123456789" for choice in choices)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for place, choice in enumerate(choices, 1):
@@ -91,7 +92,7 @@ def _ask(space: Workspace, row: int) -> None:
 
 def _ask_for_a_number(space: Workspace, blank: Answer) -> None:
     dataset = space.dataset
-    low, high = dataset.ballot.scale or (0, 1)
+    low, high = dataset.targets.scale or (0, 1)
 
     def submit() -> None:
         if not (typed := st.session_state["number"].strip()):

@@ -32,8 +32,8 @@ def fill_in(space: Workspace, training: Training, result: object) -> None:
 
 def choose_method(space: Workspace) -> Method:
     """The two main methods side by side, and the others behind a third choice."""
-    kind = space.dataset.kind
-    main = [RECOMMENDED[kind].name, PROFILE]
+    kind = space.dataset.targets
+    main = [RECOMMENDED[kind.case].name, PROFILE]
     others = [
         name for name, method in METHODS.items() if method.suits(kind) and method.maps_new_rows and name not in main
     ]
@@ -59,7 +59,7 @@ def choose_settings(space: Workspace, method: Method) -> Training:
     parameters: dict[str, Any] = {}
     tune = space.settings.get(f"{method.name} tune", True)
     with st.expander("Advanced"):
-        if method.settings_tried(space.dataset.kind) > 1:
+        if method.settings_tried(space.dataset.targets) > 1:
             help_text = "Tries several values for what is left on Automatic, using the training rows only."
             tune = kept(space, f"{method.name} tune", True).show(st.toggle, "Tune by cross-validation", help=help_text)
         else:
