@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap, Iterative, Status, distances_after
-from probml_core.learners.checks import check_features, check_range
+from probml_core.learners.checks import Blocks, check_blocks, check_features, check_range
 from probml_core.learners.history import History
 from probml_core.learners.solvers import psd_root
 
@@ -40,9 +40,26 @@ def warn_of_ending(learner: Iterative) -> None:
 
 
 class Standardiser:
-    """Scales the varying columns to mean 0 and variance 1, and leaves constant columns out."""
+    """Centres the varying columns and scales them to variance 1. Constant columns are left out.
 
-    def __init__(self, X: Array) -> None:
+    The columns of one of the `blocks` share one scale, which gives them a variance of 1 in all. So a block counts as
+    much as one ordinary column, and distances inside it keep their proportions.
+
+    Attributes
+    ----------
+    varying : ndarray of shape (n_features,)
+        Whether each column is kept. The other arrays have an entry for each that is.
+    mean, scale : ndarray
+    column_shares : ndarray
+        1 for an ordinary column, and 1 / n for each of a block's n.
+    total_variance : int
+        The number of ordinary columns and blocks that vary.
+    farthest : ndarray
+        Each column's largest standardised value, without its sign.
+    """
+
+    def __init__(self, X: Array, blocks: Blocks = None) -> None:
+        block_of_column = check_blocks(blocks, X.shape[1])
         with np.errstate(over="ignore", invalid="ignore"):
             scaler = StandardScaler()
             for rows in gen_batches(len(X), BATCH_ROWS):
@@ -53,7 +70,11 @@ class Standardiser:
         self.varying = ends[1] - ends[0] > 1e-13 * np.abs(scaler.mean_)
         if not self.varying.any():
             raise InputError("Every feature is constant over the training rows. Add a feature that varies.")
-        self.mean, self.scale = scaler.mean_[self.varying], np.sqrt(scaler.var_[self.varying])
+        _, block, sizes = np.unique(block_of_column[self.varying], return_inverse=True, return_counts=True)
+        self.mean = scaler.mean_[self.varying]
+        self.scale = np.sqrt(np.bincount(block, scaler.var_[self.varying]))[block]
+        self.column_shares = 1 / sizes[block]
+        self.total_variance = len(sizes)
         self.farthest = np.abs(self(ends)).max(axis=0)
 
     def __call__(self, X: Array) -> Array:
@@ -61,6 +82,11 @@ class Standardiser:
         scaled -= self.mean
         scaled /= self.scale
         return scaled
+
+    @property
+    def per_unit(self) -> Array:
+        """The factor on each column of X, which is 0 for a constant one."""
+        return np.asarray(self.to_units(np.ones((1, len(self.scale))))[0])
 
     def covariance(self, X: Array) -> Array:
         """Of the standardised rows, or of evenly spaced ones among many."""
@@ -78,12 +104,16 @@ class Standardiser:
         return components[:, self.varying] * self.scale
 
 
-def shrink(M: Array, amount: float) -> Array:
-    """Blend W = MᵀM with the identity of equal trace."""
+def shrink(M: Array, amount: float, standardiser: Standardiser) -> Array:
+    """Blend W = MᵀM, which acts on standardised rows, with the identity of equal trace.
+
+    In both traces a block counts as one column, or a wide one would dilute the identity to nothing.
+    """
     if amount == 0:
         return M
     n_features = M.shape[1]
-    identity = np.eye(n_features) * (np.sum(M**2) or 1.0) / n_features
+    trace = np.sum(M**2 * standardiser.column_shares) or 1.0
+    identity = np.eye(n_features) * trace / standardiser.total_variance
     return psd_root((1 - amount) * M.T @ M + amount * identity, n_features)
 
 
@@ -176,7 +206,7 @@ class LinearMetric(MappedMetric):
         return self._blend()
 
     def _blend(self) -> Self:
-        M = shrink(self._unblended, self.get_params().get("shrinkage", 0.0))
+        M = shrink(self._unblended, self.get_params().get("shrinkage", 0.0), self._standardiser)
         self.components_ = self._standardiser.to_units(orient(M, self._covariance))
         return self
 
@@ -221,7 +251,7 @@ class IterativeMetric(LinearMetric):
         """The metric at some of the iterations, each with the shrinkage."""
         scaler = self._standardiser
         return {
-            step: FittedMap(scaler.to_units(shrink(scaler.from_units(M), self.shrinkage)))
+            step: FittedMap(scaler.to_units(shrink(scaler.from_units(M), self.shrinkage, scaler)))
             for step, M in self.path_.items()
         }
 

@@ -1,6 +1,6 @@
 """Checks on what a learner is given, with errors that quote the offending value."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,6 +14,8 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from probml_core.arrays import Array
 from probml_core.errors import InputError, UnusableLabels
 from probml_core.labels.arrays import as_columns, is_known
+
+Blocks = Sequence[Sequence[int]] | None
 
 
 def check_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Array:
@@ -34,6 +36,33 @@ def check_features(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Ar
             "sklearn.impute.SimpleImputer, or drop their rows."
         )
     return features
+
+
+def check_blocks(blocks: Blocks, n_columns: int) -> Array:
+    """Return the number of each column's block, counted from 0. A column in none of `blocks` is a block by itself."""
+    leaders = np.arange(n_columns)
+    if blocks is None:
+        return leaders
+    if not _is_collection(blocks) or not all(map(_is_collection, blocks)):
+        raise InputError(f"blocks is {blocks!r}. Give a list of column positions for each block, as in [[0, 1, 2]].")
+    taken = set()
+    for block in map(list, blocks):
+        for position in block:
+            if isinstance(position, bool) or not isinstance(position, Integral) or not 0 <= position < n_columns:
+                shown = repr(position) if isinstance(position, str) else position
+                raise InputError(
+                    f"blocks holds {shown}, and X has {n_columns} columns. Give positions from 0 to {n_columns - 1}."
+                )
+            if position in taken:
+                raise InputError(f"blocks holds column {position} twice. Put each column in at most one block.")
+            taken.add(position)
+        if block:
+            leaders[block] = min(block)
+    return np.unique(leaders, return_inverse=True)[1]
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
 
 
 def check_probabilities(y: ArrayLike | None, n_rows: int, *, several: bool = False) -> Array:

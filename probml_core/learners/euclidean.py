@@ -6,13 +6,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probml_core.learners.base import LinearMetric, Standardiser
-from probml_core.learners.checks import check_features
+from probml_core.learners.checks import Blocks, check_features
 
 
 class Euclidean(LinearMetric):
-    """Euclidean distance between standardised rows. It ignores the labels."""
+    """Euclidean distance between standardised rows. It ignores the labels.
+
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+    """
+
+    def __init__(self, *, blocks: Blocks = None) -> None:
+        self.blocks = blocks
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        standardiser = Standardiser(check_features(self, X, reset=True))
+        standardiser = Standardiser(check_features(self, X, reset=True), self.blocks)
         self.components_ = standardiser.to_units(np.eye(len(standardiser.scale)))
         return self

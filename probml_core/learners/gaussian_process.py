@@ -23,6 +23,11 @@ JITTER = 1e-6
 MAX_PRECISE_ROWS = 50_000
 
 
+def even_weights(block_of_column: Array) -> Array:
+    """The column weights at the priors' centre, under which the standardised columns have a variance of 1 in all."""
+    return np.full(len(block_of_column), 1 / (block_of_column.max() + 1))
+
+
 class Setting(NamedTuple):
     kernel: ProfileKernel
     fixed_noise: float
@@ -30,7 +35,7 @@ class Setting(NamedTuple):
 
     @classmethod
     def usual(cls, weights: Array) -> "Setting":
-        """The priors' centre, for column weights that add up to 1."""
+        """The priors' centre, with these column weights."""
         return cls(ProfileKernel(weights, USUAL_SIZES[:3]), *USUAL_SIZES[3:])
 
     def noise(self, votes: Array) -> Array:
@@ -41,19 +46,22 @@ class Evidence:
     """Minus the log marginal likelihood of standardised labels Y, and minus the log prior, less a constant.
 
     A point holds logarithms, all 0 at the priors' centre: five sizes, a factor on all weights, and each column's own.
+    Columns with one number in `block_of_column` share theirs, which keeps the geometry inside a block.
     """
 
-    def __init__(self, U: Array, Y: Array, votes: Array) -> None:
+    def __init__(self, U: Array, Y: Array, votes: Array, block_of_column: Array | None = None) -> None:
         self._U, self._Y, self._votes = U, Y, votes
-        n_columns = U.shape[1]
-        own = np.full(n_columns, min(1, np.sqrt(WIDE / n_columns)))
+        self._block_of_column = np.arange(U.shape[1]) if block_of_column is None else block_of_column
+        n_weights = self._block_of_column.max() + 1
+        own = np.full(n_weights, min(1, np.sqrt(WIDE / n_weights)))
         self._spreads = SPREAD * np.append(np.ones(len(USUAL_SIZES) + 1), own)
         self.start = np.zeros(len(self._spreads))
 
     def setting(self, point: Array) -> Setting:
         sizes, (shared,), own = np.split(np.exp(np.clip(point * self._spreads, -15, 15)), [5, 6])
         amplitudes = sizes[:3] * USUAL_SIZES[:3] / [1, shared, shared]
-        return Setting(ProfileKernel(shared * own / len(own), amplitudes), *(sizes[3:] * USUAL_SIZES[3:]))
+        weights = shared * own[self._block_of_column] / len(own)
+        return Setting(ProfileKernel(weights, amplitudes), *(sizes[3:] * USUAL_SIZES[3:]))
 
     def __call__(self, point: Array) -> tuple[float, Array]:
         U, Y, setting = self._U, self._Y, self.setting(point)
@@ -80,7 +88,8 @@ class Evidence:
             setting.voting_noise * np.sum(slopes.diagonal() / self._votes),
             in_reach.sum(),
         ]
-        gradient = np.append(in_sizes, in_reach + in_explicit.sum(axis=1)) * self._spreads
+        in_weights = np.bincount(self._block_of_column, in_reach + in_explicit.sum(axis=1))
+        gradient = np.append(in_sizes, in_weights) * self._spreads
         return float(value + point @ point / 2), gradient + point
 
 

@@ -12,6 +12,7 @@ from probml_core.errors import UnusableLabels
 from probml_core.fitted.metric import Status
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.pairs import PairLikelihood, pair_share, pairs_within
@@ -45,6 +46,9 @@ class GrML(GroupMetric):
         Share of standardised Euclidean distance blended into the result.
     max_pairs : int
         Past about this many pairs, large groups use a fixed sample of theirs, with at least one for each row.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
     tol : float
         The fit has converged when the KL divergence between successive p is below this, and the objective
@@ -76,6 +80,7 @@ class GrML(GroupMetric):
         shares: str = "exact",
         shrinkage: float = 0.0,
         max_pairs: int = 20_000,
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 1e-6,
         callback: IterationCallback | None = None,
@@ -86,6 +91,7 @@ class GrML(GroupMetric):
         self.shares = shares
         self.shrinkage = shrinkage
         self.max_pairs = max_pairs
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -111,12 +117,12 @@ class GrML(GroupMetric):
         checks.check_range("temperature", self.temperature, 1e-6)
         checks.check_range("max_pairs", self.max_pairs, 1, whole=True)
         rows = self._grouped_rows(X, y, groups)
-        standardiser = Standardiser(rows.features)
+        standardiser = Standardiser(rows.features, self.blocks)
         scaled = standardiser(rows.features)
         rng = check_random_state(self.random_state)
         likelihood = self._likelihood(scaled, rows, rng)
         # Euclidean distance, with the average pair at the threshold. M = 0 would never move.
-        start = np.eye(scaled.shape[1]) / np.sqrt(2 * scaled.shape[1])
+        start = np.eye(scaled.shape[1]) / np.sqrt(2 * standardiser.total_variance)
         history = History(self.callback)
         ending = self._alternate(likelihood, start, likelihood.random_probabilities(rng), history)
         return self._finish(history, ending, rows.features, standardiser)

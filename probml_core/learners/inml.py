@@ -15,6 +15,7 @@ from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.base import IterativeMetric, Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.growing import GROWTH, samples_of
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.solvers import lbfgs, projected_subgradient, psd_root
@@ -66,6 +67,9 @@ class InML(IterativeMetric):
         are one block, which is the exact objective, and larger tables get blocks of down to 32.
     ordered : bool
         Whether y's columns are classes in order, such as ratings, so that neighbouring ones are more alike.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
         For each sample.
     tol : float
@@ -75,7 +79,7 @@ class InML(IterativeMetric):
         Called with each iteration's row of `history_` as a dict. Returning True stops the fit, which keeps
         the best metric so far.
     random_state : int, RandomState or None
-        Decides the blocks.
+        Decides the blocks of rows.
 
     References
     ----------
@@ -100,6 +104,7 @@ class InML(IterativeMetric):
         solver: str = "lbfgs",
         block_size: int | None = None,
         ordered: bool = False,
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 3e-5,
         callback: IterationCallback | None = None,
@@ -113,6 +118,7 @@ class InML(IterativeMetric):
         self.solver = solver
         self.block_size = block_size
         self.ordered = ordered
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -136,7 +142,8 @@ class InML(IterativeMetric):
         """
         samples, features, standardiser = self._prepare(X, y, sample_weight)
         history = History(self.callback)
-        return self._finish(history, self._solve_in_stages(samples, history), features, standardiser)
+        ending = self._solve_in_stages(samples, standardiser, history)
+        return self._finish(history, ending, features, standardiser)
 
     def largest_alpha(self, X: ArrayLike, y: ArrayLike) -> float:
         """The penalty from which M = 0 is a minimum on these rows. Useful values are fractions of it.
@@ -165,7 +172,7 @@ class InML(IterativeMetric):
         if not used.all():
             features, labels, weights = features[used], labels[used], weights[used]
         checks.check_labels_vary(labels)
-        standardiser = Standardiser(features)
+        standardiser = Standardiser(features, self.blocks)
         return self._samples(features, as_points(labels, self.ordered), weights, standardiser), features, standardiser
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -198,9 +205,10 @@ class InML(IterativeMetric):
             raise InputError("Bins are for one probability, and there are several classes. Leave n_bins unset.")
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(len(X), len(standardiser.scale))
-        blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
+        rng = check_random_state(self.random_state)
+        row_blocks = cut_into_blocks(labels if bins is None else bins, block_size, rng)
         how: dict[str, Any] = {"logarithmic": self.loss == "log", "standardise": standardiser}
-        for taken, emphasis in samples_of(blocks, X, standardiser):
+        for taken, emphasis in samples_of(row_blocks, X, standardiser):
             hinge = TripletHinge(X, labels, taken, weights, bins, emphasis=emphasis, **how)
             if hinge.totals.any():
                 yield Sample(hinge, len(X) if emphasis is None else len(distinct(taken)), is_all=emphasis is None)
@@ -213,10 +221,10 @@ class InML(IterativeMetric):
             )
         raise UnusableLabels(f"The {len(labels)} labelled rows hold no triplet.", "Add rows with other labels.")
 
-    def _solve_in_stages(self, samples: Iterator[Sample], history: History) -> Status:
+    def _solve_in_stages(self, samples: Iterator[Sample], standardiser: Standardiser, history: History) -> Status:
         """What a sample gains on the last one's metric is about three times what all the rows would gain on its own."""
         for stage, (hinge, n_rows, is_all) in enumerate(samples):
-            start, before = self._start(hinge), np.inf
+            start, before = self._start(hinge, standardiser), np.inf
             if stage:
                 before = hinge.in_map(M := history.best)[0] + self.alpha * np.sum(M**2)
                 # A direction that has shrunk to nothing could never grow back.
@@ -228,12 +236,12 @@ class InML(IterativeMetric):
                 break
         return ending
 
-    def _start(self, hinge: TripletHinge) -> Array:
+    def _start(self, hinge: TripletHinge, standardiser: Standardiser) -> Array:
         """Euclidean distance, or with a lower rank the directions of steepest descent at 0."""
         rank, directions = min(self.n_components or MAX_DIRECTIONS, hinge.n_features), np.eye(hinge.n_features)
         if rank < hinge.n_features:
             directions = np.linalg.eigh(hinge.slope_at_zero()).eigenvectors.T[:rank]
-        return np.asarray(directions / np.sqrt(2 * rank))
+        return np.asarray(directions / np.sqrt(2 * min(rank, standardiser.total_variance)))
 
     def _solve(self, hinge: TripletHinge, start: Array, history: History) -> Status:
         def in_map(M: Array) -> tuple[float, Array]:

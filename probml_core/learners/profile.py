@@ -21,7 +21,8 @@ from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.asking import having_seen, most_telling
 from probml_core.learners.base import MappedMetric, Standardiser, warn_of_ending
-from probml_core.learners.gaussian_process import Evidence, Posterior, Setting
+from probml_core.learners.checks import Blocks
+from probml_core.learners.gaussian_process import Evidence, Posterior, Setting, even_weights
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.proportion import ProportionML
 from probml_core.learners.solvers import lbfgs
@@ -84,6 +85,9 @@ class ProfileML(MappedMetric):
         Whether y's columns are classes in order, such as ratings, so that neighbouring ones are more alike.
     source : ProfileML, MetricPredictor or None
         Already fitted, to the same columns. f starts from its predictions, as far as they predict the new labels.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column. Its columns share one weight wⱼ.
     max_iter : int
     tol : float
         The fit has converged when an iteration lowers the objective by at most tol · max(1, |objective|).
@@ -125,6 +129,7 @@ class ProfileML(MappedMetric):
         shares: str = "exact",
         ordered: bool = False,
         source: Any = None,
+        blocks: Blocks = None,
         max_iter: int = 200,
         tol: float = 1e-4,
         callback: IterationCallback | None = None,
@@ -135,6 +140,7 @@ class ProfileML(MappedMetric):
         self.shares = shares
         self.ordered = ordered
         self.source = source
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -244,23 +250,32 @@ class ProfileML(MappedMetric):
             vote = 1.0 if votes is None else 1 / self._usual_votes
             posterior, U = self._posterior, self.row_model_.profile(features)
         else:
-            U, weights = np.arcsinh(scale(features)), np.full(features.shape[1], 1 / features.shape[1])
+            weights = even_weights(checks.check_blocks(self.blocks, features.shape[1]))
+            U = self._unfitted_profile(features)
             posterior, vote = having_seen(Setting.usual(weights), U, had), 1.0
         return np.asarray(asked[most_telling(posterior, U[asked], had[asked] * vote, vote, n_rows, seed)])
 
+    def _unfitted_profile(self, X: Array) -> Array:
+        if self.blocks is None:
+            return np.asarray(np.arcsinh(scale(X)))  # Unlike Standardiser, it takes a pool in which nothing varies.
+        return profile_of(X, X.mean(axis=0), Standardiser(X, self.blocks).per_unit)
+
     def _learn(self, seen: Seen) -> None:
-        rng, standardiser = check_random_state(self.random_state), Standardiser(seen.X)
-        self._centre, self._usual_votes = seen.X.mean(axis=0), seen.votes.mean()
-        self._per_unit = standardiser.to_units(np.ones((1, len(standardiser.scale))))[0]
+        rng = check_random_state(self.random_state)
+        standardiser = Standardiser(seen.X, self.blocks)
+        self._block_of_column = checks.check_blocks(self.blocks, seen.X.shape[1])
+        self._centre, self._per_unit = seen.X.mean(axis=0), standardiser.per_unit
+        self._usual_votes = seen.votes.mean()
         self._sample = seen.take(rng.permutation(len(seen.X))[: self.n_landmarks])
-        (X, Y, votes), self._n_learned_from = self._sample, len(self._sample.X)
-        self._borrowed = borrow(
-            self.source, X, profile_of(X, self._centre, self._per_unit), Y, votes / self._usual_votes
-        )
+        X, Y, votes = self._sample
+        self._n_learned_from = len(X)
+        U = profile_of(X, self._centre, self._per_unit)
+        self._borrowed = borrow(self.source, X, U, Y, votes / self._usual_votes, even_weights(self._block_of_column))
         left = self._left_to_learn(seen)
         self._mean, self._spread = left.mean(axis=0), float(np.sqrt(left.var(axis=0).mean())) or 1.0
 
-        evidence, history = Evidence(*self._standardised(self._sample)), History(self.callback, path_length=12)
+        evidence = Evidence(*self._standardised(self._sample), self._block_of_column)
+        history = History(self.callback, path_length=12)
         found, self.status_ = lbfgs(
             evidence, evidence.start, max_iter=self.max_iter, tol=self.tol, watch=history.record
         )
@@ -321,9 +336,13 @@ class ProfileML(MappedMetric):
     def iterates(self) -> dict[int, FittedMap]:
         """The metric at some of the iterations, from the sample of rows alone."""
         U, Y, votes = self._standardised(self._sample)
-        settings = {step: Evidence(U, Y, votes).setting(point.astype(float)) for step, point in self._path.items()}
-        maps = {step: self._feature_map(Posterior.fit(setting, U, U, Y, votes)) for step, setting in settings.items()}
-        return {step: self._blended(features, self._unit_stretch(features)) for step, features in maps.items()}
+        evidence = Evidence(U, Y, votes, self._block_of_column)
+        metrics = {}
+        for step, point in self._path.items():
+            posterior = Posterior.fit(evidence.setting(point.astype(float)), U, U, Y, votes)
+            features = self._feature_map(posterior)
+            metrics[step] = self._blended(features, self._unit_stretch(features))
+        return metrics
 
     def _distinct_rows(
         self,
@@ -341,11 +360,8 @@ class ProfileML(MappedMetric):
         used = is_known(labels) & (weights > 0)
         checks.check_labels_vary(labels[used])
         if groups is not None:
-            labels = (
-                ProportionML(shares=self.shares, random_state=self.random_state)
-                .fit(features, labels, groups, counts)
-                .probabilities_
-            )
+            from_shares = ProportionML(shares=self.shares, blocks=self.blocks, random_state=self.random_state)
+            labels = from_shares.fit(features, labels, groups, counts).probabilities_
         given = Seen(features, labels, weights)
         return Seen.merging_copies(*(given if used.all() else given.take(used)))
 

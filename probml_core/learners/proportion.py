@@ -12,6 +12,7 @@ from probml_core.fitted.predictor import from_logits
 from probml_core.labels.arrays import as_columns, by_row
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.share_model import Design, ShareLikelihood
@@ -79,6 +80,9 @@ class ProportionML(GroupMetric):
         Share of standardised Euclidean distance in the metric.
     shares : {"exact", "population"}
         Whether a share counts exactly these rows, or a population from which they are a sample.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
     tol : float
         The fit has converged when an iteration lowers the objective by at most tol · max(1, objective).
@@ -111,6 +115,7 @@ class ProportionML(GroupMetric):
         alpha: float = 1.0,
         shrinkage: float = 0.25,
         shares: str = "exact",
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 1e-7,
         callback: IterationCallback | None = None,
@@ -119,6 +124,7 @@ class ProportionML(GroupMetric):
         self.alpha = alpha
         self.shrinkage = shrinkage
         self.shares = shares
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -144,7 +150,7 @@ class ProportionML(GroupMetric):
         """
         self._check_common_parameters()
         rows = self._grouped_rows(X, y, groups, counts)
-        standardiser = Standardiser(rows.features)
+        standardiser = Standardiser(rows.features, self.blocks)
         scaled = standardiser(rows.features)
         design = Design(rows.features, standardiser, check_random_state(self.random_state))
         is_plain = rows.shares.ndim == 1 and counts is None

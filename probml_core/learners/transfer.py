@@ -14,12 +14,12 @@ from probml_core.learners.gaussian_process import Setting
 SLOPE_SPREAD = 0.7
 
 
-def borrow(source: Any, X: Array, U: Array, Y: Array, votes: Array) -> Borrowed | None:
+def borrow(source: Any, X: Array, U: Array, Y: Array, votes: Array, column_weights: Array) -> Borrowed | None:
     """Regress the labels on the source's predictions, beside what a Gaussian process on U could learn by itself."""
     if source is None:
         return None
     borrowed = source if isinstance(source, Borrowed) else _on_the_same_columns(source, X.shape[1])
-    scores, setting = borrowed.predictions(X), Setting.usual(np.full(U.shape[1], 1 / U.shape[1]))
+    scores, setting = borrowed.predictions(X), Setting.usual(column_weights)
     scores, left = scores - scores.mean(axis=0), Y - Y.mean(axis=0)
     covariance = left.var(axis=0).mean() * (setting.kernel(U, U) + np.diag(setting.noise(votes)))
     weighed = np.linalg.solve(covariance, scores).T

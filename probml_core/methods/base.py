@@ -17,6 +17,7 @@ from probml_core.errors import InputError, UnusableLabels
 from probml_core.fitted.metric import distances_after
 from probml_core.learners import checks
 from probml_core.learners.base import LinearMetric, Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.parallel import one_blas_thread
 
 T = TypeVar("T")
@@ -53,12 +54,24 @@ def prepare(
         features, labels = features[~np.isnan(labels)], labels[~np.isnan(labels)]
         checks.check_labels_vary(labels)
     targets = to_classes(labels, estimator.threshold) if "threshold" in estimator.get_params() else labels
-    standardiser = Standardiser(features)
+    standardiser = Standardiser(features, estimator.blocks)
     return standardiser(features), targets, standardiser
 
 
+@estimator
 class LinearMethod(LinearMetric):
-    """A subclass gives M for standardised rows. With a `shrinkage`, M is blended with Euclidean distance."""
+    """A linear comparison method, whose subclass gives M for standardised rows.
+
+    With a `shrinkage`, M is blended with Euclidean distance.
+
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+    """
+
+    blocks: Blocks = None
 
     uses_unlabelled_rows = False
 
@@ -77,8 +90,8 @@ class LinearMethod(LinearMetric):
         self
         """
         checks.check_range("shrinkage", self.get_params().get("shrinkage", 0.0), 0, 1)
-        scaled, targets, standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
-        return self._keep(self._learn(scaled, targets), scaled.T @ scaled / len(scaled), standardiser)
+        scaled, targets, self._standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
+        return self._keep(self._learn(scaled, targets), scaled.T @ scaled / len(scaled), self._standardiser)
 
     def _learn(self, X: Array, targets: Array) -> Array:
         raise NotImplementedError
@@ -99,8 +112,18 @@ def _borrowing(owner: BaseEstimator) -> Iterator[None]:
             ) from error
 
 
+@estimator
 class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Coordinates for the rows that it was fitted to, in `embedding_`, and for no others."""
+    """Coordinates for the rows that it was fitted to, in `embedding_`, and for no others.
+
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+    """
+
+    blocks: Blocks = None
 
     uses_unlabelled_rows = True
 
@@ -118,6 +141,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self
         """
         scaled, labels, self._standardiser = prepare(self, X, y, all_rows=True)
+        self._total_variance = self._standardiser.total_variance
         with _borrowing(self):
             self.embedding_ = self._embed(scaled, labels)
         self._n_features_out = self.embedding_.shape[1]
@@ -131,6 +155,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if "n_components" in self.get_params():
             self.set_params(n_components=2)
         spread = np.sqrt(Z.var(axis=0).mean()) or 1
+        self._total_variance = Z.shape[1]
         with _borrowing(self):
             return self._embed((Z - Z.mean(axis=0)) / spread, np.full(len(Z), np.nan))
 

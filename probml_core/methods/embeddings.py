@@ -28,14 +28,14 @@ class Cosine(CurvedMap):
 
 @estimator
 class KernelPCA(CurvedMap):
-    """With the kernel exp(−d / (`width` × the number of features))."""
+    """Kernel PCA with the kernel exp(−d / (`width` × the number of features)). A block counts as one feature."""
 
     n_components: int = 10
     width: float = 2.0
     random_state: Seed = 0
 
     def _transformer(self, n_rows: int, n_features: int) -> Any:
-        gamma = 1 / (self.width * n_features)
+        gamma = 1 / (self.width * self._total_variance)
         return decomposition.KernelPCA(self.n_components, kernel="rbf", gamma=gamma, random_state=self.random_state)
 
 

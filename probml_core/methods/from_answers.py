@@ -43,7 +43,7 @@ class PairMethod(LinearMethod):
     def fit_pairs(self, X: ArrayLike, pairs: ArrayLike, alike: ArrayLike) -> Self:
         """Learn from answers, in their order. The arguments are those of `FeedbackML.fit`."""
         features = checks.check_features(self, X, reset=True)
-        self._standardiser = Standardiser(features)
+        self._standardiser = Standardiser(features, self.blocks)
         scaled = self._standardiser(features)
         M = self._from_pairs(scaled, *_answered(scaled, pairs, alike))
         return self._keep(M, scaled.T @ scaled / len(scaled), self._standardiser)
@@ -139,7 +139,8 @@ class BayesianActive(PairMethod):
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
         self.directions_, self._n_answers = np.linalg.eigh(X.T @ X)[1].T[::-1][: self.n_components], len(steps)
         terms = self._terms(steps)
-        start, widths = np.append(1, np.full(len(self.directions_), 1 / X.shape[1])), np.ones(len(steps))
+        start = np.append(1, np.full(len(self.directions_), 1 / self._standardiser.total_variance))
+        widths = np.ones(len(steps))
         for _ in range(200):
             bends = np.tanh(widths / 2) / (4 * widths)
             self.covariance_ = np.linalg.inv(self.precision * np.eye(len(start)) + 2 * (terms.T * bends) @ terms)
@@ -167,11 +168,6 @@ class TransferML(PairMethod):
     def __sklearn_clone__(self) -> Self:
         """The sources stay fitted."""
         return type(self)(**self.get_params(deep=False))
-
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        features, labels = checks.check_features(self, X, reset=True), checks.check_probabilities(y, len(np.asarray(X)))
-        self._standardiser = Standardiser(features[~np.isnan(labels)])
-        return super().fit(X, y)
 
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
         if any(source.components_.shape[1] != self.n_features_in_ for source in self.sources):

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
 from probml_core.fitted.metric import FittedMap
-from probml_core.learners.checks import check_features
+from probml_core.learners.checks import Blocks, check_features
 from probml_core.methods.algebra import pair_scatter, squared_distances
 from probml_core.methods.base import estimator, prepare
 from probml_core.parallel import one_blas_thread
@@ -39,6 +39,12 @@ class R2ML(BaseEstimator):
     The distance is Σₖ gᵢₖ gⱼₖ dₖ, and a new row takes the weights of the nearest training row. Two rows that share
     no map would be at distance 0, so the weights start even and `n_rounds` is small.
 
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+
     Attributes
     ----------
     maps_ : ndarray of shape (n_maps, n_features, n_features)
@@ -52,6 +58,7 @@ class R2ML(BaseEstimator):
     alpha: float = 0.01
     n_rounds: int = 3
     threshold: float | None = None
+    blocks: Blocks = None
     random_state: Seed = 0
 
     @one_blas_thread()
@@ -71,7 +78,8 @@ class R2ML(BaseEstimator):
         self._rows, classes, self._standardiser = prepare(self, X, y, all_rows=False)
         rng, width = check_random_state(self.random_state), self._rows.shape[1]
         alike = classes[:, None] == classes
-        self.maps_ = (np.eye(width) + rng.randn(self.n_maps, width, width) / (3 * np.sqrt(width))) / np.sqrt(2 * width)
+        near_identities = np.eye(width) + rng.randn(self.n_maps, width, width) / (3 * np.sqrt(width))
+        self.maps_ = near_identities / np.sqrt(2 * self._standardiser.total_variance)
         self.memberships_ = np.full((len(classes), self.n_maps), 1 / self.n_maps)
         self.objectives_ = []
         for _ in range(self.n_rounds):

@@ -19,6 +19,7 @@ from probml_core.fitted.predictor import as_probabilities, from_logits
 from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.shares import averaging
 from probml_core.learners.solvers import lbfgs
@@ -49,9 +50,20 @@ class Clipped:
 
 @estimator
 class Score(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """d(x, x′) = (f(x) − f(x′))², for a predictor f of the label. A subclass fits f."""
+    """d(x, x′) = (f(x) − f(x′))², for a predictor f of the label. A subclass fits f.
+
+    Parameters
+    ----------
+    ordered : bool
+        Whether y's columns are classes in order, such as ratings, so that neighbouring ones are more alike.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+        It changes nothing in trees, which do not depend on scale.
+    """
 
     ordered: bool = False
+    blocks: Blocks = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the predictor to X, of shape (n_rows, n_features), and the probabilities y, with NaN for no label."""
@@ -69,6 +81,7 @@ class Score(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @one_blas_thread()
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, cases_of: Rule) -> Self:
         features = checks.check_features(self, X, reset=True)
+        checks.check_blocks(self.blocks, features.shape[1])
         labels = checks.check_probabilities(y, len(features), several=True)
         cases, weights = cases_of(labels), checks.check_weights(sample_weight, len(features))
         used = is_known(labels) & (weights > 0)
@@ -112,7 +125,7 @@ class Regression(Score):
     """A ridge or a penalised logistic regression, whichever cross-validation on the training rows favours."""
 
     def _learn(self, cases: Cases) -> Rule:
-        standardiser = Standardiser(cases.X)
+        standardiser = Standardiser(cases.X, self.blocks)
         cases = Cases(standardiser(cases.X), cases.labels, cases.numbers, cases.weights)
         kinds: list[Callable[[Cases], Rule]] = [
             _ridge,
