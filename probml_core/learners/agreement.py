@@ -67,7 +67,7 @@ def triplet_agreement(metric: Metric, X: Array, labels: Array, weights: Array | 
 def score_by_triplets(
     learner: Mapper, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, ordered: bool = False
 ) -> float:
-    """The same for an estimator's `score`, whose input is not yet checked."""
+    """Triplet agreement for an estimator's `score`, whose input is not yet checked."""
     mapped = np.asarray(learner.transform(X))
     weights = None if sample_weight is None else checks.check_weights(sample_weight, len(mapped))
     points = as_points(checks.check_probabilities(y, len(mapped), several=True), ordered)

@@ -33,6 +33,7 @@ class AnswerLikelihood:
 
     @property
     def spreads(self) -> Array:
+        """The standard deviation of the prior on each entry of a point."""
         counts = len(self.start), 1, 1, self.n_experts
         return np.repeat([WEIGHT_SPREAD, THRESHOLD_SPREAD, SHARPNESS_SPREAD, EXPERT_SPREAD], counts)
 
@@ -40,10 +41,15 @@ class AnswerLikelihood:
         return np.asarray(self.start + (self.start + self.lift) * np.expm1(point[: len(self.start)])).clip(min=0)
 
     def logits(self, point: Array, parts: Array, experts: Array | None = None) -> tuple[Array, Array]:
-        """Each pair's log-odds of being called alike, and their slopes in the point. By default by a usual expert."""
-        weights, (shift, log_sharpness, *own_shifts) = self.weights(point), point[len(self.start) :]
+        """Each pair's log-odds of being called alike, and their slopes in the point.
+
+        Without `experts`, they are those of an expert of the usual strictness.
+        """
+        weights = self.weights(point)
+        shift, log_sharpness, *own_shifts = point[len(self.start) :]
         who = np.zeros((len(parts), self.n_experts)) if experts is None else np.eye(self.n_experts)[experts]
-        distances, sharpness = parts @ weights + LEAST_DISTANCE, USUAL_SHARPNESS * np.exp(log_sharpness)
+        distances = parts @ weights + LEAST_DISTANCE
+        sharpness = USUAL_SHARPNESS * np.exp(log_sharpness)
         margins = self.threshold + shift + who @ own_shifts - np.log(distances)
         in_weights = -parts * (weights + self.lift) / distances[:, None]
         return sharpness * margins, sharpness * np.column_stack([in_weights, np.ones(len(parts)), margins, who])
@@ -51,24 +57,29 @@ class AnswerLikelihood:
     def loss(self, point: Array, parts: Array, alike: Array, experts: Array) -> tuple[float, Array]:
         """Minus the log posterior, less a constant, and its gradient."""
         logits, slopes = self.logits(point, parts, experts)
-        signs, scaled = np.where(alike, 1, -1), point / self.spreads
+        signs = np.where(alike, 1, -1)
+        scaled = point / self.spreads
         meant = expit(signs * logits)
         said = LAPSE + (1 - 2 * LAPSE) * meant
         in_logits = -signs * (1 - 2 * LAPSE) * meant * (1 - meant) / said
         return float(scaled @ scaled / 2 - np.log(said).sum()), scaled / self.spreads + in_logits @ slopes
 
     def likeliest(self, parts: Array, alike: Array, experts: Array, *, with_weights: bool = True) -> Array:
-        point = np.zeros(len(self.spreads))
+        """The point of the highest posterior. Unless `with_weights`, the weights stay at the prior."""
+        n_weights = len(self.start)
         low, high = -5 * self.spreads, 5 * self.spreads
-        with np.errstate(divide="ignore"):
-            at_nothing = np.log(self.lift / (self.start + self.lift))
-        low[: len(self.start)] = np.maximum(at_nothing, low[: len(self.start)]) * with_weights
-        high[: len(self.start)] *= with_weights
-        found = minimize(self.loss, point, (parts, alike, experts), "L-BFGS-B", True, bounds=np.c_[low, high])
+        if with_weights:
+            with np.errstate(divide="ignore"):
+                at_weight_zero = np.log(self.lift / (self.start + self.lift))
+            low[:n_weights] = np.maximum(at_weight_zero, low[:n_weights])
+        else:
+            low[:n_weights] = high[:n_weights] = 0
+        prior = np.zeros(len(self.spreads))
+        found = minimize(self.loss, prior, (parts, alike, experts), "L-BFGS-B", jac=True, bounds=np.c_[low, high])
         return np.asarray(found.x)
 
     def covariance(self, point: Array, parts: Array, experts: Array) -> Array:
-        """Of the point, by Laplace's approximation with Fisher's information."""
+        """The point's posterior covariance, by Laplace's approximation with Fisher's information."""
         logits, slopes = self.logits(point, parts, experts)
         information = (slopes.T * expit(logits) * expit(-logits)) @ slopes
         return np.asarray(np.linalg.inv(information + np.diag(self.spreads**-2.0)))

@@ -1,5 +1,6 @@
 """What every Mahalanobis metric shares: standardising, the fitted map, and its distances."""
 
+import math
 import warnings
 from copy import copy
 from typing import ClassVar, Self
@@ -89,8 +90,8 @@ class Standardiser:
         return np.asarray(self.to_units(np.ones((1, len(self.scale))))[0])
 
     def covariance(self, X: Array) -> Array:
-        """Of the standardised rows, or of evenly spaced ones among many."""
-        scaled = self(X[:: -(-len(X) // BATCH_ROWS)])
+        """The covariance of the standardised rows. A long table's is that of evenly spaced ones."""
+        scaled = self(X[:: math.ceil(len(X) / BATCH_ROWS)])
         return np.asarray(scaled.T @ scaled / len(scaled))
 
     def to_units(self, M: Array) -> Array:
@@ -100,7 +101,7 @@ class Standardiser:
         return components
 
     def from_units(self, components: Array) -> Array:
-        """The reverse."""
+        """Turn a map of the original columns into the same map of standardised rows."""
         return components[:, self.varying] * self.scale
 
 
@@ -201,7 +202,7 @@ class LinearMetric(MappedMetric):
         return copy(self).set_params(shrinkage=amount)._blend()
 
     def _keep(self, M: Array, covariance: Array, standardiser: Standardiser) -> Self:
-        """M and the covariance are those of standardised rows."""
+        """Store a fitted M and the training rows' covariance, both in standardised units, and set `components_`."""
         self._unblended, self._covariance, self._standardiser = M, covariance, standardiser
         return self._blend()
 
@@ -238,7 +239,8 @@ class IterativeMetric(LinearMetric):
         check_range("tol", self.tol, 0)
 
     def _finish(self, history: History, ending: Status, X: Array, standardiser: Standardiser) -> Self:
-        M, covariance = history.best, standardiser.covariance(X)
+        M = history.best
+        covariance = standardiser.covariance(X)
         has_collapsed = np.sum(M @ covariance * M) < COLLAPSED_VARIANCE
         self.status_: Status = "collapsed" if has_collapsed and ending != "stopped" else ending
         self.path_ = {step: standardiser.to_units(kept) for step, kept in history.path.items()}

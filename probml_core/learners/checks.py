@@ -75,7 +75,9 @@ def check_probabilities(y: ArrayLike | None, n_rows: int, *, several: bool = Fal
     labels = np.asarray(y, np.float64) if count_columns(y) > 1 else column_or_1d(y, dtype=np.float64, warn=True)
     if len(labels) != n_rows:
         raise InputError(f"X has {n_rows} rows but y has {len(labels)}. Give one label for each row.")
-    for place in np.argwhere((labels < 0) | (labels > 1))[:1]:
+    is_outside = (labels < 0) | (labels > 1)
+    if is_outside.any():
+        place = np.argwhere(is_outside)[0]
         raise InputError(
             f"y holds {labels[tuple(place)]} in row {place[0]}, but a probability lies between 0 and 1. "
             "Divide percentages by 100, and scale scores to that range."
@@ -88,7 +90,8 @@ def check_probabilities(y: ArrayLike | None, n_rows: int, *, several: bool = Fal
         )
     sums = labels.sum(axis=1)
     is_wrong = ~np.isnan(labels).all(axis=1) & ~(np.abs(sums - 1) <= 0.01 * labels.shape[1])
-    for row in np.flatnonzero(is_wrong)[:1]:
+    if is_wrong.any():
+        row = is_wrong.argmax()
         raise InputError(
             f"Row {row} of y adds up to {sums[row]:g}. Give probabilities that add up to 1, or NaN in every column."
         )
@@ -101,7 +104,7 @@ def count_columns(y: ArrayLike | None) -> int:
 
 
 def like_given(probabilities: Array, n_columns: int) -> Array:
-    """Two columns for one probability, if y had two."""
+    """Probabilities in the shape of the y that was given: with two columns, if it had two."""
     return as_columns(probabilities) if n_columns == 2 else probabilities
 
 
@@ -141,12 +144,14 @@ def check_groups(groups: ArrayLike | None, shares: Array) -> Array:
     if keys.shape != (len(shares),):
         raise InputError(f"groups has shape {keys.shape}. Give one group for each of {len(shares)} rows.")
     codes, names = pd.factorize(keys)
-    homeless = np.flatnonzero((codes < 0) & is_known(shares))
-    if homeless.size:
-        raise InputError(f"Row {homeless[0]} has a share but no group. Give it a group, or NaN as its share.")
+    ungrouped = np.flatnonzero((codes < 0) & is_known(shares))
+    if ungrouped.size:
+        raise InputError(f"Row {ungrouped[0]} has a share but no group. Give it a group, or NaN as its share.")
     for column in shares.reshape(len(shares), -1).T:
         spans = pd.Series(column).groupby(codes).agg(["min", "max"])
-        for code, low, high in spans[spans["max"] - spans["min"] > 1e-9].head(1).itertuples():
+        conflicts = spans[spans["max"] - spans["min"] > 1e-9]
+        if not conflicts.empty:
+            code, low, high = next(conflicts.itertuples())
             raise InputError(
                 f"Group {names[code]!r} has two shares, {low:.10g} and {high:.10g}. "
                 "Give every row of a group the same share."
@@ -174,19 +179,24 @@ def check_pairs(pairs: ArrayLike, X: Array) -> Array:
         return np.empty((0, 2), int)
     if places.ndim != 2 or places.shape[1] != 2:
         raise InputError(f"pairs has shape {places.shape}. Give two positions in X for each pair.")
-    for place in places[~np.isin(places, np.arange(len(X)))][:1]:
-        raise InputError(f"pairs holds {place}, and X has {len(X)} rows. Give positions from 0 to {len(X) - 1}.")
-    for pair in np.flatnonzero(places[:, 0] == places[:, 1])[:1]:
+    outside = places[~np.isin(places, np.arange(len(X)))]
+    if outside.size:
+        raise InputError(f"pairs holds {outside[0]}, and X has {len(X)} rows. Give positions from 0 to {len(X) - 1}.")
+    is_one_row = places[:, 0] == places[:, 1]
+    if is_one_row.any():
+        pair = is_one_row.argmax()
         raise InputError(f"Pair {pair} names row {places[pair, 0]} twice. Give two different rows.")
     return places.astype(int)
 
 
 def check_alike(alike: ArrayLike, n_pairs: int) -> Array:
-    """As 1, 0 or NaN."""
+    """Return the answers as 1 for alike, 0 for not, and NaN for neither."""
     answers = pd.Series(np.asarray(alike, dtype=object).ravel(), dtype=object)
     if len(answers) != n_pairs:
         raise InputError(f"There are {n_pairs} pairs but {len(answers)} answers. Give one for each pair.")
-    for answer in answers[answers.notna() & ~answers.isin((0, 1))][:1]:
+    invalid = answers[answers.notna() & ~answers.isin((0, 1))]
+    if not invalid.empty:
+        answer = invalid.iloc[0]
         raise InputError(f"alike holds {answer!r}. Use True or 1 for alike, False or 0 for not, and NaN for neither.")
     return np.asarray(answers.to_numpy(float, na_value=np.nan))
 

@@ -16,7 +16,7 @@ from probml_core.errors import InputError
 from probml_core.fitted.metric import Mapper, Metric
 from probml_core.learners import checks
 from probml_core.learners.answer_likelihood import AnswerLikelihood
-from probml_core.learners.parts import Parts
+from probml_core.learners.decomposition import Decomposition
 from probml_core.parallel import one_blas_thread
 
 # How much of the distance the columns can gain together before their priors resist, if they had none of it.
@@ -89,7 +89,8 @@ class FeedbackML(BaseEstimator):
         self._X = checks.check_features(self, X, reset=True)
         names = getattr(self, "feature_names_in_", range(self.n_features_in_)) if self.columns is None else self.columns
         rng = check_random_state(self.random_state)
-        self._parts, self._seed = Parts.of(self.learner, self._X, np.asarray(names), rng), rng.randint(2**31)
+        self._decomposition = Decomposition.of(self.learner, self._X, np.asarray(names), rng)
+        self._seed = rng.randint(2**31)
         return self._learn(pairs, alike, experts)
 
     def with_answers(self, pairs: ArrayLike, alike: ArrayLike, experts: ArrayLike | None = None) -> Self:
@@ -125,7 +126,7 @@ class FeedbackML(BaseEstimator):
         """
         features = self._checked(X)
         point = self._point if taught else self._model.likeliest(*self._answers, with_weights=False)
-        parts = self._parts(features, checks.check_pairs(pairs, features))
+        parts = self._decomposition(features, checks.check_pairs(pairs, features))
         return np.asarray(expit(self._model.logits(point, parts)[0]))
 
     @one_blas_thread()
@@ -143,20 +144,23 @@ class FeedbackML(BaseEstimator):
             Positions in X, best first. No pair of rows comes twice, so in a tiny X there may be fewer.
         """
         checks.check_range("n_pairs", n_pairs, 1, whole=True)
-        features, rng = self._checked(X), np.random.RandomState([self._seed, len(self._asked)])
+        features = self._checked(X)
+        rng = np.random.RandomState([self._seed, len(self._asked)])
         pairs = np.unique(np.sort(rng.randint(len(features), size=(N_CANDIDATES + 2 * n_pairs, 2))), axis=0)
         is_new = ~np.isin(_fingerprints(features, pairs), self._asked)
         pairs = pairs[is_new & (features[pairs[:, 0]] != features[pairs[:, 1]]).any(axis=1)]
-        logits, slopes = self._model.logits(self._point, self._parts(features, pairs))
+        logits, slopes = self._model.logits(self._point, self._decomposition(features, pairs))
         doubt = expit(logits) * expit(-logits)
-        covariance = self._model.covariance(self._point, self._answers[0], self._answers[2])
+        answered_parts, _, experts = self._answers
+        covariance = self._model.covariance(self._point, answered_parts, experts)
         chosen: list[int] = []
         for _ in range(min(n_pairs, len(pairs))):
             pulls = slopes @ covariance
             variances = np.sum(pulls * slopes, axis=1)
             worth = doubt * variances
             worth[chosen] = -np.inf
-            chosen.append(best := int(worth.argmax()))
+            best = int(worth.argmax())
+            chosen.append(best)
             covariance = covariance - np.outer(pulls[best], pulls[best]) * doubt[best] / (1 + worth[best])
         return np.asarray(pairs[chosen])
 
@@ -164,7 +168,8 @@ class FeedbackML(BaseEstimator):
         asked = checks.check_pairs(pairs, self._X)
         said = checks.check_alike(alike, len(asked))
         who, names = pd.factorize(checks.check_experts(experts, len(asked)), use_na_sentinel=False)
-        used, parts = _uncontradicted(asked, said), self._parts
+        used = _uncontradicted(asked, said)
+        parts = self._decomposition
         self._asked = _fingerprints(self._X, asked)
         self._answers = parts(self._X, asked[used]), said[used] == 1, who[used]
         lift = np.append(0, np.full(len(parts.names), LIFT / len(parts.names)))
@@ -172,7 +177,9 @@ class FeedbackML(BaseEstimator):
         self._model = AnswerLikelihood(parts.start, lift, threshold, max(1, len(names)))
         self._point = self._model.likeliest(*self._answers)
         weights = self._model.weights(self._point)
-        weights /= weights @ parts.means / (parts.start @ parts.means) if weights @ parts.means else 1
+        mean_distance = weights @ parts.means
+        if mean_distance:
+            weights /= mean_distance / (parts.start @ parts.means)
         self.metric_ = parts.metric(weights) if used.any() else self.learner
         self.shares_ = pd.DataFrame({"before": parts.start[1:], "after": weights[1:]}, parts.names)
         return self
@@ -190,6 +197,6 @@ def _uncontradicted(pairs: Array, alike: Array) -> Array:
 
 
 def _fingerprints(X: Array, pairs: Array) -> Array:
-    """By the rows' values, so that a pair is known again in another X and in either order."""
+    """A hash of each pair's values, by which it is known again in another X and in either order."""
     rows = pd.util.hash_pandas_object(pd.DataFrame(X[pairs.ravel()]), index=False).to_numpy()
     return np.asarray(rows.reshape(-1, 2).sum(axis=1))

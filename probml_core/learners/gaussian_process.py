@@ -28,13 +28,15 @@ def even_weights(block_of_column: Array) -> Array:
     return np.full(len(block_of_column), 1 / (block_of_column.max() + 1))
 
 
-class Setting(NamedTuple):
+class Hyperparameters(NamedTuple):
+    """The kernel, and the two parts of a label's noise: one that is fixed, and one that goes as 1 / its votes."""
+
     kernel: ProfileKernel
     fixed_noise: float
     voting_noise: float
 
     @classmethod
-    def usual(cls, weights: Array) -> "Setting":
+    def usual(cls, weights: Array) -> "Hyperparameters":
         """The priors' centre, with these column weights."""
         return cls(ProfileKernel(weights, USUAL_SIZES[:3]), *USUAL_SIZES[3:])
 
@@ -42,7 +44,7 @@ class Setting(NamedTuple):
         return np.asarray(JITTER + self.fixed_noise + self.voting_noise / votes)
 
 
-class Evidence:
+class NegativeLogPosterior:
     """Minus the log marginal likelihood of standardised labels Y, and minus the log prior, less a constant.
 
     A point holds logarithms, all 0 at the priors' centre: five sizes, a factor on all weights, and each column's own.
@@ -57,26 +59,32 @@ class Evidence:
         self._spreads = SPREAD * np.append(np.ones(len(USUAL_SIZES) + 1), own)
         self.start = np.zeros(len(self._spreads))
 
-    def setting(self, point: Array) -> Setting:
-        sizes, (shared,), own = np.split(np.exp(np.clip(point * self._spreads, -15, 15)), [5, 6])
+    def hyperparameters(self, point: Array) -> Hyperparameters:
+        factors = np.exp(np.clip(point * self._spreads, -15, 15))
+        sizes, shared, own = factors[:5], factors[5], factors[6:]
         amplitudes = sizes[:3] * USUAL_SIZES[:3] / [1, shared, shared]
         weights = shared * own[self._block_of_column] / len(own)
-        return Setting(ProfileKernel(weights, amplitudes), *(sizes[3:] * USUAL_SIZES[3:]))
+        return Hyperparameters(ProfileKernel(weights, amplitudes), *(sizes[3:] * USUAL_SIZES[3:]))
 
     def __call__(self, point: Array) -> tuple[float, Array]:
-        U, Y, setting = self._U, self._Y, self.setting(point)
-        kernel = setting.kernel
-        reach, explicit = kernel.reach(U, U), kernel.explicit(U)
-        decay, flat = kernel.amplitudes[0] * np.exp(-reach), explicit.reshape(len(U), -1)
+        U, Y = self._U, self._Y
+        hyperparameters = self.hyperparameters(point)
+        kernel = hyperparameters.kernel
+        explicit = kernel.explicit(U)
+        flat = explicit.reshape(len(U), -1)
+        reach = kernel.reach(U, U)
+        decay = kernel.amplitudes[0] * np.exp(-reach)
         matern = (1 + reach) * decay
-        root, failed = lapack.dpotrf(matern + flat @ flat.T + np.diag(setting.noise(self._votes)), lower=True)
+        covariance = matern + flat @ flat.T + np.diag(hyperparameters.noise(self._votes))
+        root, failed = lapack.dpotrf(covariance, lower=True)
         if failed:
             return np.inf, point
-        solved, lower = cho_solve((root, True), Y), lapack.dpotri(root, lower=True)[0]
+        solved = cho_solve((root, True), Y)
+        inverse_lower = lapack.dpotri(root, lower=True)[0]
         value = np.sum(Y * solved) / 2 + Y.shape[1] * np.log(root.diagonal()).sum()
 
         # The slope in each entry of the covariance.
-        slopes = (Y.shape[1] * (lower + np.tril(lower, -1).T) - solved @ solved.T) / 2
+        slopes = (Y.shape[1] * (inverse_lower + np.tril(inverse_lower, -1).T) - solved @ solved.T) / 2
         in_explicit = np.sum(flat * (slopes @ flat), axis=0).reshape(explicit.shape[1:])
         pulls = slopes * decay
         in_reach = -3 * kernel.weights * (pulls.sum(axis=0) @ U**2 - np.sum(U * (pulls @ U), axis=0))
@@ -84,8 +92,8 @@ class Evidence:
             np.sum(slopes * matern),
             in_explicit[:, 0].sum(),
             in_explicit[:, 1:].sum(),
-            setting.fixed_noise * slopes.trace(),
-            setting.voting_noise * np.sum(slopes.diagonal() / self._votes),
+            hyperparameters.fixed_noise * slopes.trace(),
+            hyperparameters.voting_noise * np.sum(slopes.diagonal() / self._votes),
             in_reach.sum(),
         ]
         in_weights = np.bincount(self._block_of_column, in_reach + in_explicit.sum(axis=1))
@@ -97,34 +105,39 @@ class Evidence:
 class Posterior:
     """f = k(·, anchors) @ coefficients, found in one pass over the rows. It is exact when the anchors are the rows."""
 
-    setting: Setting
+    hyperparameters: Hyperparameters
     anchors: Array
     whitening: Array
     precision: Array
     pull: Array
 
     @classmethod
-    def fit(cls, setting: Setting, anchors: Array, U: Array, Y: Array, votes: Array) -> Self:
-        values, vectors = np.linalg.eigh(setting.kernel(anchors, anchors))
+    def fit(cls, hyperparameters: Hyperparameters, anchors: Array, U: Array, Y: Array, votes: Array) -> Self:
+        values, vectors = np.linalg.eigh(hyperparameters.kernel(anchors, anchors))
         is_precise = len(U) <= MAX_PRECISE_ROWS
         kept = values > (1e-12 if is_precise else 1e-8) * values[-1]
         whitening = vectors[:, kept] / np.sqrt(values[kept])
-        prior = cls(setting, anchors, whitening, np.eye(kept.sum()), np.zeros((kept.sum(), Y.shape[1])))
+        prior = cls(hyperparameters, anchors, whitening, np.eye(kept.sum()), np.zeros((kept.sum(), Y.shape[1])))
         return prior.with_rows(U if is_precise else U.astype(np.float32), Y, votes)
 
     def with_rows(self, U: Array, Y: Array, votes: Array) -> Self:
-        """If it is stopped, it rests on the rows so far, which should therefore come in no telling order."""
-        kernel, precision, pull = self.kernel, self.precision.copy(), self.pull.copy()
+        """The posterior after these further rows.
+
+        If the work is stopped, it rests on the rows so far, which should therefore come in no telling order.
+        """
+        kernel = self.kernel
+        precision, pull = self.precision.copy(), self.pull.copy()
         anchors, whitening = self.anchors.astype(U.dtype), self.whitening.astype(U.dtype)
         of_anchors = kernel.flat(anchors)
 
         def sums(rows: slice) -> tuple[Array, Array]:
-            flat, likeness = kernel.flat(U[rows]), kernel.matern(U[rows], anchors)
+            flat = kernel.flat(U[rows])
+            likeness = kernel.matern(U[rows], anchors)
             likeness += flat @ of_anchors.T
             features = likeness @ whitening
             # What the anchors cannot express of a row counts as more noise in it.
             unexpressed = (kernel.amplitudes[0] + np.vecdot(flat, flat) - np.vecdot(features, features)).clip(min=0)
-            trust = 1 / np.sqrt(self.setting.noise(votes[rows]) + unexpressed)[:, None]
+            trust = 1 / np.sqrt(self.hyperparameters.noise(votes[rows]) + unexpressed)[:, None]
             features *= trust.astype(U.dtype)
             return features.T @ features, features.T @ (Y[rows] * trust).astype(U.dtype)
 
@@ -137,14 +150,14 @@ class Posterior:
 
     @property
     def kernel(self) -> ProfileKernel:
-        return self.setting.kernel
+        return self.hyperparameters.kernel
 
     @property
     def coefficients(self) -> Array:
         return np.asarray(self.whitening @ cho_solve(cho_factor(self.precision), self.pull))
 
     def variance(self, U: Array) -> Array:
-        """Of f itself, without the labels' noise."""
+        """The variance of f at each row, without the labels' noise."""
         parts = []
         for rows in gen_batches(len(U), batch_size(U, len(self.anchors))):
             likeness = self.kernel(U[rows], self.anchors)

@@ -135,7 +135,8 @@ class GrML(GroupMetric):
                 "Use larger groups, or InML for one probability a row.",
             )
         paired, pair_groups = np.unique(rows.groups[first], return_inverse=True)
-        shares, sizes = rows.shares[paired], np.bincount(rows.groups)[paired]
+        shares = rows.shares[paired]
+        sizes = np.bincount(rows.groups)[paired]
         pair_shares = np.where(rows.whole[paired], pair_share(shares, sizes), pair_share(shares))
         return PairLikelihood(
             scaled, first, second, pair_groups, pair_shares, alpha=self.alpha, temperature=self.temperature
@@ -150,7 +151,8 @@ class GrML(GroupMetric):
         objective = likelihood.objective(M, P)
         if history.record(M, objective, kl_divergence=np.nan):
             return "stopped"
-        stepped, run = M, 0
+        stepped = M
+        streak = 0
         for _ in range(self.max_iter):
             old_stepped, old_P, old_objective = stepped, P, objective
             stepped, ending = lbfgs(partial(likelihood.in_map, P=P), M, max_iter=M_STEP_ITERATIONS, tol=1e-9)
@@ -158,16 +160,16 @@ class GrML(GroupMetric):
             if ending == "stopped" or (ending == "stalled" and stepped is M):
                 return ending
             to_beat = likelihood.objective(stepped, P)
-            for momentum in (run / (run + 3), 0):
+            for momentum in (streak / (streak + 3), 0):
                 M = stepped + momentum * (stepped - old_stepped)
                 P = likelihood.best_probabilities(M)
                 objective = likelihood.objective(M, P)
                 if objective <= to_beat:
                     break
-                run = 0
+                streak = 0
             if not np.isfinite(objective):
                 return "stalled"
-            run += 1
+            streak += 1
             divergence = likelihood.divergence(P, old_P)
             if history.record(M, objective, kl_divergence=divergence):
                 return "stopped"

@@ -14,7 +14,11 @@ from probml_core.learners.smoother import KernelSmoother
 
 
 class GroupedRows(NamedTuple):
-    """The labelled rows, with groups numbered from 0. `shares` and `whole` have one entry for each group."""
+    """The labelled rows, with groups numbered from 0.
+
+    `shares` and `whole` have one entry for each group. A group is `whole` if its share counts exactly these rows.
+    `labelled` marks them among all the rows of X.
+    """
 
     features: Array
     groups: Array
@@ -59,7 +63,8 @@ class GroupMetric(IterativeMetric):
         """
         mapped = np.asarray(self.transform(X))
         labels = checks.check_probabilities(y, len(mapped), several=True)
-        codes, weights = checks.check_groups(groups, labels), checks.check_weights(sample_weight, len(mapped))
+        codes = checks.check_groups(groups, labels)
+        weights = checks.check_weights(sample_weight, len(mapped))
         return -KernelSmoother.fit(MAPPED, mapped, labels, codes, weights).error
 
     def _grouped_rows(

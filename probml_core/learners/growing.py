@@ -1,5 +1,6 @@
 """Samples of a large table's blocks of rows, each four times the last, which stand for all of them."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,16 +15,18 @@ RARE_FROM = 10
 LEAST_RARE_ROWS = 50
 
 
-def samples_of(blocks: Array, X: Array, standardiser: Standardiser) -> Iterator[tuple[Array, Array | None]]:
-    """Some blocks, which hold places in X, and what each counts for. The last sample is all, and a small table's only.
+def growing_samples(blocks: Array, X: Array, standardiser: Standardiser) -> Iterator[tuple[Array, Array | None]]:
+    """Yield each sample's blocks of positions in X, and their weights. The last, or only, sample is all the blocks.
 
     Blocks are in random order, so a sample is the first ones. Later ones join it for a column's rare values, and
     count for less, by how much likelier they were to be taken.
     """
     if len(X) > GROWTH * FIRST_ROWS:
-        count, reach = -(-FIRST_ROWS // blocks.shape[1]), _reach_for_rare_values(blocks, X, standardiser)
+        count = math.ceil(FIRST_ROWS / blocks.shape[1])
+        reach = _reach_for_rare_values(blocks, X, standardiser)
         while 2 * count < len(blocks):
-            taken = np.arange(len(blocks)) < (among := np.maximum(count, reach))
+            among = np.maximum(count, reach)
+            taken = np.arange(len(blocks)) < among
             yield blocks[taken], count / among[taken]
             count *= GROWTH
     yield blocks, None
@@ -31,7 +34,8 @@ def samples_of(blocks: Array, X: Array, standardiser: Standardiser) -> Iterator[
 
 def _reach_for_rare_values(blocks: Array, X: Array, standardiser: Standardiser) -> Array:
     """For each block with a rare value, how many blocks it takes to see enough of those. 0 for the others."""
-    reach, has_rare = np.zeros(len(blocks), int), standardiser.farthest > RARE_FROM
+    reach = np.zeros(len(blocks), int)
+    has_rare = standardiser.farthest > RARE_FROM
     if not has_rare.any():
         return reach
     block_of = np.empty(len(X), np.int32)

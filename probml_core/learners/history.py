@@ -21,11 +21,13 @@ class History:
         self.best_objective = np.inf
         self._callback = callback
         self._sample: dict[str, float] = {}
-        self._path_length, self._stride = path_length, 1
+        self._path_length = path_length
+        self._stride = 1
 
     def measure_on(self, n_rows: int) -> None:
-        """From here on, objectives are those of another sample, and cannot be compared with the earlier ones."""
-        self._sample, self.best_objective = {"n_rows": n_rows}, np.inf
+        """Start on another sample of rows, whose objectives cannot be compared with the earlier ones."""
+        self._sample = {"n_rows": n_rows}
+        self.best_objective = np.inf
 
     def record(self, M: Array, objective: float, **figures: float) -> bool:
         """Note one iterate, the start being iteration 0. Returns whether the callback stopped the fit."""
@@ -42,7 +44,7 @@ class History:
 
 
 def describe_samples(history: pd.DataFrame) -> str:
-    """Nothing for a fit to all the rows."""
+    """Say on how many rows each stage of a fit was measured. The text is empty for a fit to all the rows."""
     if "n_rows" not in history:
         return ""
     starts = history.groupby("n_rows", sort=False)["iteration"].min()

@@ -1,7 +1,7 @@
 """InML: a metric from one probability a row."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.base import IterativeMetric, Standardiser
 from probml_core.learners.checks import Blocks
-from probml_core.learners.growing import GROWTH, samples_of
+from probml_core.learners.growing import GROWTH, growing_samples
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.solvers import lbfgs, projected_subgradient, psd_root
 from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
@@ -29,7 +29,9 @@ LOSSES = ("linear", "log")
 SAMPLING_TOLERANCE = 0.001
 
 
-class Sample(NamedTuple):
+class TripletSample(NamedTuple):
+    """The loss on a sample of `n_rows` of the table, or on all of it."""
+
     hinge: TripletHinge
     n_rows: int
     is_all: bool
@@ -163,7 +165,7 @@ class InML(IterativeMetric):
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Iterator[Sample], Array, Standardiser]:
+    ) -> tuple[Iterator[TripletSample], Array, Standardiser]:
         self._check_parameters()
         features = checks.check_features(self, X, reset=True)
         labels = checks.check_probabilities(y, len(features), several=True)
@@ -200,18 +202,21 @@ class InML(IterativeMetric):
             if getattr(self, name) is not None:
                 checks.check_range(name, getattr(self, name), least, whole=True)
 
-    def _samples(self, X: Array, labels: Array, weights: Array, standardiser: Standardiser) -> Iterator[Sample]:
+    def _samples(self, X: Array, labels: Array, weights: Array, standardiser: Standardiser) -> Iterator[TripletSample]:
         if self.n_bins and labels.ndim > 1:
             raise InputError("Bins are for one probability, and there are several classes. Leave n_bins unset.")
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(len(X), len(standardiser.scale))
         rng = check_random_state(self.random_state)
         row_blocks = cut_into_blocks(labels if bins is None else bins, block_size, rng)
-        how: dict[str, Any] = {"logarithmic": self.loss == "log", "standardise": standardiser}
-        for taken, emphasis in samples_of(row_blocks, X, standardiser):
-            hinge = TripletHinge(X, labels, taken, weights, bins, emphasis=emphasis, **how)
+        logarithmic = self.loss == "log"
+        for taken, emphasis in growing_samples(row_blocks, X, standardiser):
+            hinge = TripletHinge(
+                X, labels, taken, weights, bins, emphasis=emphasis, logarithmic=logarithmic, standardise=standardiser
+            )
             if hinge.totals.any():
-                yield Sample(hinge, len(X) if emphasis is None else len(distinct(taken)), is_all=emphasis is None)
+                is_all = emphasis is None
+                yield TripletSample(hinge, len(X) if is_all else len(distinct(taken)), is_all)
         if hinge.totals.any():
             return
         if bins is not None:
@@ -221,12 +226,19 @@ class InML(IterativeMetric):
             )
         raise UnusableLabels(f"The {len(labels)} labelled rows hold no triplet.", "Add rows with other labels.")
 
-    def _solve_in_stages(self, samples: Iterator[Sample], standardiser: Standardiser, history: History) -> Status:
-        """What a sample gains on the last one's metric is about three times what all the rows would gain on its own."""
+    def _solve_in_stages(
+        self, samples: Iterator[TripletSample], standardiser: Standardiser, history: History
+    ) -> Status:
+        """Fit to each sample in turn, from the last one's metric, until more rows would gain too little.
+
+        What a sample gains on the last one's metric is about three times what all the rows would gain on its own.
+        """
         for stage, (hinge, n_rows, is_all) in enumerate(samples):
-            start, before = self._start(hinge, standardiser), np.inf
+            start = self._start(hinge, standardiser)
+            before = np.inf
             if stage:
-                before = hinge.in_map(M := history.best)[0] + self.alpha * np.sum(M**2)
+                M = history.best
+                before = hinge.in_map(M)[0] + self.alpha * np.sum(M**2)
                 # A direction that has shrunk to nothing could never grow back.
                 start = psd_root(M.T @ M + 0.01 * (np.sum(M**2) or 1) * start.T @ start, len(start))
             if stage or not is_all:
@@ -238,7 +250,8 @@ class InML(IterativeMetric):
 
     def _start(self, hinge: TripletHinge, standardiser: Standardiser) -> Array:
         """Euclidean distance, or with a lower rank the directions of steepest descent at 0."""
-        rank, directions = min(self.n_components or MAX_DIRECTIONS, hinge.n_features), np.eye(hinge.n_features)
+        rank = min(self.n_components or MAX_DIRECTIONS, hinge.n_features)
+        directions = np.eye(hinge.n_features)
         if rank < hinge.n_features:
             directions = np.linalg.eigh(hinge.slope_at_zero()).eigenvectors.T[:rank]
         return np.asarray(directions / np.sqrt(2 * min(rank, standardiser.total_variance)))

@@ -26,7 +26,8 @@ def pairs_within(groups: Array, max_pairs: int, rng: np.random.RandomState) -> t
     Each group may have an equal part of `max_pairs`, and never fewer than one for each of its rows.
     """
     sizes = np.bincount(groups)
-    rows, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
+    rows = np.argsort(groups, kind="stable")
+    starts = np.cumsum(sizes) - sizes
     allowance = max_pairs // max(1, int(np.sum(sizes > 1)))
     found = [np.empty((2, 0), dtype=int)]
     for size in np.unique(sizes[sizes > 1]):
@@ -81,7 +82,7 @@ class PairLikelihood:
         return self._loss(M, excess, P), (self._differences.T @ steps).T @ self._X + self._alpha * M
 
     def objective(self, M: Array, P: Array) -> float:
-        """Eq. 11."""
+        """The objective of Eq. 11."""
         negative_entropy = float(self._weights @ (xlogy(P, P) + xlogy(1 - P, 1 - P)))
         return self._loss(M, self._steps(M)[1], P) + self._temperature * negative_entropy
 

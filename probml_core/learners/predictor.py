@@ -35,6 +35,7 @@ def fit_row_model(
 
 
 def _for_predicting(M: Array, X: Array) -> FittedMap:
+    """A blend of the metric and its diagonal, each scaled to its share of the mean distance."""
     sample = X[:: math.ceil(len(X) / MAX_SAMPLED_ROWS)]
 
     def scaled(part: Array, share: float) -> Array:
@@ -104,7 +105,8 @@ class MetricPredictor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         self
         """
         features = checks.check_features(self, X, reset=True)
-        labels, self._n_columns = checks.check_probabilities(y, len(features), several=True), checks.count_columns(y)
+        labels = checks.check_probabilities(y, len(features), several=True)
+        self._n_columns = checks.count_columns(y)
         weights = checks.check_weights(sample_weight, len(features))
         codes = checks.check_groups(groups, labels) if self._takes_shares(groups) else None
         extras = {} if codes is None else {"groups": groups}
@@ -171,7 +173,7 @@ class MetricPredictor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         )
 
     def _takes_shares(self, groups: ArrayLike | None) -> bool:
-        """A learner that takes row weights takes row labels too, so there it depends on `groups`."""
+        """Whether y holds group shares. For a learner that takes row labels too, that depends on `groups`."""
         takes_rows = has_fit_parameter(self.learner, "sample_weight")
         return has_fit_parameter(self.learner, "groups") and (groups is not None or not takes_rows)
 

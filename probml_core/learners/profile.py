@@ -22,7 +22,7 @@ from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.asking import having_seen, most_telling
 from probml_core.learners.base import MappedMetric, Standardiser, warn_of_ending
 from probml_core.learners.checks import Blocks
-from probml_core.learners.gaussian_process import Evidence, Posterior, Setting, even_weights
+from probml_core.learners.gaussian_process import Hyperparameters, NegativeLogPosterior, Posterior, even_weights
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.proportion import ProportionML
 from probml_core.learners.solvers import lbfgs
@@ -35,7 +35,7 @@ MAX_CLUSTERED_ROWS = 5000
 REGROWTH = 1.25
 
 
-class Seen(NamedTuple):
+class DistinctRows(NamedTuple):
     """Distinct rows: their features, mean labels with a column for each output, and summed weights."""
 
     X: Array
@@ -43,8 +43,8 @@ class Seen(NamedTuple):
     votes: Array
 
     @classmethod
-    def merging_copies(cls, X: Array, labels: Array, weights: Array) -> "Seen":
-        """In the order of their hashes, so that the order in which the rows came changes nothing."""
+    def merging_copies(cls, X: Array, labels: Array, weights: Array) -> "DistinctRows":
+        """Merge equal rows, and sort them by hash, so that the order in which they came changes nothing."""
 
         def hashed(rows: slice) -> Array:
             return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(X[rows] + 0.0), index=False))
@@ -55,11 +55,11 @@ class Seen(NamedTuple):
         sums = np.column_stack([np.bincount(copies, weights * own) for own in labels.reshape(len(X), -1).T])
         return cls(X[first], sums / votes[:, None], votes)
 
-    def joined(self, other: "Seen") -> "Seen":
-        return Seen.merging_copies(*map(np.concatenate, zip(self, other, strict=True)))
+    def joined(self, other: "DistinctRows") -> "DistinctRows":
+        return DistinctRows.merging_copies(*map(np.concatenate, zip(self, other, strict=True)))
 
-    def take(self, rows: Array) -> "Seen":
-        return Seen(*(values[rows] for values in self))
+    def take(self, rows: Array) -> "DistinctRows":
+        return DistinctRows(*(values[rows] for values in self))
 
 
 class ProfileML(MappedMetric):
@@ -117,7 +117,7 @@ class ProfileML(MappedMetric):
     """
 
     dial = "profile"
-    _sample: Seen
+    _sample: DistinctRows
     _mean: Array
     _n_learned_from: int
 
@@ -147,7 +147,7 @@ class ProfileML(MappedMetric):
         self.random_state = random_state
 
     def __sklearn_clone__(self) -> Self:
-        """The source stays fitted."""
+        """A clone whose source stays fitted."""
         twin = super(ProfileML, copy(self).set_params(source=None)).__sklearn_clone__()
         return cast(Self, twin.set_params(source=self.source))
 
@@ -178,9 +178,9 @@ class ProfileML(MappedMetric):
         -------
         self
         """
-        seen = self._distinct_rows(X, y, counts if sample_weight is None else sample_weight, groups, counts)
+        rows = self._distinct_rows(X, y, counts if sample_weight is None else sample_weight, groups, counts)
         self._n_columns = checks.count_columns(y)
-        self._learn(seen)
+        self._learn(rows)
         warn_of_ending(self)
         return self
 
@@ -204,18 +204,23 @@ class ProfileML(MappedMetric):
         if not hasattr(self, "row_model_"):
             return self.fit(X, y, sample_weight)
         features, labels, weights = self._checked(X, y, sample_weight, reset=False)
-        if (width := checks.count_columns(labels)) != len(self._mean):
+        width = checks.count_columns(labels)
+        if width != len(self._mean):
             raise InputError(f"y has {max(2, width)} classes, and had {max(2, len(self._mean))}. Give the same.")
-        if not (used := is_known(labels) & (weights > 0)).any():
+        used = is_known(labels) & (weights > 0)
+        if not used.any():
             return self
-        new = Seen.merging_copies(features[used], labels[used], weights[used])
+        new = DistinctRows.merging_copies(features[used], labels[used], weights[used])
         if len(self._sample.X) >= self.n_landmarks:
             self._keep(self._posterior.with_rows(*self._standardised(new)))
-        elif len((seen := self._sample.joined(new)).X) >= min(self.n_landmarks, REGROWTH * self._n_learned_from):
-            self._learn(seen)
+            return self
+        rows = self._sample.joined(new)
+        if len(rows.X) >= min(self.n_landmarks, REGROWTH * self._n_learned_from):
+            self._learn(rows)
         else:
-            self._sample, (U, Y, votes) = seen, self._standardised(seen)
-            self._keep(Posterior.fit(self._posterior.setting, U, U, Y, votes))
+            self._sample = rows
+            U, Y, votes = self._standardised(rows)
+            self._keep(Posterior.fit(self._posterior.hyperparameters, U, U, Y, votes))
         return self
 
     @one_blas_thread()
@@ -248,11 +253,13 @@ class ProfileML(MappedMetric):
         asked = np.arange(len(features)) if among is None else np.unique(np.arange(len(features))[np.asarray(among)])
         if is_fitted:
             vote = 1.0 if votes is None else 1 / self._usual_votes
-            posterior, U = self._posterior, self.row_model_.profile(features)
+            U = self.row_model_.profile(features)
+            posterior = self._posterior
         else:
+            vote = 1.0
             weights = even_weights(checks.check_blocks(self.blocks, features.shape[1]))
             U = self._unfitted_profile(features)
-            posterior, vote = having_seen(Setting.usual(weights), U, had), 1.0
+            posterior = having_seen(Hyperparameters.usual(weights), U, had)
         return np.asarray(asked[most_telling(posterior, U[asked], had[asked] * vote, vote, n_rows, seed)])
 
     def _unfitted_profile(self, X: Array) -> Array:
@@ -260,38 +267,42 @@ class ProfileML(MappedMetric):
             return np.asarray(np.arcsinh(scale(X)))  # Unlike Standardiser, it takes a pool in which nothing varies.
         return profile_of(X, X.mean(axis=0), Standardiser(X, self.blocks).per_unit)
 
-    def _learn(self, seen: Seen) -> None:
+    def _learn(self, rows: DistinctRows) -> None:
         rng = check_random_state(self.random_state)
-        standardiser = Standardiser(seen.X, self.blocks)
-        self._block_of_column = checks.check_blocks(self.blocks, seen.X.shape[1])
-        self._centre, self._per_unit = seen.X.mean(axis=0), standardiser.per_unit
-        self._usual_votes = seen.votes.mean()
-        self._sample = seen.take(rng.permutation(len(seen.X))[: self.n_landmarks])
+        standardiser = Standardiser(rows.X, self.blocks)
+        self._block_of_column = checks.check_blocks(self.blocks, rows.X.shape[1])
+        self._centre, self._per_unit = rows.X.mean(axis=0), standardiser.per_unit
+        self._usual_votes = rows.votes.mean()
+        self._sample = rows.take(rng.permutation(len(rows.X))[: self.n_landmarks])
         X, Y, votes = self._sample
         self._n_learned_from = len(X)
         U = profile_of(X, self._centre, self._per_unit)
         self._borrowed = borrow(self.source, X, U, Y, votes / self._usual_votes, even_weights(self._block_of_column))
-        left = self._left_to_learn(seen)
-        self._mean, self._spread = left.mean(axis=0), float(np.sqrt(left.var(axis=0).mean())) or 1.0
+        residuals = self._residuals(rows)
+        self._mean = residuals.mean(axis=0)
+        self._spread = float(np.sqrt(residuals.var(axis=0).mean())) or 1.0
 
-        evidence = Evidence(*self._standardised(self._sample), self._block_of_column)
+        objective = NegativeLogPosterior(*self._standardised(self._sample), self._block_of_column)
         history = History(self.callback, path_length=12)
         found, self.status_ = lbfgs(
-            evidence, evidence.start, max_iter=self.max_iter, tol=self.tol, watch=history.record
+            objective, objective.start, max_iter=self.max_iter, tol=self.tol, watch=history.record
         )
-        self._path, self.history_ = history.path, pd.DataFrame(history.rows)
+        self._path = history.path
+        self.history_ = pd.DataFrame(history.rows)
         self.n_iter_ = len(history.rows) - 1
-        setting = evidence.setting(found)
-        U, Y, votes = self._standardised(self._sample if self.status_ == "stopped" else seen)
-        self.column_weights_ = setting.kernel.weights * standardiser.varying
-        posterior = Posterior.fit(setting, self._anchors(U, setting.kernel.weights, rng), U, Y, votes)
+        hyperparameters = objective.hyperparameters(found)
+        U, Y, votes = self._standardised(self._sample if self.status_ == "stopped" else rows)
+        self.column_weights_ = hyperparameters.kernel.weights * standardiser.varying
+        anchors = self._anchors(U, hyperparameters.kernel.weights, rng)
+        posterior = Posterior.fit(hyperparameters, anchors, U, Y, votes)
         if checkpoint():
             self.status_ = "stopped"
         self._keep(posterior)
 
     def _keep(self, posterior: Posterior) -> None:
-        self._posterior, self.row_model_ = posterior, self._feature_map(posterior)
-        self._stretch = self._unit_stretch(self.row_model_)
+        self._posterior = posterior
+        self.row_model_ = self._feature_map(posterior)
+        self._scaling = self._unit_scaling(self.row_model_)
 
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Array: ...
@@ -331,17 +342,17 @@ class ProfileML(MappedMetric):
     def fitted_map(self) -> FittedMap:
         """The metric as plain arrays. M acts on φ(x) = (f(x), u)."""
         check_is_fitted(self)
-        return self._blended(self.row_model_, self._stretch)
+        return self._blended(self.row_model_, self._scaling)
 
     def iterates(self) -> dict[int, FittedMap]:
         """The metric at some of the iterations, from the sample of rows alone."""
         U, Y, votes = self._standardised(self._sample)
-        evidence = Evidence(U, Y, votes, self._block_of_column)
+        objective = NegativeLogPosterior(U, Y, votes, self._block_of_column)
         metrics = {}
         for step, point in self._path.items():
-            posterior = Posterior.fit(evidence.setting(point.astype(float)), U, U, Y, votes)
+            posterior = Posterior.fit(objective.hyperparameters(point.astype(float)), U, U, Y, votes)
             features = self._feature_map(posterior)
-            metrics[step] = self._blended(features, self._unit_stretch(features))
+            metrics[step] = self._blended(features, self._unit_scaling(features))
         return metrics
 
     def _distinct_rows(
@@ -351,7 +362,7 @@ class ProfileML(MappedMetric):
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None,
         counts: ArrayLike | None,
-    ) -> Seen:
+    ) -> DistinctRows:
         checks.check_range("profile", self.profile, 0, 1)
         checks.check_range("n_landmarks", self.n_landmarks, 10, 4096, whole=True)
         checks.check_range("max_iter", self.max_iter, 1, whole=True)
@@ -362,8 +373,8 @@ class ProfileML(MappedMetric):
         if groups is not None:
             from_shares = ProportionML(shares=self.shares, blocks=self.blocks, random_state=self.random_state)
             labels = from_shares.fit(features, labels, groups, counts).probabilities_
-        given = Seen(features, labels, weights)
-        return Seen.merging_copies(*(given if used.all() else given.take(used)))
+        given = DistinctRows(features, labels, weights)
+        return DistinctRows.merging_copies(*(given if used.all() else given.take(used)))
 
     def _checked(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
@@ -372,12 +383,14 @@ class ProfileML(MappedMetric):
         labels = checks.check_probabilities(y, len(features), several=True)
         return features, labels, checks.check_weights(sample_weight, len(features))
 
-    def _left_to_learn(self, seen: Seen) -> Array:
-        return seen.Y - self._borrowed(seen.X) if self._borrowed else seen.Y
+    def _residuals(self, rows: DistinctRows) -> Array:
+        """The labels, less what is borrowed from the source."""
+        return rows.Y - self._borrowed(rows.X) if self._borrowed else rows.Y
 
-    def _standardised(self, seen: Seen) -> Seen:
-        U, Y = profile_of(seen.X, self._centre, self._per_unit), (self._left_to_learn(seen) - self._mean) / self._spread
-        return Seen(U, Y, seen.votes / self._usual_votes)
+    def _standardised(self, rows: DistinctRows) -> DistinctRows:
+        U = profile_of(rows.X, self._centre, self._per_unit)
+        Y = (self._residuals(rows) - self._mean) / self._spread
+        return DistinctRows(U, Y, rows.votes / self._usual_votes)
 
     def _anchors(self, U: Array, weights: Array, rng: np.random.RandomState) -> Array:
         if len(U) <= self.n_landmarks:
@@ -387,21 +400,30 @@ class ProfileML(MappedMetric):
         return np.asarray(pd.DataFrame(sample).groupby(clusters.fit_predict(sample * np.sqrt(weights))).mean())
 
     def _feature_map(self, posterior: Posterior) -> ProfileMap:
-        score = posterior.kernel, posterior.anchors, self._spread * posterior.coefficients, self._mean
-        return ProfileMap(self._centre, self._per_unit, *score, np.array(posterior.setting[1:]), self._borrowed)
+        _, fixed_noise, voting_noise = posterior.hyperparameters
+        return ProfileMap(
+            centre=self._centre,
+            per_unit=self._per_unit,
+            kernel=posterior.kernel,
+            anchors=posterior.anchors,
+            coefficients=self._spread * posterior.coefficients,
+            intercept=self._mean,
+            noise=np.array([fixed_noise, voting_noise]),
+            borrowed=self._borrowed,
+        )
 
-    def _unit_stretch(self, features: ProfileMap) -> tuple[Array, Array]:
+    def _unit_scaling(self, features: ProfileMap) -> tuple[Array, Array]:
         """The maps that give the score's term, and the profile's, a mean of 1 over pairs."""
         scores, profiles = np.split(features(self._sample.X), [len(self._mean)], axis=1)
         of_scores = np.eye(1) if len(self._mean) == 1 else gap_map(len(self._mean), self.ordered)
-        heed = features.kernel.weights**0.25 * (self._per_unit > 0)
+        relevance = features.kernel.weights**0.25 * (self._per_unit > 0)
         spread = 2 * (scores @ of_scores.T).var(axis=0).sum() or 1
-        return of_scores / np.sqrt(spread), np.diag(np.sqrt(heed / (2 * heed @ profiles.var(axis=0))))
+        return of_scores / np.sqrt(spread), np.diag(np.sqrt(relevance / (2 * relevance @ profiles.var(axis=0))))
 
-    def _blended(self, features: ProfileMap, stretch: tuple[Array, Array]) -> FittedMap:
-        return FittedMap(
-            block_diag(np.sqrt(1 - self.profile) * stretch[0], np.sqrt(self.profile) * stretch[1]), features
-        )
+    def _blended(self, features: ProfileMap, scaling: tuple[Array, Array]) -> FittedMap:
+        of_scores, of_profiles = scaling
+        M = block_diag(np.sqrt(1 - self.profile) * of_scores, np.sqrt(self.profile) * of_profiles)
+        return FittedMap(M, features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -15,7 +15,7 @@ from probml_core.learners.base import Standardiser
 from probml_core.learners.checks import Blocks
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
-from probml_core.learners.share_model import Design, ShareLikelihood
+from probml_core.learners.share_model import LogOddsFeatures, ShareLikelihood
 from probml_core.learners.shares import scale_to_shares, shift_to_shares
 from probml_core.learners.solvers import lbfgs, psd_root
 from probml_core.parallel import one_blas_thread
@@ -56,7 +56,9 @@ def _meeting_the_shares(logits: Array, rows: GroupedRows, is_plain: bool) -> Arr
         met = from_logits(shift_to_shares(logits, rows.groups, rows.shares))
     else:
         met = scale_to_shares(as_columns(free), rows.groups, as_columns(rows.shares), rows.counts)
-    return np.where(by_row(rows.whole[rows.groups], free), met if met.ndim == free.ndim else met[:, 1], free)
+        if free.ndim == 1:
+            met = met[:, 1]
+    return np.where(by_row(rows.whole[rows.groups], free), met, free)
 
 
 class ProportionML(GroupMetric):
@@ -152,10 +154,11 @@ class ProportionML(GroupMetric):
         rows = self._grouped_rows(X, y, groups, counts)
         standardiser = Standardiser(rows.features, self.blocks)
         scaled = standardiser(rows.features)
-        design = Design(rows.features, standardiser, check_random_state(self.random_state))
+        design = LogOddsFeatures(rows.features, standardiser, check_random_state(self.random_state))
         is_plain = rows.shares.ndim == 1 and counts is None
-        most = np.inf if is_plain or (counts is None and self.shares == "exact") else MOST_TRIALS
-        likelihood = ShareLikelihood(design.matrix, rows.groups, rows.shares, self.alpha, rows.counts, most)
+        rows_are_trials = counts is None and (is_plain or self.shares == "exact")
+        most_trials = np.inf if rows_are_trials else MOST_TRIALS
+        likelihood = ShareLikelihood(design.matrix, rows.groups, rows.shares, self.alpha, rows.counts, most_trials)
 
         history = History(self.callback, path_length=12)
         start = likelihood.flat_start(np.average(rows.shares[rows.groups], axis=0, weights=rows.counts))
@@ -168,7 +171,8 @@ class ProportionML(GroupMetric):
         }
         history.best = separating_map(scaled, probabilities, rows.counts)
 
-        self.row_model_, self._n_columns = design.row_model(found), checks.count_columns(y)
+        self.row_model_ = design.row_model(found)
+        self._n_columns = checks.count_columns(y)
         every = np.empty((len(rows.labelled), *probabilities.shape[1:]))
         every[rows.labelled] = probabilities
         if not rows.labelled.all():

@@ -20,8 +20,10 @@ def ridge(X: Array, basis: Array, y: Array, weights: Array, penalties: Array) ->
 
     The coefficients are those of X itself. If X is in single precision, so is the choice of the penalty.
     """
-    Y, roots = y.reshape(len(y), -1), np.sqrt(weights)[:, None]
-    centre, mean = np.einsum("i,ij->j", weights, X) / weights.sum(), weights @ Y / weights.sum()
+    Y = y.reshape(len(y), -1)
+    roots = np.sqrt(weights)[:, None]
+    centre = np.einsum("i,ij->j", weights, X) / weights.sum()
+    mean = weights @ Y / weights.sum()
     Y = (Y - mean) * roots
 
     def products(rows: slice) -> Array:
@@ -30,7 +32,8 @@ def ridge(X: Array, basis: Array, y: Array, weights: Array, penalties: Array) ->
 
     gram, pull = np.hsplit(np.asarray(sum(in_pieces(products, len(X), BATCH_ROWS))), [X.shape[1]])
     values, vectors = np.linalg.eigh(basis.T @ gram @ basis)
-    basis, inverses = basis @ vectors, 1 / (values.clip(min=0)[:, None] + penalties)
+    basis = basis @ vectors
+    inverses = 1 / (values.clip(min=0)[:, None] + penalties)
     solutions = inverses[:, :, None] * (basis.T @ pull)[:, None, :]
 
     def squared_errors(rows: slice) -> Array:

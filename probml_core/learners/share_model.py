@@ -15,7 +15,7 @@ N_LANDMARKS = 150
 PRIOR_VARIANCE = 3.0
 
 
-class Design:
+class LogOddsFeatures:
     """Linear and kernel features, scaled so that one ridge penalty suits both on any table."""
 
     def __init__(self, X: Array, standardiser: Standardiser, rng: np.random.RandomState) -> None:
@@ -36,7 +36,7 @@ class Design:
         self.matrix *= self._stretch
 
     def row_model(self, parameters: Array) -> RowModel:
-        """The same log-odds, from a row's original features."""
+        """The model that gives these parameters' log-odds from a row's original features."""
         weights = parameters[:-1] * by_row(self._stretch, parameters)
         linear, curved = np.split(weights, [self._to_slopes.shape[1]])
         intercept = parameters[-1] - self._centre @ weights
@@ -60,7 +60,8 @@ class ShareLikelihood:
         most: float = np.inf,
     ) -> None:
         self._design, self._shares = design, shares
-        self._mean, self._sizes = averaging(groups, weights), np.minimum(np.bincount(groups, weights), most)
+        self._mean = averaging(groups, weights)
+        self._sizes = np.minimum(np.bincount(groups, weights), most)
         self._penalty = by_row(np.append(np.full(design.shape[1], float(alpha)), 0), shares)
 
     def flat_start(self, share: Array) -> Array:
@@ -72,7 +73,8 @@ class ShareLikelihood:
         return np.asarray(self._design @ parameters[:-1] + parameters[-1])
 
     def __call__(self, parameters: Array) -> tuple[float, Array]:
-        probabilities, shares = from_logits(self.logits(parameters)), self._shares
+        shares = self._shares
+        probabilities = from_logits(self.logits(parameters))
         means = (self._mean @ probabilities).clip(1e-12, 1 - 1e-12)
         loss = self._sizes @ rel_entr(as_columns(shares), as_columns(means)).sum(axis=1)
         if shares.ndim == 1:

@@ -22,7 +22,8 @@ def shift_to_shares(logits: Array, groups: Array, shares: Array) -> Array:
     The mean rises with the shift, so all groups are solved at once, each inside a bracket.
     A share of 0 or 1 has no finite root, and gets infinite logits.
     """
-    sizes, shifts = np.bincount(groups), logit(shares.clip(0, 1))
+    sizes = np.bincount(groups)
+    shifts = logit(shares.clip(0, 1))
     mixed = np.flatnonzero(np.isfinite(shifts))
 
     def excess(shift: Array, unsolved: Array) -> Array:
@@ -40,7 +41,8 @@ def scale_to_shares(probabilities: Array, groups: Array, shares: Array, counts: 
 
     This is iterative proportional fitting. `probabilities` and `shares` have a column for each class.
     """
-    mean, scaled = averaging(groups, counts), probabilities.clip(min=1e-9)
+    mean = averaging(groups, counts)
+    scaled = probabilities.clip(min=1e-9)
     for _ in range(MAX_SCALINGS):
         means = mean @ scaled
         if np.abs(means - shares).max() < 1e-9:

@@ -55,7 +55,8 @@ class KernelSmoother:
         for rows, kernel in basis.kernels(X):
             present = distinct(groups[rows])
             means[present] += mean_of_group[:, rows][present] @ kernel
-        shares, group_weights = mean_of_group @ labels, np.bincount(groups, weights)
+        shares = mean_of_group @ labels
+        group_weights = np.bincount(groups, weights)
         if len(shares) < 2:
             return cls(RowModel(basis, np.zeros((len(basis.landmarks), *shares.shape[1:])), shares[0]), np.nan)
         fitted = ridge(means, basis.whitening(), shares, group_weights / group_weights.mean(), PENALTIES)

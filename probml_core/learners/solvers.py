@@ -18,7 +18,7 @@ LBFGS_ENDINGS: dict[int, Status] = {0: "converged", 1: "max_iter", 2: "stalled",
 
 
 class _NotANumber(Exception):
-    """Left to itself, L-BFGS-B may take a NaN for convergence."""
+    """Ends a search that has met a NaN, which L-BFGS-B itself may take for convergence."""
 
 
 def lbfgs(
@@ -33,7 +33,8 @@ def lbfgs(
 
     `watch` sees the start and each iterate with its value, and stops the search by returning True.
     """
-    at_start, last_good = _at_start(objective, start), start
+    at_start = _at_start(objective, start)
+    last_good = start
     if (watch and watch(start, at_start[0])) or checkpoint():
         return start, "stopped"
 
@@ -66,7 +67,9 @@ def projected_subgradient(objective: Objective, start: Array, *, max_iter: int, 
     The step grows while the objective falls, and shrinks when it rises. A sub-gradient step may go uphill,
     so progress is judged by the best value over the last `PATIENCE` steps.
     """
-    M, step, previous = start, 0.1, np.inf
+    M = start
+    step = 0.1
+    previous = np.inf
     best: list[float] = []
     for _ in range(max_iter + 1):
         value, gradient = objective(M) if best else _at_start(objective, M)

@@ -8,7 +8,7 @@ import numpy as np
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.fitted.borrowing import Borrowed
-from probml_core.learners.gaussian_process import Setting
+from probml_core.learners.gaussian_process import Hyperparameters
 
 # The standard deviation of a slope's prior. Both sides are probabilities, so a source that hardly varies adds little.
 SLOPE_SPREAD = 0.7
@@ -19,11 +19,12 @@ def borrow(source: Any, X: Array, U: Array, Y: Array, votes: Array, column_weigh
     if source is None:
         return None
     borrowed = source if isinstance(source, Borrowed) else _on_the_same_columns(source, X.shape[1])
-    scores, setting = borrowed.predictions(X), Setting.usual(column_weights)
-    scores, left = scores - scores.mean(axis=0), Y - Y.mean(axis=0)
-    covariance = left.var(axis=0).mean() * (setting.kernel(U, U) + np.diag(setting.noise(votes)))
+    scores = borrowed.predictions(X)
+    scores, centred = scores - scores.mean(axis=0), Y - Y.mean(axis=0)
+    usual = Hyperparameters.usual(column_weights)
+    covariance = centred.var(axis=0).mean() * (usual.kernel(U, U) + np.diag(usual.noise(votes)))
     weighed = np.linalg.solve(covariance, scores).T
-    slopes = np.linalg.solve(weighed @ scores + np.eye(len(weighed)) / SLOPE_SPREAD**2, weighed @ left)
+    slopes = np.linalg.solve(weighed @ scores + np.eye(len(weighed)) / SLOPE_SPREAD**2, weighed @ centred)
     return replace(borrowed, slopes=slopes)
 
 

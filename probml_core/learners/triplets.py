@@ -19,7 +19,7 @@ MIN_BLOCK_SIZE = 32
 
 
 def automatic_block_size(n_rows: int, n_features: int) -> int:
-    """One block for a small table. Beyond that, as many pairs in all, until blocks would get too small.
+    """The rows in a block: all of a small table's, or few enough to keep the number of pairs, down to a minimum.
 
     A wide table has weights enough to fit the triplets of small blocks by heart, so it gets larger ones.
     """
@@ -32,7 +32,9 @@ def cut_into_blocks(labels: Array, block_size: int, rng: np.random.RandomState) 
     if n_blocks == 1:
         return np.arange(len(labels))[None]
     rows = rng.permutation(len(labels))
-    labels = labels if labels.ndim == 1 else labels @ np.sqrt(np.pi + np.arange(labels.shape[1]))
+    if labels.ndim > 1:
+        # Irrational factors give different labels different sums.
+        labels = labels @ np.sqrt(np.pi + np.arange(labels.shape[1]))
     values, counts = np.unique(labels, return_counts=True)
     is_rare = labels[rows] != values[counts.argmax()]
     n_rare = min(MIN_RARE_ROWS, int(is_rare.sum()), block_size // 2)
@@ -85,8 +87,12 @@ class Triplets:
         weights = np.ones(labels.shape[:2]) if weights is None else weights
         count_type = np.min_scalar_type(self.size)
         gaps = labels[:, :, None] - labels[:, None, :]
-        gaps, scale = np.abs(gaps) if labels.ndim == 2 else np.linalg.norm(gaps, axis=3), labels.max()
-        labels = labels if labels.ndim == 2 else np.zeros(weights.shape)
+        scale = labels.max()
+        if labels.ndim == 2:
+            gaps = np.abs(gaps)
+        else:
+            gaps = np.linalg.norm(gaps, axis=3)
+            labels = np.zeros(weights.shape)
         self._order = np.ascontiguousarray(gaps.reshape(-1, self.size).argsort().T, dtype=count_type)
         index = self._index()
 
@@ -103,7 +109,8 @@ class Triplets:
         if subjects is not None:
             usable &= by_place(subjects) != subjects.ravel()
         self._weight = usable * by_place(weights)
-        if not (weights % 1).any() and (most := weights.sum(axis=1).max()) < 2**16:
+        most = weights.sum(axis=1).max()
+        if not (weights % 1).any() and most < 2**16:
             # Counting in small integers, such as votes, is several times as fast as summing floats.
             self._weight = self._weight.astype(np.min_scalar_type(int(most)))
         self._anchor_weight = (weights * (1.0 if emphasis is None else emphasis[:, None])).ravel()
@@ -122,7 +129,8 @@ class Triplets:
         index = self._index()
         near, far = self._count(distances.take(index), margin)
         # In place, because fresh arrays of this size cost more in page faults than the arithmetic does.
-        weight, counts = self._weight * self._anchor_weight, side_weights[0] * near[0]
+        weight = self._weight * self._anchor_weight
+        counts = side_weights[0] * near[0]
         counts += side_weights[1] * near[1]
         violated = float(np.vdot(counts, weight))
         counts -= side_weights[0] * (far * self._below)
@@ -195,18 +203,23 @@ class TripletHinge:
         emphasis: Array | None = None,
         standardise: Callable[[Array], Array] = np.asarray,
     ) -> None:
-        self._logarithmic, self._batches = logarithmic, []
+        self._logarithmic = logarithmic
+        self._batches = []
         for part in gen_batches(len(blocks), _batch_size(blocks)):
             checkpoint()
             rows = blocks[part]
-            extras = (
-                None if each is None else each[at] for each, at in ((weights, rows), (bins, rows), (emphasis, part))
+            triplets = Triplets(
+                labels[rows],
+                None if weights is None else weights[rows],
+                None if bins is None else bins[rows],
+                None if emphasis is None else emphasis[part],
             )
             # Copied in block order, since gathering scattered rows at every evaluation misses the cache.
-            self._batches.append((standardise(X[rows.ravel()]), Triplets(labels[rows], *extras)))
+            self._batches.append((standardise(X[rows.ravel()]), triplets))
         self.n_features = self._batches[0][0].shape[1]
         self.totals = np.sum([triplets.totals() for _, triplets in self._batches], axis=0)
-        self._side_weights = np.divide(labels.ndim, self.totals, out=np.zeros(2), where=self.totals > 0)
+        side_counts_as = 1 if labels.ndim == 1 else 2
+        self._side_weights = np.divide(side_counts_as, self.totals, out=np.zeros(2), where=self.totals > 0)
 
     def in_map(self, M: Array) -> tuple[float, Array]:
         """The loss and its gradient in M."""

@@ -33,7 +33,8 @@ def draw_pairs(classes: Array, count: int, rng: np.random.RandomState, *, alike:
     first = rng.randint(len(classes), size=count)
     second = np.empty_like(first)
     for value in (0, 1):
-        partners, chosen = np.flatnonzero((classes == value) == alike), classes[first] == value
+        partners = np.flatnonzero((classes == value) == alike)
+        chosen = classes[first] == value
         offsets = rng.randint(int(alike), len(partners), size=chosen.sum())
         second[chosen] = partners[(np.searchsorted(partners, first[chosen]) + offsets) % len(partners)]
     return np.stack([first, second])
@@ -45,12 +46,12 @@ def draw_balanced_pairs(classes: Array, count: int, rng: np.random.RandomState) 
 
 
 def neighbour_graph(X: Array, n_neighbors: int) -> sparse.csr_array:
-    """1 where either row is among the other's nearest."""
+    """The adjacency matrix, with 1 where either row is among the other's nearest."""
     graph = sparse.csr_array(kneighbors_graph(X, min(n_neighbors, len(X) - 1)))
     return graph.maximum(graph.T)
 
 
 def matrix_power(A: Array, power: float) -> Array:
-    """Of a symmetric positive definite matrix."""
+    """Any real power of a symmetric positive definite matrix."""
     values, vectors = np.linalg.eigh(A)
     return np.asarray((vectors * values.clip(min=1e-12 * values[-1]) ** power) @ vectors.T)

@@ -30,7 +30,7 @@ def estimator(cls: type[T]) -> type[T]:
 
 
 def to_classes(labels: Array, threshold: float | None) -> Array:
-    """1 above the threshold, 0 at or below it, NaN for no label.
+    """Each row's class: 1 above the threshold, 0 at or below it, and NaN for no label.
 
     By default the threshold is 0.5, or the mean label where 0.5 would leave a class under two rows.
     """
@@ -98,8 +98,8 @@ class LinearMethod(LinearMetric):
 
 
 @contextmanager
-def _borrowing(owner: BaseEstimator) -> Iterator[None]:
-    """For calls into scikit-learn's transformers, which have to give arrays whatever output the user has set."""
+def _calling_sklearn(owner: BaseEstimator) -> Iterator[None]:
+    """Make scikit-learn's transformers give arrays whatever output the user has set, and reword their refusals."""
     with one_blas_thread(), config_context(transform_output="default"):
         try:
             yield
@@ -142,7 +142,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """
         scaled, labels, self._standardiser = prepare(self, X, y, all_rows=True)
         self._total_variance = self._standardiser.total_variance
-        with _borrowing(self):
+        with _calling_sklearn(self):
             self.embedding_ = self._embed(scaled, labels)
         self._n_features_out = self.embedding_.shape[1]
         return self
@@ -156,7 +156,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             self.set_params(n_components=2)
         spread = np.sqrt(Z.var(axis=0).mean()) or 1
         self._total_variance = Z.shape[1]
-        with _borrowing(self):
+        with _calling_sklearn(self):
             return self._embed((Z - Z.mean(axis=0)) / spread, np.full(len(Z), np.nan))
 
     def _embed(self, X: Array, labels: Array) -> Array:
@@ -170,7 +170,7 @@ class CurvedMap(Embedding):
         """Coordinates of shape (n_rows, n_components) for rows of shape (n_rows, n_features)."""
         check_is_fitted(self)
         scaled = self._standardiser(checks.check_features(self, X, reset=False))
-        with _borrowing(self):
+        with _calling_sklearn(self):
             return np.asarray(self.transformer_.transform(scaled))
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:

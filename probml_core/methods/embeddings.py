@@ -41,27 +41,35 @@ class KernelPCA(CurvedMap):
 
 @estimator
 class LLE(CurvedMap):
+    """Locally linear embedding, from scikit-learn."""
+
     n_components: int = 5
     n_neighbors: int = 15
 
     def _transformer(self, n_rows: int, n_features: int) -> Any:
-        n_neighbors, n_components = min(self.n_neighbors, n_rows - 1), min(self.n_components, n_features, n_rows - 2)
+        n_neighbors = min(self.n_neighbors, n_rows - 1)
+        n_components = min(self.n_components, n_features, n_rows - 2)
         # Repeated rows make the matrix singular, on which the sparse solver fails.
         return manifold.LocallyLinearEmbedding(n_neighbors=n_neighbors, n_components=n_components, eigen_solver="dense")
 
 
 @estimator
 class Isomap(CurvedMap):
+    """Isomap, from scikit-learn."""
+
     n_components: int = 5
     n_neighbors: int = 15
 
     def _transformer(self, n_rows: int, n_features: int) -> Any:
-        n_neighbors, n_components = min(self.n_neighbors, n_rows - 1), min(self.n_components, n_features)
+        n_neighbors = min(self.n_neighbors, n_rows - 1)
+        n_components = min(self.n_components, n_features)
         return manifold.Isomap(n_neighbors=n_neighbors, n_components=n_components, eigen_solver="dense")
 
 
 @estimator
 class Laplacian(Embedding):
+    """Laplacian eigenmaps, from scikit-learn."""
+
     n_components: int = 5
     n_neighbors: int = 15
     random_state: Seed = 0
@@ -73,11 +81,14 @@ class Laplacian(Embedding):
 
 @estimator
 class TSNE(Embedding):
+    """t-SNE in two dimensions, from scikit-learn."""
+
     perplexity: float = 30.0
     random_state: Seed = 0
 
     def _embed(self, X: Array, labels: Array) -> Array:
-        perplexity, init = min(self.perplexity, (len(X) - 1) / 3), "pca" if X.shape[1] > 1 else "random"
+        perplexity = min(self.perplexity, (len(X) - 1) / 3)
+        init = "pca" if X.shape[1] > 1 else "random"
         tsne = manifold.TSNE(perplexity=perplexity, init=init, random_state=self.random_state)
         return np.asarray(tsne.fit_transform(X), dtype=float)
 

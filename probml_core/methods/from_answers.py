@@ -32,7 +32,10 @@ def _answered(X: Array, pairs: ArrayLike, alike: ArrayLike) -> tuple[Array, Arra
 
 @estimator
 class PairMethod(LinearMethod):
-    """`fit_pairs` takes answers. `fit` draws `n_pairs` at random, and calls those of one class alike."""
+    """A linear method that learns from pairs.
+
+    `fit_pairs` takes answers. `fit` draws `n_pairs` at random, and calls those of one class alike.
+    """
 
     n_pairs: int = 400
     threshold: float | None = None
@@ -67,12 +70,14 @@ class POLA(PairMethod):
     relaxation: float = 0.0
 
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
-        W, self.threshold_ = np.zeros((X.shape[1], X.shape[1])), 1.0
+        W = np.zeros((X.shape[1], X.shape[1]))
+        self.threshold_ = 1.0
         for step, sign in zip(steps, signs, strict=True):
             if checkpoint():
                 break
             size = max(0, sign * (step @ W @ step - self.threshold_) + 1) / (1 + (step @ step) ** 2 + self.relaxation)
-            W, self.threshold_ = W - sign * size * np.outer(step, step), max(1, self.threshold_ + sign * size)
+            W = W - sign * size * np.outer(step, step)
+            self.threshold_ = max(1, self.threshold_ + sign * size)
             if sign > 0 and size:
                 root = psd_root(W, len(W))
                 W = root.T @ root
@@ -94,15 +99,15 @@ class OnlineITML(PairMethod):
 
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
         lengths = np.sum((X - X[check_random_state(self.random_state).permutation(len(X))]) ** 2, axis=1)
-        W, self.bounds_ = (
-            np.eye(X.shape[1]),
-            np.percentile(np.append(lengths[lengths > 0], lengths.max() or 1), [5, 95]),
-        )
+        self.bounds_ = np.percentile(np.append(lengths[lengths > 0], lengths.max() or 1), [5, 95])
+        W = np.eye(X.shape[1])
         for step, sign in zip(steps, signs, strict=True):
             if checkpoint():
                 break
-            pull, bound = W @ step, self.bounds_[int(sign < 0)]
-            if (ratio := step @ pull / bound) > 0 and (ratio > 1) == (sign > 0):
+            pull = W @ step
+            bound = self.bounds_[0] if sign > 0 else self.bounds_[1]
+            ratio = step @ pull / bound
+            if ratio > 0 and (ratio > 1) == (sign > 0):
                 # The new ratio r solves 1/r − 1/ratio = rate · (r − 1).
                 lead = self.rate * ratio - 1
                 reached = (lead + np.sqrt(lead**2 + 4 * self.rate * ratio**2)) / (2 * self.rate * ratio)
@@ -123,7 +128,7 @@ class BayesianActive(PairMethod):
     precision: float = 1.0
 
     def next_pairs(self, X: ArrayLike, n_pairs: int = 1) -> Array:
-        """Of some random pairs, those whose answer has the highest entropy, as positions in X."""
+        """The pairs, among some random ones, whose answer has the highest entropy, as positions in X."""
         check_is_fitted(self)
         scaled = self._standardiser(checks.check_features(self, X, reset=False))
         rng = np.random.default_rng([check_random_state(self.random_state).randint(2**31), self._n_answers])
@@ -137,7 +142,8 @@ class BayesianActive(PairMethod):
         return np.column_stack([np.ones(len(steps)), -((steps @ self.directions_.T) ** 2)])
 
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
-        self.directions_, self._n_answers = np.linalg.eigh(X.T @ X)[1].T[::-1][: self.n_components], len(steps)
+        self.directions_ = np.linalg.eigh(X.T @ X).eigenvectors.T[::-1][: self.n_components]
+        self._n_answers = len(steps)
         terms = self._terms(steps)
         start = np.append(1, np.full(len(self.directions_), 1 / self._standardiser.total_variance))
         widths = np.ones(len(steps))
@@ -145,7 +151,8 @@ class BayesianActive(PairMethod):
             bends = np.tanh(widths / 2) / (4 * widths)
             self.covariance_ = np.linalg.inv(self.precision * np.eye(len(start)) + 2 * (terms.T * bends) @ terms)
             self.mean_ = self.covariance_ @ (self.precision * start + signs @ terms / 2)
-            earlier, widths = widths, np.sqrt((terms @ self.mean_) ** 2 + np.sum(terms @ self.covariance_ * terms, 1))
+            earlier = widths
+            widths = np.sqrt((terms @ self.mean_) ** 2 + np.sum(terms @ self.covariance_ * terms, 1))
             if np.allclose(earlier, widths, rtol=1e-6) or checkpoint():
                 break
         return np.asarray(np.sqrt(self.mean_[1:, None].clip(min=0)) * self.directions_)
@@ -166,7 +173,7 @@ class TransferML(PairMethod):
     relatedness: float = 1.0
 
     def __sklearn_clone__(self) -> Self:
-        """The sources stay fitted."""
+        """A clone whose sources stay fitted."""
         return type(self)(**self.get_params(deep=False))
 
     def _from_pairs(self, X: Array, steps: Array, signs: Array) -> Array:
@@ -179,7 +186,8 @@ class TransferML(PairMethod):
             return np.linalg.svd(np.array([each.ravel() for each in (*self.source_matrices_, W)]), full_matrices=False)
 
         def objective(M: Array) -> tuple[float, Array]:
-            W, shortfalls = M.T @ M, (0.5 - signs * (1 - np.sum((steps @ M.T) ** 2, axis=1))).clip(min=0)
+            W = M.T @ M
+            shortfalls = (0.5 - signs * (1 - np.sum((steps @ M.T) ** 2, axis=1))).clip(min=0)
             left, sizes, right = tasks(W)
             penalty = self.alpha * np.sum(W**2) + self.relatedness * sizes.sum() ** 2
             gradient = (steps.T * signs * (shortfalls > 0)) @ steps / max(1, len(steps)) + self.alpha * W
@@ -207,16 +215,19 @@ class IMet(LocallySupervised):
         """A copy that has taken in these answers. The arguments are those of `FeedbackML.fit`."""
         check_is_fitted(self)
         steps, signs = _answered(self._standardiser(checks.check_features(self, X, reset=False)), pairs, alike)
-        change, twin = self.strength * self._n_rows * (steps.T * signs) @ steps, copy(self)
+        change = self.strength * self._n_rows * (steps.T * signs) @ steps
         coupling = self.eigenvectors_.T @ change @ self.eigenvectors_
         gaps = self.eigenvalues_ - self.eigenvalues_[:, None]
         turns = np.divide(coupling, gaps, np.zeros_like(gaps), where=np.abs(gaps) > 1e-9 * np.abs(gaps).max())
-        twin.margin_, twin.eigenvalues_ = self.margin_ + change, self.eigenvalues_ + coupling.diagonal()
+        twin = copy(self)
+        twin.margin_ = self.margin_ + change
+        twin.eigenvalues_ = self.eigenvalues_ + coupling.diagonal()
         twin.eigenvectors_ = np.linalg.qr(self.eigenvectors_ + self.eigenvectors_ @ turns)[0]
         M = self._directions(twin.eigenvalues_, twin.eigenvectors_)
         return twin._keep(M, self._covariance, self._standardiser)
 
     def _learn(self, X: Array, targets: Array) -> Array:
-        self.margin_, self._n_rows = self._margin(X, targets), len(X)
+        self.margin_ = self._margin(X, targets)
+        self._n_rows = len(X)
         self.eigenvalues_, self.eigenvectors_ = np.linalg.eigh(self.margin_)
         return self._directions(self.eigenvalues_, self.eigenvectors_)

@@ -38,7 +38,8 @@ class ITML(LinearMethod):
     def _learn(self, X: Array, targets: Array) -> Array:
         self.pairs_ = draw_balanced_pairs(targets, self.n_pairs, check_random_state(self.random_state))
         steps = X[self.pairs_[0]] - X[self.pairs_[1]]
-        lengths, alike = np.sum(steps**2, axis=1), np.arange(len(steps)) < len(steps) / 2
+        lengths = np.sum(steps**2, axis=1)
+        alike = np.arange(len(steps)) < len(steps) / 2
         self.bounds_ = np.where(alike, *np.percentile(lengths[lengths > 0], [5, 95]))
         weight = self.gamma * 160 / len(steps) * (lengths > 0)
 
@@ -101,7 +102,8 @@ class LowRank(LinearMethod):
 
     def _learn(self, X: Array, targets: Array) -> Array:
         first, second = draw_balanced_pairs(targets, self.n_pairs, check_random_state(self.random_state))
-        A, B, signs = X[first], X[second], np.where(targets[first] == targets[second], 1, -1)
+        A, B = X[first], X[second]
+        signs = np.where(targets[first] == targets[second], 1, -1)
 
         def loss(M: Array) -> tuple[float, Array]:
             left, right = A @ M.T, B @ M.T
@@ -110,7 +112,8 @@ class LowRank(LinearMethod):
             return float(np.logaddexp(0, -margins).mean()), (slopes * left).T @ B + (slopes * right).T @ A
 
         agreement = (signs[:, None] * A).T @ B
-        M, step = 0.3 * np.linalg.eigh(agreement + agreement.T).eigenvectors.T[::-1][: self.n_components], 1.0
+        M = 0.3 * np.linalg.eigh(agreement + agreement.T).eigenvectors.T[::-1][: self.n_components]
+        step = 1.0
         value, gradient = loss(M)
         for _ in range(self.max_iter):
             if checkpoint():
@@ -119,7 +122,8 @@ class LowRank(LinearMethod):
             moved *= (1 - step * self.alpha / np.linalg.norm(moved, axis=0).clip(min=1e-12)).clip(min=0)
             new_value, new_gradient = loss(moved)
             if new_value <= value + np.sum(gradient * (moved - M)) + np.sum((moved - M) ** 2) / (2 * step):
-                M, value, gradient, step = moved, new_value, new_gradient, 1.2 * step
+                M, value, gradient = moved, new_value, new_gradient
+                step *= 1.2
             else:
                 step /= 2
         return M

@@ -76,7 +76,8 @@ class R2ML(BaseEstimator):
         self
         """
         self._rows, classes, self._standardiser = prepare(self, X, y, all_rows=False)
-        rng, width = check_random_state(self.random_state), self._rows.shape[1]
+        rng = check_random_state(self.random_state)
+        width = self._rows.shape[1]
         alike = classes[:, None] == classes
         near_identities = np.eye(width) + rng.randn(self.n_maps, width, width) / (3 * np.sqrt(width))
         self.maps_ = near_identities / np.sqrt(2 * self._standardiser.total_variance)
@@ -107,7 +108,8 @@ class R2ML(BaseEstimator):
     def _descend(self, k: int, alike: Array) -> float:
         """Proximal sub-gradient steps on one map, each kept only if it helps. Returns the map's objective."""
         X, g = self._rows, self.memberships_[:, k]
-        pulls, mixed = alike * np.outer(g, g), ~alike
+        pulls = alike * np.outer(g, g)
+        mixed = ~alike
 
         def objective(L: Array) -> tuple[float, Array]:
             Z = X @ L.T
@@ -117,7 +119,8 @@ class R2ML(BaseEstimator):
             value = (np.vdot(slopes, distances) + pushes.sum()) / alike.size + self.alpha * np.linalg.norm(L, "nuc")
             return float(value), 2 * pair_scatter(slopes, Z, X) / alike.size
 
-        (value, gradient), step = objective(self.maps_[k]), 1.0
+        value, gradient = objective(self.maps_[k])
+        step = 1.0
         for _ in range(MAP_STEPS):
             if checkpoint():
                 break
@@ -125,7 +128,8 @@ class R2ML(BaseEstimator):
             moved = (left * (singular - step * self.alpha).clip(min=0)) @ right
             new_value, new_gradient = objective(moved)
             if new_value < value:
-                self.maps_[k], value, gradient, step = moved, new_value, new_gradient, 1.5 * step
+                self.maps_[k], value, gradient = moved, new_value, new_gradient
+                step *= 1.5
             else:
                 step /= 3
         return value

@@ -1,7 +1,7 @@
 """The plain rivals: a predictor's score taken as a distance, as a statistician would try first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
 
@@ -37,19 +37,21 @@ CELLS_BETWEEN_CHECKPOINTS = 1_000_000
 # Past these, each tree takes a random sample of the rows, and each of its splits a sample of the columns.
 MAX_TREE_ROWS, MAX_TREE_COLUMNS = 10_000, 128
 
-Rule = Callable[[Array], Array]
+ScoreFunction = Callable[[Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Clipped:
-    rule: Rule
+class ClippedScore:
+    """A predictor whose probabilities are a score, brought into their range."""
+
+    score: ScoreFunction
 
     def predict(self, X: Array) -> Array:
-        return as_probabilities(self.rule(X))
+        return as_probabilities(self.score(X))
 
 
 @estimator
-class Score(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class ScoreDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """d(x, x′) = (f(x) − f(x′))², for a predictor f of the label. A subclass fits f.
 
     Parameters
@@ -72,76 +74,73 @@ class Score(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> Array:
         """The score, with one column, or several for several classes."""
         check_is_fitted(self)
-        scores = self.row_model_.rule(checks.check_features(self, X, reset=False))
+        scores = self.row_model_.score(checks.check_features(self, X, reset=False))
         return as_points(scores, self.ordered).reshape(len(scores), -1)
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
         return distances_after(self, A, B)
 
     @one_blas_thread()
-    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, cases_of: Rule) -> Self:
+    def _fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups_of: Callable[[Array], Array]
+    ) -> Self:
         features = checks.check_features(self, X, reset=True)
         checks.check_blocks(self.blocks, features.shape[1])
         labels = checks.check_probabilities(y, len(features), several=True)
-        cases, weights = cases_of(labels), checks.check_weights(sample_weight, len(features))
+        groups = groups_of(labels)
+        weights = checks.check_weights(sample_weight, len(features))
         used = is_known(labels) & (weights > 0)
         checks.check_labels_vary(labels[used])
         self._n_features_out = as_points(labels[:1], self.ordered).size
-        self.row_model_ = Clipped(self._learn(Cases.of(features, labels, cases, weights).take(used)))
+        rows = LabelledRows.of(features, labels, groups, weights).take(used)
+        self.row_model_ = ClippedScore(self._learn(rows))
         return self
 
-    def _learn(self, cases: "Cases") -> Rule:
+    def _learn(self, rows: "LabelledRows") -> ScoreFunction:
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    """Rows, of which those with one number have one label between them."""
+class LabelledRows:
+    """Rows in groups that are numbered from 0. A group has one label, and is a single row unless that is a share."""
 
     X: Array
     labels: Array
-    numbers: Array
+    groups: Array
     weights: Array
 
     @classmethod
-    def of(cls, X: Array, labels: Array, numbers: Array, weights: Array) -> Self:
-        return cls(X, labels, np.unique(numbers, return_inverse=True)[1], weights / weights.mean())
+    def of(cls, X: Array, labels: Array, groups: Array, weights: Array) -> Self:
+        return cls(X, labels, np.unique(groups, return_inverse=True)[1], weights / weights.mean())
 
-    def take(self, rows: Array) -> Self:
-        return self.of(self.X[rows], self.labels[rows], self.numbers[rows], self.weights[rows])
+    def take(self, chosen: Array) -> Self:
+        return self.of(self.X[chosen], self.labels[chosen], self.groups[chosen], self.weights[chosen])
 
     def means(self, values: Array) -> Array:
-        return np.asarray(averaging(self.numbers, self.weights) @ values)
+        return np.asarray(averaging(self.groups, self.weights) @ values)
 
     @property
     def sizes(self) -> Array:
-        return np.bincount(self.numbers, self.weights)
+        return np.bincount(self.groups, self.weights)
 
-    def squared_error(self, rule: Rule) -> float:
-        return float(np.sum(self.sizes @ self.means(as_probabilities(rule(self.X)) - self.labels) ** 2))
+    def squared_error(self, score: ScoreFunction) -> float:
+        return float(np.sum(self.sizes @ self.means(as_probabilities(score(self.X)) - self.labels) ** 2))
 
 
-class Regression(Score):
+class Regression(ScoreDistance):
     """A ridge or a penalised logistic regression, whichever cross-validation on the training rows favours."""
 
-    def _learn(self, cases: Cases) -> Rule:
-        standardiser = Standardiser(cases.X, self.blocks)
-        cases = Cases(standardiser(cases.X), cases.labels, cases.numbers, cases.weights)
-        kinds: list[Callable[[Cases], Rule]] = [
-            _ridge,
-            *(partial(_logistic, alpha=alpha) for alpha in LOGISTIC_PENALTIES),
-        ]
-        places = np.random.default_rng(0).permutation(cases.numbers.max() + 1)[cases.numbers]
-        is_sampled = places < max(200, MAX_TUNING_ROWS * (places.max() + 1) / len(places))
-        few, folds, errors = cases.take(is_sampled), places[is_sampled] % N_FOLDS, np.zeros(len(kinds))
-        for fold in range(N_FOLDS if places.max() >= 2 * N_FOLDS else 0):
-            seen, unseen = few.take(folds != fold), few.take(folds == fold)
-            errors += [unseen.squared_error(fit(seen)) for fit in kinds]
-        return partial(_on_standardised, kinds[errors.argmin()](cases), standardiser)
+    def _learn(self, rows: LabelledRows) -> ScoreFunction:
+        standardiser = Standardiser(rows.X, self.blocks)
+        rows = replace(rows, X=standardiser(rows.X))
+        candidates: list[Callable[[LabelledRows], ScoreFunction]] = [_ridge]
+        candidates += [partial(_logistic, alpha=alpha) for alpha in LOGISTIC_PENALTIES]
+        fit_best = candidates[_validation_errors(candidates, rows).argmin()]
+        return partial(_on_standardised, fit_best(rows), standardiser)
 
 
 class ShareRegression(Regression):
-    """The same, with each group's mean prediction fitted to its share."""
+    """A ridge or a penalised logistic regression, with each group's mean prediction fitted to its share."""
 
     __metadata_request__fit: ClassVar = {"groups": True}
 
@@ -151,45 +150,63 @@ class ShareRegression(Regression):
 
 
 @estimator
-class ExtraTrees(Score):
+class ExtraTrees(ScoreDistance):
     """scikit-learn's extra trees with their usual settings."""
 
     random_state: Seed = 0
 
-    def _learn(self, cases: Cases) -> Rule:
-        sampled = {"bootstrap": True, "max_samples": MAX_TREE_ROWS} if len(cases.X) > MAX_TREE_ROWS else {}
-        sampled |= {"n_jobs": N_THREADS} if sampled else {}
-        columns = min(cases.X.shape[1], MAX_TREE_COLUMNS)
+    def _learn(self, rows: LabelledRows) -> ScoreFunction:
+        sampled = {}
+        if len(rows.X) > MAX_TREE_ROWS:
+            sampled = {"bootstrap": True, "max_samples": MAX_TREE_ROWS, "n_jobs": N_THREADS}
+        columns = min(rows.X.shape[1], MAX_TREE_COLUMNS)
         trees = ExtraTreesRegressor(max_features=columns, warm_start=True, random_state=self.random_state, **sampled)
-        n_batches = N_TREES * min(len(cases.X), MAX_TREE_ROWS) * columns // CELLS_BETWEEN_CHECKPOINTS + 1
+        n_batches = N_TREES * min(len(rows.X), MAX_TREE_ROWS) * columns // CELLS_BETWEEN_CHECKPOINTS + 1
         # Else the trees would convert the rows for every batch, and draw each sample by a slow weighted method.
-        X, weights = cases.X.astype(np.float32), cases.weights if np.ptp(cases.weights) else None
+        X = rows.X.astype(np.float32)
+        weights = rows.weights if np.ptp(rows.weights) else None
         for count in np.unique(np.ceil(np.linspace(0, N_TREES, n_batches + 1)[1:])):
             with config_context(skip_parameter_validation=True):
-                trees.set_params(n_estimators=int(count)).fit(X, cases.labels, weights)
+                trees.set_params(n_estimators=int(count)).fit(X, rows.labels, weights)
             if checkpoint():
                 break
         return partial(_by_trees, trees.set_params(n_jobs=None))
 
 
+def _validation_errors(candidates: list[Callable[[LabelledRows], ScoreFunction]], rows: LabelledRows) -> Array:
+    """Each candidate's cross-validated squared error on a sample of the groups. With too few groups, all are 0."""
+    errors = np.zeros(len(candidates))
+    n_groups = rows.groups.max() + 1
+    if n_groups <= 2 * N_FOLDS:
+        return errors
+    places = np.random.default_rng(0).permutation(n_groups)[rows.groups]
+    is_sampled = places < max(200, MAX_TUNING_ROWS * n_groups / len(places))
+    sample = rows.take(is_sampled)
+    folds = places[is_sampled] % N_FOLDS
+    for fold in range(N_FOLDS):
+        training, validation = sample.take(folds != fold), sample.take(folds == fold)
+        errors += [validation.squared_error(fit(training)) for fit in candidates]
+    return errors
+
+
 def _by_trees(trees: ExtraTreesRegressor, X: Array) -> Array:
-    """The rows are shared out, since scikit-learn's threads would add up the trees' predictions in any order."""
+    """Predict in threads by rows, since scikit-learn's own would add up the trees' predictions in any order."""
     return np.concatenate(list(in_pieces(lambda rows: trees.predict(X[rows]), len(X), PREDICTED_ROWS, weight=2)))
 
 
-def _on_standardised(rule: Rule, standardiser: Standardiser, X: Array) -> Array:
-    return rule(standardiser(X))
+def _on_standardised(score: ScoreFunction, standardiser: Standardiser, X: Array) -> Array:
+    return score(standardiser(X))
 
 
-def _ridge(cases: Cases) -> Rule:
-    ridge = RidgeCV(RIDGE_PENALTIES).fit(cases.means(cases.X), cases.means(cases.labels), cases.sizes)
-    rule: Rule = ridge.predict
-    return rule
+def _ridge(rows: LabelledRows) -> ScoreFunction:
+    ridge = RidgeCV(RIDGE_PENALTIES).fit(rows.means(rows.X), rows.means(rows.labels), rows.sizes)
+    score: ScoreFunction = ridge.predict
+    return score
 
 
-def _logistic(cases: Cases, alpha: float) -> Rule:
-    likelihood = ShareLikelihood(cases.X, cases.numbers, cases.means(cases.labels).clip(0, 1), alpha, cases.weights)
-    start = np.zeros((cases.X.shape[1] + 1, *cases.labels.shape[1:]))
+def _logistic(rows: LabelledRows, alpha: float) -> ScoreFunction:
+    likelihood = ShareLikelihood(rows.X, rows.groups, rows.means(rows.labels).clip(0, 1), alpha, rows.weights)
+    start = np.zeros((rows.X.shape[1] + 1, *rows.labels.shape[1:]))
     return partial(_probability, lbfgs(likelihood, start, max_iter=200, tol=1e-5)[0])
 
 

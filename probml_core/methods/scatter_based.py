@@ -88,11 +88,13 @@ class LocallySupervised(LinearMethod):
         return self._directions(*np.linalg.eigh(self._margin(X, targets)))
 
     def _margin(self, X: Array, targets: Array) -> Array:
+        """The matrix C − B. Without a query, `kneighbors` leaves each row out of its own neighbours."""
         margin = np.zeros((X.shape[1], X.shape[1]))
         for value in (0, 1):
             own, other = X[targets == value], X[targets != value]
             for sign, pool, query in ((1, own, None), (-1, other, own)):
-                count = min(self.n_neighbors, len(pool) - (query is None))
+                n_candidates = len(pool) - 1 if query is None else len(pool)
+                count = min(self.n_neighbors, n_candidates)
                 for places in NearestNeighbors(n_neighbors=count).fit(pool).kneighbors(query)[1].T:
                     margin += sign * (own - pool[places]).T @ (own - pool[places]) / count
         return margin

@@ -25,12 +25,14 @@ def agreement(panel: Panel, cv_groups: Array | None = None) -> pd.DataFrame:
 
 
 def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array | None = None) -> pd.DataFrame:
-    """The same from the number of answers for each item and class."""
+    """The table of `agreement`, from the number of answers for each item and class."""
     is_used = counts.sum(axis=1) > 1
-    counts, table = counts[is_used].astype(float), pd.DataFrame(columns=["value", "low", "high"], dtype=float)
+    counts = counts[is_used].astype(float)
+    table = pd.DataFrame(columns=["value", "low", "high"], dtype=float)
     if len(counts) < MIN_ITEMS or np.count_nonzero(counts.sum(axis=0)) < 2:
         return table
-    rng, sizes = np.random.default_rng(0), counts.sum(axis=1)
+    rng = np.random.default_rng(0)
+    sizes = counts.sum(axis=1)
     groups = np.arange(len(counts)) if cv_groups is None else np.unique(cv_groups[is_used], return_inverse=True)[1]
     batches = (rng.permutation(groups.max() + 1) % MAX_BATCHES)[groups]
     n_batches = batches.max() + 1
@@ -42,10 +44,12 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
         "Fleiss' kappa": (by_item, _nominal, 0),
     }
     if ordered:
+        unordered = {f"{name}, ignoring the order": parts for name, parts in coefficients.items()}
         coefficients = {
             "Krippendorff's alpha, ordinal": (by_answer, _ordinal, 1),
             "Fleiss' kappa, quadratic weights": (by_item, _quadratic, 0),
-        } | {f"{name}, ignoring the order": parts for name, parts in coefficients.items()}
+            **unordered,
+        }
     for name, parts in coefficients.items():
         values = _beyond_chance(*parts)
         table.loc[name] = [values[0], *np.nanpercentile(values[1:], [2.5, 97.5])]
@@ -54,8 +58,10 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
 
 def between_pairs(panel: Panel) -> pd.DataFrame:
     """For each two raters with enough `items` in common, the share of them on which they `agree`."""
-    answers, names = panel.answers.dropna(), panel.answers["rater"].cat.categories
-    raters, items = answers["rater"].cat.codes, answers["item"].to_numpy(int)
+    answers = panel.answers.dropna()
+    names = panel.answers["rater"].cat.categories
+    raters = answers["rater"].cat.codes
+    items = answers["item"].to_numpy(int)
 
     def in_common(keys: Array) -> sparse.csr_array:
         marks = sparse.csr_array((np.ones(len(keys)), (raters, keys)), (len(names), keys.max() + 1))
@@ -70,11 +76,13 @@ def between_pairs(panel: Panel) -> pd.DataFrame:
 
 def disagreement(panel: Panel) -> Array:
     """For each item, the mean gap between two of its answers, from 0 to 1. It is NaN with fewer than two."""
-    counts, sizes = panel.counts, panel.counts.sum(axis=1)
-    gaps = np.sqrt((_quadratic if panel.ordered else _nominal)(counts.sum(axis=0)))
-    return np.asarray(
-        np.sum(counts @ (gaps / (gaps.max() or 1)) * counts, axis=1) / np.where(sizes > 1, sizes * (sizes - 1), np.nan)
-    )
+    counts = panel.counts
+    sizes = counts.sum(axis=1)
+    squared_gaps = _quadratic if panel.ordered else _nominal
+    gaps = np.sqrt(squared_gaps(counts.sum(axis=0)))
+    gaps /= gaps.max() or 1
+    n_pairs = np.where(sizes > 1, sizes * (sizes - 1), np.nan)
+    return np.asarray(np.sum(counts @ gaps * counts, axis=1) / n_pairs)
 
 
 def _pairs(counts: Array, batches: Array, weights: Array) -> Array:
@@ -108,5 +116,5 @@ def _ordinal(totals: Array) -> Array:
 
 
 def beats_chance(figures: pd.DataFrame) -> bool:
-    """By alpha's interval, in the table that `agreement` gives."""
+    """Whether alpha's interval lies above 0, in the table that `agreement` gives."""
     return not figures.empty and bool(figures["low"].iloc[0] > 0)

@@ -113,17 +113,19 @@ class RaterModel(BaseEstimator):
         return self
 
     def _alternate(self, given: sparse.csr_array, found: Array, known: Array, prior: Array | None = None) -> Array:
+        """Run EM from the class probabilities `found`. By default the prior is the classes' overall shares."""
         for _ in range(self.max_iter):
             self.n_iter_ += 1
             evidence = given @ np.log(self._confusions(given, found)[0].mT.reshape(-1, found.shape[1]))
             usual = (found[known].sum(axis=0) + 1) / (known.sum() + found.shape[1])
-            earlier, found = found, softmax(evidence + np.log(usual if prior is None else prior), axis=1)
+            earlier = found
+            found = softmax(evidence + np.log(usual if prior is None else prior), axis=1)
             if np.abs(found - earlier).sum() < self.tol * len(found) or checkpoint():
                 break
         return found
 
     def _confusions(self, given: sparse.csr_array, found: Array) -> tuple[Array, Array]:
-        """Of shape (n_raters, class, answer), and each rater's accuracy."""
+        """The confusion matrices, of shape (n_raters, class, answer), and each rater's accuracy."""
         same = np.eye(found.shape[1])
         counts = (given.T @ found).reshape(-1, *same.shape).mT
         right, total = np.einsum("rkk->r", counts), counts.sum(axis=(1, 2))
@@ -135,8 +137,12 @@ class RaterModel(BaseEstimator):
         return shrunk / shrunk.sum(axis=2, keepdims=True), accuracy
 
     def _left_out_predictions(self, X: Array, found: Array, known: Array) -> Array:
-        """With the penalty under which they come nearest to the probabilities from the answers alone."""
-        scaled, predicted = Standardiser(X)(X), np.empty((len(PENALTIES), *found.shape))
+        """Each item's prior, from a regression on the items of the other folds.
+
+        The penalty is that under which the priors come nearest to the probabilities from the answers alone.
+        """
+        scaled = Standardiser(X)(X)
+        predicted = np.empty((len(PENALTIES), *found.shape))
         places = check_random_state(self.random_state).permutation(len(X))
         for (own, penalty), fold in product(zip(predicted, PENALTIES, strict=True), range(N_FOLDS)):
             is_left_out = places % N_FOLDS == fold
@@ -158,7 +164,8 @@ def _as_categories(answers: pd.DataFrame, X: Array | None) -> tuple[pd.Categoric
     if len(classes.categories) < 2 or whole.empty:
         raise InputError("The answers are all the same, or there are none. Give answers of two classes or more.")
     if X is not None:
-        if len(strange := items.categories[~items.categories.isin(range(len(X)))]):
+        strange = items.categories[~items.categories.isin(range(len(X)))]
+        if len(strange):
             raise InputError(
                 f"The item {listed(strange[:1])} is no position in X. Number the items from 0 to {len(X) - 1}."
             )

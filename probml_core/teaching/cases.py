@@ -14,7 +14,7 @@ from probml_core.evaluation.split import held_out_rows, make_split
 from probml_core.fitted.profile_map import ProfileMap
 from probml_core.labels.arrays import as_points
 from probml_core.learners.asking import having_seen, most_telling
-from probml_core.learners.gaussian_process import Setting
+from probml_core.learners.gaussian_process import Hyperparameters
 from probml_core.learners.profile import ProfileML
 from probml_core.model import Model
 from probml_core.tables.dataset import Dataset
@@ -117,7 +117,9 @@ def most_telling_for(model: Model, X: Array, count: int) -> Array:
     """The same ranking from a saved model, which is sure near the rows that it holds."""
     features = model.metric.features
     if isinstance(features, ProfileMap) and features.noise is not None:
-        seen = having_seen(Setting(features.kernel, *features.noise), features.anchors, np.ones(len(features.anchors)))
+        seen = having_seen(
+            Hyperparameters(features.kernel, *features.noise), features.anchors, np.ones(len(features.anchors))
+        )
         return most_telling(seen, features.profile(X), np.zeros(len(X)), 1, count)
     known = model.row_model.landmarks if model.row_model else X[:0]
     rows, votes = np.vstack([X, known]), np.repeat([0.0, 1.0], [len(X), len(known)])

@@ -9,7 +9,7 @@ from probml_core import InML, MetricPredictor, ProfileML
 from probml_core.errors import InputError
 from probml_core.learners import gaussian_process
 from probml_core.learners.asking import having_seen, most_telling
-from probml_core.learners.gaussian_process import Setting
+from probml_core.learners.gaussian_process import Hyperparameters
 
 X, Y = planted_rows(600, noise=0.2)
 NEW, NEW_Y = planted_rows(200, seed=1, noise=0.2)
@@ -22,16 +22,17 @@ def error(learner):
 @pytest.mark.parametrize("seed", range(3))
 def test_each_row_lowers_the_summed_variance_most_whether_or_not_it_has_votes(seed):
     rng = np.random.default_rng(seed)
-    U, votes, setting = rng.normal(size=(14, 2)), rng.integers(3, size=14) * 1.0, Setting.usual(np.array([0.8, 0.2]))
-    K = setting.kernel(U, U)
+    U, votes = rng.normal(size=(14, 2)), rng.integers(3, size=14) * 1.0
+    hyperparameters = Hyperparameters.usual(np.array([0.8, 0.2]))
+    K = hyperparameters.kernel(U, U)
 
     def doubt(votes):
         seen = votes > 0
         return np.trace(
-            K - K[:, seen] @ np.linalg.solve(K[seen][:, seen] + np.diag(setting.noise(votes[seen])), K[seen])
+            K - K[:, seen] @ np.linalg.solve(K[seen][:, seen] + np.diag(hyperparameters.noise(votes[seen])), K[seen])
         )
 
-    chosen = most_telling(having_seen(setting, U, votes), U, votes, 1, 14)
+    chosen = most_telling(having_seen(hyperparameters, U, votes), U, votes, 1, 14)
     for place, row in enumerate(chosen):
         assert row == min(chosen[place:], key=lambda other: doubt(votes + np.eye(14)[other]))
         votes[row] += 1
@@ -51,7 +52,7 @@ def test_rows_that_come_in_pieces_teach_as_much_and_old_ones_are_not_touched_aga
         learner.partial_fit(X[rows], Y[rows])
     assert error(learner) < 1.1 * error(ProfileML(n_landmarks=60).fit(X, Y)) < error(ProfileML().fit(X[:8], Y[:8]))
     whole = learner._posterior.fit(
-        learner._posterior.setting,
+        learner._posterior.hyperparameters,
         learner._posterior.anchors,
         *learner._standardised(learner._sample.merging_copies(X, Y, np.ones(600))),
     )

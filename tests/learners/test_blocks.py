@@ -13,7 +13,7 @@ from probml_core import InML, ProfileML
 from probml_core.errors import InputError
 from probml_core.learners.base import Standardiser
 from probml_core.learners.euclidean import Euclidean
-from probml_core.learners.gaussian_process import Evidence
+from probml_core.learners.gaussian_process import NegativeLogPosterior
 from probml_core.methods import METHODS
 
 RNG = np.random.default_rng(0)
@@ -101,10 +101,10 @@ def test_the_profile_keeps_the_geometry_of_a_block():
 
 
 def test_the_gradient_of_a_shared_weight():
-    evidence = Evidence(BY_HAND[:30, :5], Y[:30, None] - 0.5, np.ones(30), np.array([0, 1, 2, 1, 1]))
-    point = np.random.default_rng(1).normal(size=len(evidence.start)) / 2
+    objective = NegativeLogPosterior(BY_HAND[:30, :5], Y[:30, None] - 0.5, np.ones(30), np.array([0, 1, 2, 1, 1]))
+    point = np.random.default_rng(1).normal(size=len(objective.start)) / 2
     assert len(point) == 6 + 3
-    assert check_grad(lambda at: evidence(at)[0], lambda at: evidence(at)[1], point) < 1e-4
+    assert check_grad(lambda at: objective(at)[0], lambda at: objective(at)[1], point) < 1e-4
 
 
 def test_the_first_rows_to_label_cover_a_column_beside_a_wide_block():

@@ -48,7 +48,7 @@ def test_any_metric_is_unchanged_by_no_answers_and_bettered_by_some(name):
     learner = METHODS[name].build().fit(X, Y)
     untaught, before = FeedbackML(learner).fit(X, [], []), learner.pairwise_distances(NEW)
     np.testing.assert_array_equal(untaught.pairwise_distances(NEW), before)
-    put_together = untaught._parts.metric(untaught._parts.start)
+    put_together = untaught._decomposition.metric(untaught._decomposition.start)
     np.testing.assert_allclose(put_together.pairwise_distances(NEW), before, atol=1e-6 * before.max())
     taught = clone(untaught).fit(X, PAIRS, answers_to(PAIRS))
     assert share_alike(taught) > max(0.85, share_alike(learner) + 0.05)

@@ -43,7 +43,7 @@ def test_a_rare_category_is_in_every_sample_and_counts_for_what_it_is():
     X, y = table("plain")
     X[:, 4] = np.arange(N_ROWS) < 10
     blocks = cut_into_blocks(y, 32, np.random.RandomState(0))
-    for taken, emphasis in list(growing.samples_of(blocks, X, Standardiser(X)))[:-1]:
+    for taken, emphasis in list(growing.growing_samples(blocks, X, Standardiser(X)))[:-1]:
         assert X[taken, 4].sum() == 10 and len(taken) < len(blocks) / 2
         assert np.average(X[taken, 4].mean(axis=1), weights=emphasis) == pytest.approx(10 / N_ROWS, rel=0.1)
 

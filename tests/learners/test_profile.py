@@ -8,7 +8,7 @@ from sklearn.gaussian_process.kernels import RBF, Matern, PairwiseKernel
 from sklearn.metrics import roc_auc_score
 
 from probml_core import InML, MetricPredictor, ProfileML, ProportionML
-from probml_core.learners.gaussian_process import Evidence, Posterior
+from probml_core.learners.gaussian_process import NegativeLogPosterior, Posterior
 
 RNG = np.random.default_rng(0)
 U, Y, VOTES = RNG.normal(size=(25, 3)).clip(-2, 2), RNG.normal(size=(25, 2)), RNG.uniform(0.3, 3, 25)
@@ -29,23 +29,27 @@ def reference_kernel(kernel, A, B):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_evidence_is_the_normal_density_and_its_gradient_is_right(seed):
-    evidence = Evidence(U, Y, VOTES)
-    point = np.random.default_rng(seed).normal(size=evidence.start.shape)
-    setting, (value, gradient) = evidence.setting(point), evidence(point)
-    np.testing.assert_allclose(setting.kernel(U, U), reference_kernel(setting.kernel, U, U), atol=1e-3)
-    density = multivariate_normal(cov=setting.kernel(U, U) + np.diag(setting.noise(VOTES))).logpdf(Y.T).sum()
+    objective = NegativeLogPosterior(U, Y, VOTES)
+    point = np.random.default_rng(seed).normal(size=objective.start.shape)
+    hyperparameters, (value, gradient) = objective.hyperparameters(point), objective(point)
+    np.testing.assert_allclose(hyperparameters.kernel(U, U), reference_kernel(hyperparameters.kernel, U, U), atol=1e-3)
+    density = (
+        multivariate_normal(cov=hyperparameters.kernel(U, U) + np.diag(hyperparameters.noise(VOTES))).logpdf(Y.T).sum()
+    )
     assert value == pytest.approx(-density - Y.size * np.log(2 * np.pi) / 2 + point @ point / 2)
-    np.testing.assert_allclose(gradient, numerical_gradient(lambda at: evidence(at)[0], point), atol=1e-5)
+    np.testing.assert_allclose(gradient, numerical_gradient(lambda at: objective(at)[0], point), atol=1e-5)
 
 
 def test_on_its_own_rows_the_posterior_is_scikit_learns():
-    setting, new = Evidence(U, Y, VOTES).setting(np.zeros(9)), RNG.normal(size=(6, 3))
-    kernel = PairwiseKernel(metric=lambda a, b, gamma: setting.kernel(a[None], b[None]).item())
+    hyperparameters, new = NegativeLogPosterior(U, Y, VOTES).hyperparameters(np.zeros(9)), RNG.normal(size=(6, 3))
+    kernel = PairwiseKernel(metric=lambda a, b, gamma: hyperparameters.kernel(a[None], b[None]).item())
     mean, std = (
-        GaussianProcessRegressor(kernel, alpha=setting.noise(VOTES), optimizer=None).fit(U, Y).predict(new, True)
+        GaussianProcessRegressor(kernel, alpha=hyperparameters.noise(VOTES), optimizer=None)
+        .fit(U, Y)
+        .predict(new, True)
     )
-    posterior = Posterior.fit(setting, U, U, Y, VOTES)
-    np.testing.assert_allclose(setting.kernel(new, U) @ posterior.coefficients, mean, atol=1e-5)
+    posterior = Posterior.fit(hyperparameters, U, U, Y, VOTES)
+    np.testing.assert_allclose(hyperparameters.kernel(new, U) @ posterior.coefficients, mean, atol=1e-5)
     np.testing.assert_allclose(np.sqrt(posterior.variance(new)), std[:, 0], atol=1e-5)
 
 
