@@ -45,7 +45,7 @@ def check_blocks(blocks: Blocks, n_columns: int) -> Array:
         return leaders
     if not _is_collection(blocks) or not all(map(_is_collection, blocks)):
         raise InputError(f"blocks is {blocks!r}. Give a list of column positions for each block, as in [[0, 1, 2]].")
-    taken = set()
+    taken: set[Integral] = set()
     for block in map(list, blocks):
         for position in block:
             if isinstance(position, bool) or not isinstance(position, Integral) or not 0 <= position < n_columns:

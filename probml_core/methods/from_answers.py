@@ -86,7 +86,7 @@ class POLA(PairMethod):
 
 @estimator
 class OnlineITML(PairMethod):
-    """In the style of the online ITML of Davis et al. and Jain et al., whose formulas we could not check.
+    """Online ITML, in the style of Davis et al. and Jain et al., whose formulas we could not check.
 
     From the identity, each pair that breaks its bound moves W to the minimum of
 
@@ -117,7 +117,7 @@ class OnlineITML(PairMethod):
 
 @estimator
 class BayesianActive(PairMethod):
-    """In the style of Yang, Jin and Sukthankar, whose formulas we could not check.
+    """Bayesian active metric learning, in the style of Yang, Jin and Sukthankar, whose formulas we could not check.
 
     P(alike) = σ(b − Σₗ γₗ (uₗᵀv)²) for a pair's difference v and the first `n_components` principal directions u.
     The posterior of (b, γ) is Jaakkola and Jordan's variational one, with `mean_` and `covariance_`. The prior has
@@ -160,7 +160,7 @@ class BayesianActive(PairMethod):
 
 @estimator
 class TransferML(PairMethod):
-    """In the style of Zhang and Yeung, whose formulas we could not check.
+    """Transfer metric learning, in the style of Zhang and Yeung, whose formulas we could not check.
 
     Z has a column for each of the fitted linear `sources`' W, scaled to a mean d of 1, and one for the new W. At the
     best task covariance, which is `task_covariance_`, the objective is
@@ -203,7 +203,7 @@ class TransferML(PairMethod):
 
 @estimator
 class IMet(LocallySupervised):
-    """In the style of Wang, Sun, Hu and Ebadollahi, whose formulas we could not check.
+    """Interactive metric learning, in the style of Wang, Sun, Hu and Ebadollahi, whose formulas we could not check.
 
     `fit` is the tutorial's LSML, on the matrix `margin_`. An answer adds ±vvᵀ to that for `strength` of the rows,
     and `updated` moves the `eigenvalues_` and `eigenvectors_` to first order, without decomposing it again.

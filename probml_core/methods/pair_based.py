@@ -86,7 +86,7 @@ class Xing(LinearMethod):
 
 @estimator
 class LowRank(LinearMethod):
-    """In the style of Zhan et al., whose published objective we have not seen.
+    """A low-rank similarity, in the style of Zhan et al., whose published objective we have not seen.
 
     The similarity s = (Mx)ᵀ(Mx′) is fitted to same-class (+1) and mixed (−1) pairs, equally weighted, by the
     logistic loss. The penalty `alpha` · Σ‖column of M‖ drops whole features.
