@@ -24,21 +24,24 @@ class Earlier(NamedTuple):
 
 
 def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None) -> Setup:
-    """From the last of these that was for much the same columns. Whatever none of them settles is proposed."""
+    """The last earlier set-up for much the same columns, adapted to this table. What none settles is proposed."""
     proposed = propose_setup(table, second)
-    alike = [each for each in reversed(earlier) if 2 * len(_in(table, each.columns)) >= len(each.columns)]
+    alike = [each for each in reversed(earlier) if 2 * len(_present(table, each.columns)) >= len(each.columns)]
     if not alike:
         return proposed
     fitting = (each.setup for each in alike if each.has_second == (second is not None))
-    labelled = next((each for each in fitting if _left_of(each.label, proposed.label, table, second)), proposed)
+    labelled = next((each for each in fitting if _carried_label(each.label, proposed.label, table, second)), proposed)
     known, _, setup = alike[0]
-    label = _left_of(labelled.label, proposed.label, table, second) or proposed.label
+    label = _carried_label(labelled.label, proposed.label, table, second) or proposed.label
 
     def role(name: str) -> str | None:
-        """A column that was there before and was not chosen is not proposed again."""
-        chosen, guess = getattr(setup, name), getattr(proposed, name)
+        """The column for a role. One that was there before and was not chosen is not proposed again."""
+        still_there = _present(table, [getattr(setup, name) or ""])
+        if still_there:
+            return still_there[0]
+        guess: str | None = getattr(proposed, name)
         is_needed = name == "id" and isinstance(label, Answers)
-        return next(iter(_in(table, [chosen or ""])), guess if is_needed or guess not in known else None)
+        return guess if is_needed or guess not in known else None
 
     treat = {name: how for name, how in setup.treat.items() if table.find(name) or (second and second.find(name))}
     return replace(
@@ -48,29 +51,32 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
         ordered_classes=labelled.ordered_classes,
         class_order=labelled.class_order,
         rater_model=labelled.rater_model,
-        people=_in(table, labelled.people),
+        people=_present(table, labelled.people),
         non_voters=labelled.non_voters,
         id=role("id"),
         truth=role("truth"),
         keep_together=role("keep_together"),
-        ignore=_in(table, setup.ignore),
-        keep=_in(table, setup.keep),
+        ignore=_present(table, setup.ignore),
+        keep=_present(table, setup.keep),
         treat=dict(proposed.treat) | treat,
     )
 
 
-def _in(table: Table, names: Iterable[str]) -> tuple[str, ...]:
+def _present(table: Table, names: Iterable[str]) -> tuple[str, ...]:
     return tuple(column.name for column in map(table.find, names) if column)
 
 
-def _left_of(label: Label, proposed: Label, table: Table, second: Table | None) -> Label | None:
-    """Without the raters and parties that have gone, or None if a column that it cannot spare has."""
+def _carried_label(label: Label, proposed: Label, table: Table, second: Table | None) -> Label | None:
+    """The label without the raters and parties that have gone, or None if a column that it needs has gone."""
     other = second or table
     if isinstance(label, Raters):
-        label = replace(label, raters=_in(table, label.raters) or label.raters)
-    if isinstance(label, GroupShare) and isinstance(share := label.share, Parties):
-        label = replace(label, share=replace(share, others=_in(other, share.others) or share.others))
+        label = replace(label, raters=_present(table, label.raters) or label.raters)
+    if isinstance(label, GroupShare) and isinstance(label.share, Parties):
+        share = label.share
+        label = replace(label, share=replace(share, others=_present(other, share.others) or share.others))
     if isinstance(label, GroupShare) and isinstance(proposed, GroupShare) and bool(label.key) == bool(proposed.key):
         has_keys = all(map(table.find, parts_of(label.group))) and all(map(other.find, parts_of(label.key)))
-        label = label if has_keys else replace(label, group=proposed.group, key=proposed.key)
-    return label if all(map(table.find, label.columns)) and all(map(other.find, label.second_columns)) else None
+        if not has_keys:
+            label = replace(label, group=proposed.group, key=proposed.key)
+    is_complete = all(map(table.find, label.columns)) and all(map(other.find, label.second_columns))
+    return label if is_complete else None

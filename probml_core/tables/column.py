@@ -25,7 +25,7 @@ from probml_core.tables.formats.cells import (
 from probml_core.tables.formats.numerals import Numerals, bare_numbers, number_inside
 from probml_core.wording import counted, listed, quoted
 
-Kind = Literal["number", "category", "date", "text", "empty"]
+ColumnKind = Literal["number", "category", "date", "text", "empty"]
 # What to make of a numeric column's other cells: leave them missing, take the number in them (5 for <5),
 # or read the whole column as categories.
 Treatment = Literal["missing", "number", "category"]
@@ -37,7 +37,7 @@ DATE = (
 )
 
 
-class Reading(NamedTuple):
+class ParsedNumbers(NamedTuple):
     """A column as numbers, once the decimal mark is chosen. See `Column`."""
 
     values: Array
@@ -50,10 +50,12 @@ class Reading(NamedTuple):
     @classmethod
     def of(cls, cells: pd.Series, table_mark: str | None) -> Self:
         mark = "." if is_stored_number(cells) else table_mark
-        if (values := bare_numbers(cells, mark)) is not None:
+        values = bare_numbers(cells, mark)
+        if values is not None:
             return cls(values, np.zeros(len(values), dtype=bool), not np.isnan(values).all(), "", mark, None)
         numerals = Numerals.of(cells)
-        own_mark, ambiguous = max(".,", key=numerals.evidence), numerals.ambiguous
+        own_mark = max(".,", key=numerals.evidence)
+        ambiguous = numerals.ambiguous
         is_settled = is_stored_number(cells) or numerals.evidence(own_mark) > np.count_nonzero(ambiguous)
         mark = own_mark if is_settled else table_mark
         values = numerals.values(mark or own_mark)
@@ -72,21 +74,21 @@ class Reading(NamedTuple):
 class Column:
     """`cells` are stripped text or stored numbers, indexed by the row numbers of the file.
 
-    `table_mark` is the decimal mark of the other columns. `read` is lacking where the cells are plainly words.
+    `table_mark` is the decimal mark of the other columns. `parsed` is lacking where the cells are plainly words.
     `labels` has a word for each code, in order, if the file gives them. The cells hold either.
     """
 
     name: str
     cells: pd.Series
     table_mark: str | None = "."
-    read: Reading | None = None
+    parsed: ParsedNumbers | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, sample: Numerals, table_mark: str | None) -> Self:
-        """With the slow work done, so that threads can share it: parsing numbers, or else counting words."""
+        """A column whose slow work is already done, so that threads can share it: parsing numbers or counting words."""
         if may_hold_numbers(sample, len(cells)):
-            return cls(name, cells, table_mark, Reading.of(cells, table_mark))
+            return cls(name, cells, table_mark, ParsedNumbers.of(cells, table_mark))
         column = cls(name, cells, table_mark)
         _ = column.n_distinct
         return column
@@ -101,51 +103,52 @@ class Column:
 
     @cached_property
     def _distinct(self) -> tuple[Array, pd.Series]:
-        """For each cell its place among the distinct cells, and those."""
+        """Each cell's place among the distinct cells, and the distinct cells themselves."""
         if not is_stored_number(self.cells) and self.sample.is_unique and surely_distinct(self.cells):
             return np.arange(len(self.cells)), self.cells
         codes, distinct = self.cells.factorize(use_na_sentinel=False)
         return codes, pd.Series(distinct)
 
     @cached_property
-    def _reading(self) -> Reading:
-        return self.read or Reading.of(self.cells, self.table_mark)
+    def _numbers(self) -> ParsedNumbers:
+        return self.parsed or ParsedNumbers.of(self.cells, self.table_mark)
 
     @property
     def values(self) -> Array:
-        """NaN wherever a cell is not a plain number."""
-        return self._reading.values
+        """The cells as numbers, with NaN wherever one is not a plain number."""
+        return self._numbers.values
 
     @property
     def odd(self) -> Array:
         """The filled cells that are not numbers."""
-        return self._reading.odd
+        return self._numbers.odd
 
     @property
     def unit(self) -> str:
         """What stood after every number, such as "mg" or "%"."""
-        return self._reading.unit
+        return self._numbers.unit
 
     @property
     def decimal(self) -> str | None:
-        """The mark, if the file settles it."""
-        return self._reading.decimal
+        """The decimal mark, if the file settles it."""
+        return self._numbers.decimal
 
     @property
     def ambiguous_cell(self) -> str | None:
-        return self._reading.ambiguous_cell
+        return self._numbers.ambiguous_cell
 
     @cached_property
-    def kind(self) -> Kind:
-        if self.read and self.read.is_numeric and "date" not in plain_name(self.name) and self._has_fractions(99):
+    def kind(self) -> ColumnKind:
+        if self.parsed and self.parsed.is_numeric and "date" not in plain_name(self.name) and self._has_fractions(99):
             return "number"
         sample = to_text(self.sample).str.lower()
-        if (sample := sample[~is_missing(sample)]).empty:
+        sample = sample[~is_missing(sample)]
+        if sample.empty:
             sample = sample_of(self.text[self.is_filled]).str.lower()
         if sample.empty:
             return "empty"
         is_code = sample.str.fullmatch(r"\d+").all() and sample.str.match(r"0\d\d").any()
-        if self.may_be_numbers and self._reading.is_numeric and not is_code:
+        if self.may_be_numbers and self._numbers.is_numeric and not is_code:
             is_serial_date = "date" in plain_name(self.name).split() and sample.str.fullmatch(r"\d{5,13}(\.\d+)?").all()
             return "date" if is_serial_date else "number"
         if sample.str.fullmatch(DATE).mean() >= 0.8:
@@ -156,7 +159,7 @@ class Column:
 
     @cached_property
     def may_be_numbers(self) -> bool:
-        return self.read is not None or may_hold_numbers(Numerals.of(self.sample), len(self.cells))
+        return self.parsed is not None or may_hold_numbers(Numerals.of(self.sample), len(self.cells))
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -176,7 +179,7 @@ class Column:
 
     @cached_property
     def is_filled(self) -> Array:
-        if self.read:
+        if self.parsed:
             return np.asarray(~np.isnan(self.values) | self.odd)
         codes, distinct = self._distinct
         return np.asarray(~is_missing(to_text(distinct))[codes])
@@ -187,24 +190,32 @@ class Column:
         return self.n_distinct < (self.cells.count() if is_stored_number(self.cells) else (self.cells != "").sum())
 
     def with_cells(self, cells: pd.Series) -> Self:
-        return replace(self, cells=cells, table_mark=self.read.decimal if self.read else self.table_mark, read=None)
+        return replace(
+            self, cells=cells, table_mark=self.parsed.decimal if self.parsed else self.table_mark, parsed=None
+        )
 
     @property
     def order(self) -> tuple[str, ...]:
-        """That of the categories, if the file gives one."""
+        """The order of the categories, if the file gives one."""
         return tuple(self.labels.values()) if self.labels and self.kind != "number" else ()
 
     @cached_property
     def in_codes(self) -> Self:
+        """The column with the file's codes in place of their value labels."""
+        if not self.order:
+            return self
         codes = {word: code for code, word in self.labels.items()}
-        return replace(self.with_cells(self.text.replace(codes)), labels={}) if self.order else self
+        return replace(self.with_cells(self.text.replace(codes)), labels={})
 
     @cached_property
     def in_words(self) -> Self:
-        return self.with_cells(self.text.replace(dict(self.labels))) if self.labels and not self.order else self
+        """The column with the file's value labels in place of their codes."""
+        if self.order or not self.labels:
+            return self
+        return self.with_cells(self.text.replace(dict(self.labels)))
 
     def without(self, marked: Array) -> Self:
-        """With these cells as not known."""
+        """A copy in which these cells are not known."""
         return self.with_cells(self.text.mask(marked, NOT_KNOWN))
 
     def numbers(self, treatment: Treatment | None = None) -> Array:
@@ -226,19 +237,25 @@ class Column:
         )
 
     def as_counts(self) -> Self:
-        """A count is whole, so the mark in 6,720 can only part the thousands."""
+        """The column read as counts. They are whole, so the mark in 6,720 can only part the thousands."""
         if not self.ambiguous_cell:
             return self
-        return replace(self, table_mark="," if "." in self.ambiguous_cell else ".", read=None)
+        return replace(self, table_mark="," if "." in self.ambiguous_cell else ".", parsed=None)
 
     def describe_odd_cells(self, treatment: Treatment | None = None, cells: pd.Series | None = None) -> str:
         cells = self.text[self.odd] if cells is None else cells
-        outcome = " Such cells are left missing." if treatment == "missing" else ""
-        if treatment == "number":
+        outcome = ""
+        if treatment == "missing":
+            outcome = " Such cells are left missing."
+        elif treatment == "number":
             lost = cells[np.isnan(number_inside(cells, self.decimal))].unique()
-            but = f", but {listed(lost)} without one {'is' if len(lost) == 1 else 'are'} left missing"
-            outcome = f" The number in each is used{but if len(lost) else ''}."
-            outcome = " None holds a number, so they are left missing." if len(lost) == cells.nunique() else outcome
+            if len(lost) == cells.nunique():
+                outcome = " None holds a number, so they are left missing."
+            elif len(lost):
+                verb = "is" if len(lost) == 1 else "are"
+                outcome = f" The number in each is used, but {listed(lost)} without one {verb} left missing."
+            else:
+                outcome = " The number in each is used."
         return (
             f"Column {quoted(self.name)} has {counted(len(cells), 'cell that is', 'cells that are')} not a plain "
             f"number, first in row {cells.index[0]}: {listed(cells.unique())}.{outcome}"
@@ -261,7 +278,7 @@ class Column:
 
     @cached_property
     def categories_with_minus(self) -> pd.Series:
-        """For where a dash may be the opposite of a plus, and not a gap."""
+        """The categories, with a dash kept as the opposite of a plus and not taken for a gap."""
         codes, distinct = self._distinct
         is_dash = to_text(distinct).isin(("-", "–", "−")).to_numpy()
         return self.categories.mask(is_dash[codes], "-") if is_dash.any() else self.categories
@@ -276,7 +293,7 @@ class Column:
         return sorted(set(self._folded) - {""}, key=lambda level: (places.get(level, 0), level))
 
     def as_categorical(self) -> pd.Series:
-        """For display: each category in its first spelling and in order, with NaN for missing."""
+        """The categories for display: in order, each in its first spelling, with NaN for missing."""
         spelling = self.text.groupby(self.categories).first()
         known = self.categories.mask(self.categories == "").astype(pd.CategoricalDtype(self.levels))
         return known.cat.rename_categories(list(spelling[self.levels])).reset_index(drop=True)
@@ -288,5 +305,5 @@ def plain_name(name: str) -> str:
 
 
 def may_hold_numbers(sample: Numerals, n_rows: int) -> bool:
-    """False only where a long column's sample leaves no doubt, which spares parsing a million names."""
+    """Whether a column is worth parsing. Only a long one's sample can say no, which spares a million names."""
     return len(sample.missing) == n_rows or sample.numeric_share > 0.1 or bool(sample.missing.mean() > 0.9)

@@ -23,7 +23,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 
 def csv_rows(frame: pd.DataFrame) -> bytes:
-    """Without a header. pandas takes ten times as long, and Arrow's own writer quotes all text."""
+    """The CSV lines, without a header. pandas takes ten times as long, and Arrow's own writer quotes all text."""
 
     def lines(rows: slice) -> bytes:
         columns = [_written(cells) for _, cells in frame.iloc[rows].items()]
@@ -35,24 +35,23 @@ def csv_rows(frame: pd.DataFrame) -> bytes:
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """For JSON, which has no NaN."""
+    """The rows as dicts for JSON, with None for NaN."""
     return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
 
 def _written(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_float_dtype(cells):
         text = pd.Series(pa.array(cells, from_pandas=True).cast(pa.large_string()), cells.index, "str").fillna("")
-        return _changed(
-            text,
-            (cells == np.trunc(cells)).fillna(False),
-            lambda own: own.str.replace(r"^(-?\d+)$", r"\1.0", regex=True),
-        )
+        is_whole = (cells == np.trunc(cells)).fillna(False)
+        return _changed(text, is_whole, lambda own: own.str.replace(r"^(-?\d+)$", r"\1.0", regex=True))
     text = cells.astype("str").fillna("")
     if pd.api.types.is_numeric_dtype(cells):
         return text
-    if (numbers := bare_numbers(text, ".")) is not None and not (np.isnan(numbers) & (text != "")).any():
+    numbers = bare_numbers(text, ".")
+    if numbers is not None and not (np.isnan(numbers) & (text != "")).any():
         return text
-    text = _changed(text, text.str.contains(FORMULA_START) & ~text.str.fullmatch(SIGNED_NUMBER), lambda own: "'" + own)
+    is_formula = text.str.contains(FORMULA_START) & ~text.str.fullmatch(SIGNED_NUMBER)
+    text = _changed(text, is_formula, lambda own: "'" + own)
     return _changed(text, text.str.contains(r'[",\r\n]'), lambda own: '"' + own.str.replace('"', '""') + '"')
 
 

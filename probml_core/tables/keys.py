@@ -56,7 +56,8 @@ def match_keys(wanted: Sequence[Column], offered: Sequence[Column]) -> Match:
             f"No key in {our_names} ({listed(ours.dropna().unique(), 3)}) is found in the second table's "
             f"{their_names} ({listed(theirs.dropna().unique(), 3)}). Choose columns with the same keys."
         )
-    lost, spare = ours[~ours.isin(theirs[is_found].unique())].dropna(), theirs[~is_found].dropna()
+    lost = ours[~ours.isin(theirs[is_found].unique())].dropna()
+    spare = theirs[~is_found].dropna()
     is_total = spare.str.fullmatch(f"(?:.*{JOINT})?{TOTAL}(?:{JOINT}.*)?|.*\\b(?:sub)?total", case=False)
     lacking, unused = lost.drop_duplicates(), spare[~is_total].drop_duplicates()
     notes = [
@@ -94,11 +95,15 @@ def shared_keys(table: Table, second: Table) -> tuple[list[Column], list[Column]
 
     def overlap(pair: tuple[Column, Column]) -> float:
         left, right = ours[pair[0]], theirs[pair[1]]
-        return len(left & right) ** 2 / max(1, len(left | right)) * (1 + _are_namesakes(*pair))
+        score = len(left & right) ** 2 / max(1, len(left | right))
+        return 2 * score if _are_namesakes(*pair) else score
 
     every_pair = [(left, right) for left in ours for right in theirs]
-    pairs = [max(every_pair, key=overlap)]
-    for left, right in every_pair if pairs[0][0].repeats else ():
+    best_ours, best_theirs = max(every_pair, key=overlap)
+    if not best_ours.repeats:
+        return [best_ours], [best_theirs]
+    pairs = [(best_ours, best_theirs)]
+    for left, right in every_pair:
         chosen = [pair[1] for pair in pairs]
         is_alike = _are_namesakes(left, right) or (is_named(left, GROUP) and is_named(right, GROUP))
         is_new = all(left is not pair[0] for pair in pairs) and len(ours[left] & theirs[right]) > len(ours[left]) / 2
@@ -130,20 +135,24 @@ def _respelled(wanted: Column, offered: Column) -> tuple[pd.Series, tuple[str, .
 
     That is done only where one side has none at all, as after a spreadsheet, and no two keys become one.
     """
-    distinct, keys = keys_of(wanted).dropna().drop_duplicates(), keys_of(offered)
+    distinct = keys_of(wanted).dropna().drop_duplicates()
+    keys = keys_of(offered)
     ours, theirs = fold_all(distinct), fold_all(offered.text)
     exact = theirs.map(dict(zip(ours, distinct, strict=True)))
-    sides = [(side, _unpadded(side)) for side in (ours, theirs)]
-    if any(side.equals(bare) for side, bare in sides) and all(side.nunique() == bare.nunique() for side, bare in sides):
-        loose = sides[1][1].map(dict(zip(sides[0][1], distinct, strict=True)))
-        if len(gained := loose[exact.isna()].dropna()):
+    bare_ours, bare_theirs = _unpadded(ours), _unpadded(theirs)
+    one_has_no_zeros = ours.equals(bare_ours) or theirs.equals(bare_theirs)
+    if one_has_no_zeros and ours.nunique() == bare_ours.nunique() and theirs.nunique() == bare_theirs.nunique():
+        loose = bare_theirs.map(dict(zip(bare_ours, distinct, strict=True)))
+        gained = loose[exact.isna()].dropna()
+        if len(gained):
             return loose.astype("str").fillna(keys), (gained.iloc[0], keys[gained.index[0]])
     return exact.astype("str").fillna(keys), ()
 
 
 def find_id(ids: Array, typed: str) -> int | None:
     """The first row with this id, whatever the case. Part of an id finds nothing."""
-    text, wanted = pd.Series(ids, dtype="str"), typed.strip()
+    text = pd.Series(ids, dtype="str")
+    wanted = typed.strip()
     matches = (text == wanted, text.str.lower() == wanted.lower())
     return next((int(found.argmax()) for found in matches if found.any()), None)
 

@@ -29,18 +29,20 @@ MAX_LINES_IN_A_CELL = 1000
 
 
 def read_in_pieces(path: Path, options: ReadOptions, most_rows: int, least_columns: int) -> Iterator[Table]:
-    """Each piece has at most about `most_rows`, with the file's row numbers. Other formats are one piece."""
+    """Yield tables of at most about `most_rows`, with the file's row numbers. Other formats are one piece."""
     size = min(PIECE_CHARACTERS, most_rows * least_columns)
     start = b""
     if path.is_file():
         with path.open("rb") as file:
             start = file.read(16)
-    form = (found := format_of(start)) and found.name
+    found = format_of(start)
+    form = found.name if found else None
     try:
         if form == "Parquet":
             yield from _of_parquet(path, options, most_rows)
         elif form == "gzip" or (form is None and path.stat().st_size > size):
-            with (gzip.open if form else open)(path, "rt", encoding=options.encoding or "utf-8") as source:
+            open_file = gzip.open if form == "gzip" else open
+            with open_file(path, "rt", encoding=options.encoding or "utf-8") as source:
                 yield from _of_text(source, path.name, options, size)
         else:
             yield read_table(path, options)
@@ -56,7 +58,8 @@ def read_in_pieces(path: Path, options: ReadOptions, most_rows: int, least_colum
 
 def _of_parquet(path: Path, options: ReadOptions, most_rows: int) -> Iterator[Table]:
     with pq.ParquetFile(path) as file:
-        n_rows, done = min(most_rows, PIECE_CELLS // max(1, file.metadata.num_columns)), 0
+        n_rows = min(most_rows, PIECE_CELLS // max(1, file.metadata.num_columns))
+        done = 0
         if file.metadata.num_rows <= n_rows:
             yield read_table(path, options)
             return
@@ -73,14 +76,15 @@ def _of_parquet(path: Path, options: ReadOptions, most_rows: int) -> Iterator[Ta
 
 
 def _of_text(source: io.TextIOBase, name: str, options: ReadOptions, size: int) -> Iterator[Table]:
-    """The first piece settles the separator, the header and the decimal mark for the others."""
+    """The pieces of a text file. The first settles the separator, the header and the decimal mark for the others."""
     texts = pairwise(chain(_whole_rows(source, size), [""]))
     text, following = next(texts, ("", ""))
     grid, separator = read_delimited(text.removeprefix("\ufeff").encode(), None, options.separator)
     cells, notes = cut_out_table(grid, options.header_row, is_last=not following)
     first = Table.from_cells(cells, name, notes, decimal=options.decimal, points_are_decimal=separator == ",")
     yield replace(first, is_part=bool(following))
-    header, done = grid.loc[options.header_row or find_header(grid, count_filled(grid))], int(grid.index[-1])
+    header = grid.loc[options.header_row or find_header(grid, count_filled(grid))]
+    done = int(grid.index[-1])
     mark = next(iter(first.columns.values())).table_mark
     for text, following in texts:
         try:
@@ -97,9 +101,11 @@ def _of_text(source: io.TextIOBase, name: str, options: ReadOptions, size: int) 
 
 def _whole_rows(source: io.TextIOBase, size: int) -> Iterator[str]:
     while text := source.read(size):
-        parts, n_quotes = [text], _count_quotes(text)
+        parts = [text]
+        n_quotes = _count_quotes(text)
         for _ in range(MAX_LINES_IN_A_CELL):
-            parts.append(line := source.readline(BLOCK_BYTES))
+            line = source.readline(BLOCK_BYTES)
+            parts.append(line)
             n_quotes += _count_quotes(line)
             if not (n_quotes % 2 and line.endswith("\n")):
                 break

@@ -19,10 +19,16 @@ MAX_NAMED = 8
 
 
 def meant_for(column: Column, table: Table, missing: Iterable[str]) -> dict[str, str]:
-    """Of the declarations, each VALUE or COLUMN=VALUE, those for this column, with their values."""
-    parts = {declared: declared.rpartition("=") for declared in missing}
-    named = {declared: (table.find(name), value) for declared, (name, _, value) in parts.items()}
-    return {each: value if found else each for each, (found, value) in named.items() if found in (None, column)}
+    """The declarations, each VALUE or COLUMN=VALUE, that apply to this column, with their values."""
+    meant = {}
+    for declared in missing:
+        name, _, value = declared.rpartition("=")
+        named = table.find(name)
+        if named is None:
+            meant[declared] = declared
+        elif named is column:
+            meant[declared] = value
+    return meant
 
 
 def holds(column: Column, values: Iterable[str]) -> Array:
@@ -32,16 +38,22 @@ def holds(column: Column, values: Iterable[str]) -> Array:
         return np.asarray(column.text.str.lower().isin(folded))
     is_number = np.isin(column.in_codes.values, Numerals.of(folded).preferring(column.decimal))
     has_words = column.kind == "category" or column.odd.any() or folded.str.contains("[a-z]").any()
-    return is_number | column.text.isin(_spellings(column, set(folded))).to_numpy() if has_words else is_number
+    if not has_words:
+        return is_number
+    return np.asarray(is_number | column.text.isin(_spellings(column, set(folded))).to_numpy())
 
 
 def declare(table: Table, missing: Sequence[str], keys: Iterable[str]) -> tuple[Table, pd.DataFrame]:
     """The table with gaps for these values, except in `keys`, and how many cells each was in each column."""
-    exempt, changed, found = set(map(table.find, keys)), [], []
-    for column in table.columns.values() if missing else ():
+    exempt = set(map(table.find, keys))
+    changed, found = [], []
+    for column in table.columns.values():
         meant = {} if column in exempt else meant_for(column, table, missing)
+        if not meant:
+            continue
         marks = {declared: holds(column, [value]) for declared, value in meant.items()}
-        if np.any(marked := np.any(list(marks.values()), axis=0)):
+        marked = np.any(list(marks.values()), axis=0)
+        if marked.any():
             changed.append(column.without(marked))
             found += [(each, meant[each], column.name, cells.sum()) for each, cells in marks.items() if cells.any()]
     return table.with_columns(changed), pd.DataFrame(found, columns=["declared", "value", "column", "cells"])
@@ -53,7 +65,9 @@ def describe_declared(missing: Sequence[str], found: pd.DataFrame) -> list[str]:
         for value, own in found.groupby("value", sort=False)
     ]
     absent = [declared for declared in missing if declared not in set(found["declared"])]
-    return [*notes, f"No cell holds {listed(absent)}, declared as not known."] if absent else notes
+    if absent:
+        notes.append(f"No cell holds {listed(absent)}, declared as not known.")
+    return notes
 
 
 def suspects(column: Column) -> dict[str, int]:
@@ -61,11 +75,16 @@ def suspects(column: Column) -> dict[str, int]:
     if column.kind != "number" or column.ambiguous_cell:
         return {}
     sample = pd.Series(column.values[:: len(column.values) // SAMPLE_ROWS + 1]).value_counts()
-    is_spike = len(sample) >= 20 and sample.iloc[0] >= max(3, 2 * sample.iloc[1]) and _is(sample.index[0], NINES)
-    codes = {sample.index[0]} if is_spike else set()
-    if (top := np.fmax.reduce(column.values)) == 99 and np.count_nonzero(column.values == top) > 1:
-        codes |= set() if (np.abs(column.values - 96.5) < 2).any() else {top}
-    if _is(np.fmin.reduce(column.values), CODE) or _is(top, CODE):
+    codes = set()
+    is_spike = len(sample) >= 20 and sample.iloc[0] >= max(3, 2 * sample.iloc[1])
+    if is_spike and _is_spelled(sample.index[0], NINES):
+        codes.add(sample.index[0])
+    top = np.fmax.reduce(column.values)
+    if top == 99 and np.count_nonzero(column.values == top) > 1:
+        has_values_just_below = (np.abs(column.values - 96.5) < 2).any()
+        if not has_values_just_below:
+            codes.add(top)
+    if _is_spelled(np.fmin.reduce(column.values), CODE) or _is_spelled(top, CODE):
         codes |= _set_apart(np.unique(column.values[~np.isnan(column.values)]))
     return {spell(float(code)): int(np.count_nonzero(column.values == code)) for code in sorted(codes)}
 
@@ -76,7 +95,9 @@ def describe_suspects(columns: Iterable[Column]) -> list[str]:
         for column in columns
         for code, count in suspects(column).items()
     ]
-    shown = [*named[:MAX_NAMED], *([f"{len(named) - MAX_NAMED:,} more"] if len(named) > MAX_NAMED else [])]
+    shown = named[:MAX_NAMED]
+    if len(named) > MAX_NAMED:
+        shown.append(f"{len(named) - MAX_NAMED:,} more")
     note = f"Some values look like codes for not known: {joined(shown)}. They count as numbers until you declare them"
     return [f"{note} (--missing VALUE or COLUMN=VALUE)."] if named else []
 
@@ -85,18 +106,19 @@ def _spellings(column: Column, folded: set[str]) -> list[str]:
     return [text for text in column.text.unique() if fold(text) in folded]
 
 
-def _is(value: float, pattern: str) -> bool:
+def _is_spelled(value: float, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, spell(float(value))))
 
 
 def _set_apart(distinct: Array) -> set[float]:
     """The codes at either end of the sorted values, as far as a gap parts them from the rest."""
     low, high = 0, len(distinct)
-    while high - low > 2 and distinct[low] < 0 and _is(distinct[low], CODE):
+    while high - low > 2 and distinct[low] < 0 and _is_spelled(distinct[low], CODE):
         low += 1
-    while high - low > 2 and distinct[high - 1] > 0 and _is(distinct[high - 1], CODE):
+    while high - low > 2 and distinct[high - 1] > 0 and _is_spelled(distinct[high - 1], CODE):
         high -= 1
-    least_gap, gaps = max(1.5, (distinct[high - 1] - distinct[low]) / 2), np.diff(distinct)
+    least_gap = max(1.5, (distinct[high - 1] - distinct[low]) / 2)
+    gaps = np.diff(distinct)
     # A few negatives in a column that has no others need no gap, unless they go on into a scale such as −3 to 3.
     only_negatives = distinct[low] >= 0 and high - low >= 5 and distinct[high - 1] > 2 * min(low, -distinct[0])
     while low and gaps[low - 1] < least_gap and not only_negatives:

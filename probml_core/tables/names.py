@@ -40,7 +40,7 @@ NOT_A_PARTY = rf"(?!.*\bparty\b.*(?<!total)$)(.* )?({_NO_VOTES})( .*)?"
 
 
 def is_named(column: Column, pattern: str) -> bool:
-    """Under a header of two rows, the lower name is enough."""
+    """Whether a column's name fits a pattern. Under a header of two rows, the lower name is enough."""
     return any(fits(name, pattern) for name in {column.name, column.name.rpartition(JOINT)[2]})
 
 

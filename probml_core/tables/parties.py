@@ -21,7 +21,7 @@ def totals_among(counts: Mapping[str, Array]) -> list[str]:
 
 
 def total_of(counts: Mapping[str, Array], party: str) -> tuple[Array, list[str]]:
-    """What `party` is a share of: the sum of the counts, or one of them that is a total. Also notes."""
+    """What `party` is a share of: the sum of the counts, or one of them that is a total. Notes come with it."""
     totals = totals_among(counts)
     if party in totals:
         raise InputError(f"{quoted(party)} is a total, and not a party. Choose a party's column.")
@@ -32,7 +32,8 @@ def total_of(counts: Mapping[str, Array], party: str) -> tuple[Array, list[str]]
         return np.where(counts[total] == 0, summed, np.maximum(counts[total], counts[party])), [note]
     others = {name: _sum(counts, [other for other in counts if other != name]) for name in counts}
     larger = [name for name in counts if name != party and len(counts) > 2 and _covers(counts[name], others[name])]
-    if no_votes := [name for name in larger if names.fits(name, names.NOT_A_PARTY)]:
+    no_votes = [name for name in larger if names.fits(name, names.NOT_A_PARTY)]
+    if no_votes:
         note = f"Left out {listed(no_votes)}, which is no party. The share is out of the parties' sum."
         return _sum(counts, [name for name in counts if name not in no_votes]), [note]
     doubtful = [
@@ -40,8 +41,10 @@ def total_of(counts: Mapping[str, Array], party: str) -> tuple[Array, list[str]]
         for name in counts
         if names.fits(name, names.NOT_A_PARTY) or (name in larger and _covers(1.25 * others[name], counts[name]))
     ]
-    note = f"Counted {listed(doubtful)} as a party. Leave out any column that is none."
-    return _sum(counts, list(counts)), [note] * bool(doubtful)
+    notes = []
+    if doubtful:
+        notes.append(f"Counted {listed(doubtful)} as a party. Leave out any column that is none.")
+    return _sum(counts, list(counts)), notes
 
 
 def _sum(counts: Mapping[str, Array], chosen: list[str]) -> Array:

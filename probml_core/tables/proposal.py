@@ -34,25 +34,25 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         return totals
     answer_rows = None if second else _answer_rows(table)
     records = None if answer_rows else find_spread(table)
-    table = records.join(table) if records else table
+    if records:
+        table = records.join(table)
     columns = list(table.columns.values())
-    label = _second_table_label(table, second) if second else answer_rows or _own_label(columns)
-    taken = {*label.columns, *(() if second else label.second_columns)}
-    ids = [column for column in columns if column.name not in taken and _is_key(column)]
-    named_first = sorted(filter(_hardly_repeats, ids), key=lambda each: (not _is_plainly_a_key(each), -each.n_distinct))
-    row_id = records.key.name if records else next((column.name for column in named_first), None)
+    if second:
+        label = _second_table_label(table, second)
+        taken = set(label.columns)
+    else:
+        label = answer_rows or _own_label(columns)
+        taken = {*label.columns, *label.second_columns}
+    free = [column for column in columns if column.name not in taken]
+    ids = list(filter(_is_key, free))
     if isinstance(label, Answers):
-        row_id = shared_keys(table, second)[0][0].name if second else label.item
-    truths = (
-        column.name
-        for column in columns
-        if column.name not in taken and is_named(column, names.TRUTH) and obvious_positives(_few_levels(column))
-    )
+        row_id: str | None = shared_keys(table, second)[0][0].name if second else label.item
+    else:
+        row_id = records.key.name if records else _likeliest_id(ids)
     classes = classes_of(label, table, second)
+    has_several = len(classes) > 2
     is_scale = getattr(label, "at_least", None) is not None
-    truth = next(truths, None)
-    if has_several := len(classes) > 2:
-        truth = next((each.name for each in columns if each.name not in taken and _is_truth_of(each, classes)), None)
+    truth = next((column.name for column in free if _is_truth_of(column, classes)), None)
     return Setup(
         label,
         all_classes=has_several,
@@ -64,8 +64,19 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     )
 
 
+def _likeliest_id(keys: list[Column]) -> str | None:
+    """The key with the most values among those that hardly repeat. One that is plainly a key comes first."""
+    unique = list(filter(_hardly_repeats, keys))
+    if not unique:
+        return None
+    return max(unique, key=lambda column: (_is_plainly_a_key(column), column.n_distinct)).name
+
+
 def _as_totals(table: Table) -> Setup | None:
-    """Two runs of neighbouring counts with one sum in nearly every row: categories of people, and then parties."""
+    """A set-up for precinct totals, if the table looks like them.
+
+    Their sign is two runs of neighbouring counts with one sum in nearly every row: the people, and then the parties.
+    """
     counts = [each.as_counts() for each in table.columns.values() if each.kind == "number"][:MAX_COUNT_COLUMNS]
     counts = [each for each in counts if not each.has_fractions and not is_named(each, names.TOTAL)]
     # Only at the start, since further on a "Ward" may be a candidate.
@@ -90,11 +101,10 @@ def _as_totals(table: Table) -> Setup | None:
     end = min(unevenness, key=unevenness.__getitem__, default=0)
     if end and unevenness[end] < 0.25 and np.ptp(sums[end]) > sums[end].mean() / 2:
         setup = _totals(table, counts, counts[:end], counts[end:])
-        if (
-            isinstance(setup.label, GroupShare)
-            and not keys_of(*map(table.__getitem__, setup.label.keys)).duplicated().any()
-        ):
-            return replace(setup, non_voters=True)
+        if isinstance(setup.label, GroupShare):
+            precincts = keys_of(*(table[name] for name in setup.label.keys))
+            if not precincts.duplicated().any():
+                return replace(setup, non_voters=True)
     return None
 
 
@@ -105,7 +115,7 @@ def _totals(table: Table, counts: list[Column], people: list[Column], parties: l
 
 
 def classes_of(label: Label, table: Table, second: Table | None) -> list[str]:
-    """Those that a label could have, apart from answers such as "unsure"."""
+    """The classes that a label could have, apart from answers such as "unsure"."""
     source = second or table
     match label.share if isinstance(label, GroupShare) else label:
         case Parties(column=party, others=others):
@@ -125,14 +135,20 @@ def classes_of(label: Label, table: Table, second: Table | None) -> list[str]:
 
 
 def _is_truth_of(column: Column, classes: Sequence[str]) -> bool:
-    levels = _few_levels(column) if is_named(column, names.TRUTH) else []
+    """Whether a column is named like the true class, and holds these classes, or for two of them a yes and a no."""
+    if not is_named(column, names.TRUTH):
+        return False
+    levels = _few_levels(column)
+    if len(classes) <= 2:
+        return bool(obvious_positives(levels))
     return len(levels) > 2 and set(levels) <= set(map(fold, classes))
 
 
 def likely_positives(columns: list[Column]) -> tuple[str, ...]:
-    """On a numbered scale the answers above the middle one, and otherwise those that say yes, however firmly."""
+    """The positive answers: on a numbered scale those above the middle, and else those that say yes, however firmly."""
     codes = {code for column in columns for code in suspects(column)}
-    answers, ratings = answers_in(columns), [rating for rating in ratings_in(columns) if rating not in codes]
+    answers = answers_in(columns)
+    ratings = [rating for rating in ratings_in(columns) if rating not in codes]
     is_ordered = any(column.order for column in columns) and not set(answers) & POSITIVE_WORDS
     if "2" in ratings or len(ratings) > 3 or is_ordered:
         return tuple(ratings[(len(ratings) + 1) // 2 :])
@@ -150,7 +166,9 @@ def rater_columns(columns: list[Column]) -> list[Column]:
     for column in columns:
         if column.kind == "category" and _few_levels(column):
             alike[re.split(r"[\d ]", plain_name(column.name))[0], *column.levels].append(column)
-    return max([named, *alike.values()], key=lambda found: (found is named and len(found) > 1, len(found)))
+    if len(named) > 1:
+        return named
+    return max([named, *alike.values()], key=len)
 
 
 def _agreeing_columns(columns: list[Column]) -> list[Column]:
@@ -175,7 +193,7 @@ def likely_group(table: Table) -> str:
 
 
 def _answer_rows(table: Table) -> Answers | None:
-    """If an item repeats, hardly ever with the same rater, and most other columns repeat with it."""
+    """A label of single answers, if an item repeats, hardly ever with one rater, and most columns repeat with it."""
     columns = list(table.columns.values())
     items = [column for column in columns if _is_key(column) or is_named(column, names.NUMBERED)]
     items += [column for column in columns if column.kind == "category"]
@@ -192,11 +210,13 @@ def _answer_rows(table: Table) -> Answers | None:
 
 def _answers(item: Column, rater: Column, others: Sequence[Column]) -> Answers:
     answer = max(others, key=lambda column: (is_named(column, names.ANSWER), -column.n_distinct))
-    return Answers(item.name, rater.name, answer.name, **_tally([answer]))
+    return Answers(item.name, rater.name, answer.name, **_counting_rule([answer]))
 
 
-def _tally(columns: list[Column]) -> dict[str, Any]:
-    positive, ratings = likely_positives(columns), ratings_in(columns)
+def _counting_rule(columns: list[Column]) -> dict[str, Any]:
+    """How these answers most likely count as positive: from a threshold on a scale, or by a list."""
+    positive = likely_positives(columns)
+    ratings = ratings_in(columns)
     is_scale = 2 < len(ratings) == len(answers_in(columns)) and list(ratings).index(positive[0]) > 0
     return {"at_least": ratings[positive[0]]} if is_scale else {"positive": positive}
 
@@ -210,14 +230,15 @@ def _hardly_repeats(column: Column) -> bool:
 
 
 def _treatment(column: Column) -> Treatment:
-    """Stages such as 3a are categories."""
+    """What to make of a numeric column's other cells. Stages such as 3a are categories."""
     are_stages = column.text[column.odd].str.fullmatch(r"[A-Za-z]?\d[A-Za-z]{1,2}\d?").mean() > 0.5
     return "category" if are_stages and _few_levels(column) else "number"
 
 
 def _own_label(columns: list[Column]) -> Label:
     numbers = [column for column in columns if column.kind == "number" and not looks_like_id(column)][::-1]
-    if len(parts := _adding_up_to_one(numbers[::-1])) > 2:
+    parts = _adding_up_to_one(numbers[::-1])
+    if len(parts) > 2:
         return Parties(parts[0], tuple(parts[1:]))
     for pattern in (names.PROBABILITY, names.SHARE):
         for column in numbers:
@@ -226,14 +247,17 @@ def _own_label(columns: list[Column]) -> Label:
                     return GroupShare(as_key(group), share)
                 if pattern == names.PROBABILITY:
                     return share
-    if len(raters := rater_columns(columns)) > 1:
-        return Raters(tuple(column.name for column in raters), **_tally(raters))
+    raters = rater_columns(columns)
+    if len(raters) > 1:
+        return Raters(tuple(column.name for column in raters), **_counting_rule(raters))
     if votes := _as_votes(numbers):
         group = _group_of(next(column for column in numbers if column.name == votes.column), columns)
         return GroupShare(as_key(group), votes) if group else votes
-    if len(raters := _agreeing_columns(columns)) > 2:
-        return Raters(tuple(column.name for column in raters), **_tally(raters))
-    last = next((column for column in columns if is_named(column, names.TRUTH)), (numbers or columns[::-1])[0])
+    raters = _agreeing_columns(columns)
+    if len(raters) > 2:
+        return Raters(tuple(column.name for column in raters), **_counting_rule(raters))
+    last = numbers[0] if numbers else columns[-1]
+    last = next((column for column in columns if is_named(column, names.TRUTH)), last)
     if len(_few_levels(last)) == 2 or (last.kind == "category" and _few_levels(last)):
         return RandomGroups(last.name, positive=likely_positives([last]))
     return Probability(last.name) if isinstance(_as_share(last), Probability) else Score(last.name)
@@ -258,8 +282,9 @@ def _second_table_label(table: Table, second: Table) -> Label:
 
 
 def _as_choice(key: list[Column], rest: list[Column], numbers: list[Column]) -> Choice | None:
-    """If each group has a row for each party."""
-    n_groups, words = keys_of(*key).nunique(), [column for column in rest if column.kind in ("category", "text")]
+    """A label of parties and their counts, if each group has a row for each party."""
+    n_groups = keys_of(*key).nunique()
+    words = [column for column in rest if column.kind in ("category", "text")]
     choices = [column for column in words if keys_of(*key, column).nunique() >= 1.5 * n_groups]
     if not choices:
         return None
@@ -291,7 +316,7 @@ def _few_levels(column: Column) -> list[str]:
 
 
 def _as_share(column: Column) -> OneColumn | None:
-    """A few values out of range may be codes for not known."""
+    """The column as a probability or a percentage, if it is in range apart from any codes for not known."""
     known = column.values[~np.isin(column.values, list(map(float, suspects(column))))]
     if (known < 0).any() or (known > 100).any():
         return None

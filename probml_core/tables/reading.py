@@ -28,8 +28,15 @@ from probml_core.tables.table import ReadOptions, Table
 from probml_core.wording import quoted
 
 UNREADABLE = (
-    *(*DAMAGE, ArithmeticError, AssertionError, StopIteration, struct.error, pa.ArrowException, CalamineError),
-    *(xlrd.XLRDError, xlrd.compdoc.CompDocError),
+    *DAMAGE,
+    ArithmeticError,
+    AssertionError,
+    StopIteration,
+    struct.error,
+    pa.ArrowException,
+    CalamineError,
+    xlrd.XLRDError,
+    xlrd.compdoc.CompDocError,
 )
 XLSX, XLS = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0"
 
@@ -69,14 +76,15 @@ def parse_table(content: bytes, name: str, options: ReadOptions | None = None) -
 
 
 def format_of(start: bytes) -> "Format | None":
-    """None for text."""
+    """The format of a file that starts with these bytes, or None for text."""
     return next((form for form in FORMATS if re.match(form.signature, start)), None)
 
 
 def sheet_names(content: bytes) -> list[str]:
-    """Anything but a sound workbook has none."""
-    with suppress(*UNREADABLE):
-        return list(_workbook(content).is_visible) if re.match(XLSX + b"|" + XLS, content) else []
+    """The names of a workbook's sheets. Anything but a sound workbook has none."""
+    if re.match(XLSX + b"|" + XLS, content):
+        with suppress(*UNREADABLE):
+            return list(_workbook(content).is_visible)
     return []
 
 

@@ -21,7 +21,10 @@ MAX_NAMED = 10
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """`numbers` gives each row's record, counted in the order of their first rows. A row without a key is alone."""
+    """A table's rows, gathered into records by a key. A row without a key is a record by itself.
+
+    `numbers` gives each row's record, counted in the order of their first rows.
+    """
 
     key: Column
     numbers: Array
@@ -63,7 +66,7 @@ class Records:
         return np.asarray(np.bincount(self.numbers, differs) > 0)
 
     def parted(self, marked: Array) -> Self:
-        """With each row of these records as a record of its own."""
+        """A copy in which each row of the marked records is a record of its own."""
         own = np.where(marked[self.numbers], -1 - np.arange(len(self.numbers)), self.numbers)
         return type(self)(self.key, pd.factorize(own)[0])
 
@@ -76,11 +79,13 @@ class Records:
         )
 
     def name(self, marked: Array) -> str:
-        """These records by their keys and rows."""
+        """Name the marked records by their keys and rows."""
         chosen = np.flatnonzero(marked)
         rows = (self.key.text[self.numbers == record] for record in chosen[:MAX_NAMED])
         named = [f"{quoted(own.iloc[0])} (rows {joined(map(str, own.index[:6]))})" for own in rows]
-        return joined([*named, *([f"{len(chosen) - MAX_NAMED:,} more"] if len(chosen) > MAX_NAMED else [])])
+        if len(chosen) > MAX_NAMED:
+            named.append(f"{len(chosen) - MAX_NAMED:,} more")
+        return joined(named)
 
     @cached_property
     def _sizes(self) -> Array:
@@ -92,7 +97,8 @@ class Records:
 
     def _source(self, column: Column) -> Array:
         """For each record, the first row that fills this column, or else its first row."""
-        filled, source = np.flatnonzero(column.is_filled), self._first.copy()
+        filled = np.flatnonzero(column.is_filled)
+        source = self._first.copy()
         records, first = np.unique(self.numbers[filled], return_index=True)
         source[records] = filled[first]
         return source

@@ -12,7 +12,9 @@ SAMPLE_FOLDER = APP_FOLDER / "sample_data"
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleTable:
+    """A table that comes with the app, with its set-up and the file name of any `second` table."""
+
     title: str
     description: str
     setup: Setup
@@ -20,7 +22,7 @@ class Sample:
 
 
 SAMPLES = {
-    "lung_nodules": Sample(
+    "lung_nodules": SampleTable(
         "Lung nodules",
         "Three or four radiologists rated each nodule from 1 to 5, and 4 or more means likely malignant. "
         "From LIDC-IDRI (Armato et al., 2011).",
@@ -33,29 +35,29 @@ SAMPLES = {
         ),
         "lung_ratings.csv",
     ),
-    "voters": Sample(
+    "voters": SampleTable(
         "Voters by state",
         "The label is each state's share for Trump in 2016 among these voters. Their own votes serve only for "
         "scoring. From the Cooperative Congressional Election Study.",
         Setup(GroupShare("state", Probability("state_share")), id="voter", truth="voted_trump", truth_positive=("1",)),
     ),
-    "british_election": Sample(
+    "british_election": SampleTable(
         "British election",
         "Votes for three parties are hidden in random groups, of which only the shares are known. From the British "
         "Election Panel Study, 1997 to 2001.",
         Setup(RandomGroups("party", 8), all_classes=True),
     ),
-    "concrete": Sample(
+    "concrete": SampleTable(
         "Concrete",
         "The label is each mixture's strength, scaled from 0 to 1. From Yeh (1998).",
         Setup(Score("strength_mpa")),
     ),
-    "heart": Sample(
+    "heart": SampleTable(
         "Heart disease",
         "Diagnoses are hidden in random groups, of which only the share is known. From the Cleveland Clinic.",
         Setup(RandomGroups("narrowed_arteries", positive=("1",))),
     ),
-    "ionosphere": Sample(
+    "ionosphere": SampleTable(
         "Ionosphere",
         "Good and bad radar returns are hidden in random groups, as in the paper. From Sigillito et al. (1989).",
         Setup(RandomGroups("good_return", positive=("1",))),

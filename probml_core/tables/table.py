@@ -75,18 +75,17 @@ class Table:
         decimal: str | None = None,
         first_row: int = 1,
     ) -> Self:
-        """Columns of numbers stay numbers, and ordered categories keep their order."""
+        """A table from a data frame. Columns of numbers stay numbers, and ordered categories keep their order."""
         check_shape(*frame.shape)
         rows = frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
         rows.attrs = {}  # They would be copied with every column.
         cells = pd.DataFrame({place: to_cells(values) for place, (_, values) in enumerate(rows.items())}, copy=False)
         cells.columns = list(map(str, frame.columns))
         table = cls.from_cells(cells, name, notes, decimal=decimal, points_are_decimal=True)
-        labels = frame.attrs.get("value labels", {}) | {
-            title: {str(place): str(level) for place, level in enumerate(kind.categories, 1)}
-            for title, kind in zip(table.columns, frame.dtypes, strict=True)
-            if isinstance(kind, pd.CategoricalDtype) and kind.ordered
-        }
+        labels = dict(frame.attrs.get("value labels", {}))
+        for title, dtype in zip(table.columns, frame.dtypes, strict=True):
+            if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+                labels[title] = {str(place): str(level) for place, level in enumerate(dtype.categories, 1)}
         return table.with_columns(replace(table[title], labels=own) for title, own in labels.items() if own)
 
     @classmethod
@@ -112,7 +111,7 @@ class Table:
         return cls(name, columns, (*notes, *renamed))
 
     def with_columns(self, changed: Iterable[Column]) -> Self:
-        """The same table, if none is given."""
+        """A copy with these columns replaced or added, or this very table if none is given."""
         columns = {column.name: column for column in changed}
         return replace(self, columns=self.columns | columns) if columns else self
 
@@ -137,7 +136,10 @@ class Table:
         return self.columns.get(name) or self._by_plain_name.get(plain_name(name))
 
     def check_saved(self, columns: Iterable[Column]) -> None:
-        for name in (column.name for column in columns if column.name in self.unsaved):
+        """Refuse any of these columns whose formulas have no stored results."""
+        unsaved = [column.name for column in columns if column.name in self.unsaved]
+        if unsaved:
+            name = unsaved[0]
             raise InputError(
                 f"The formulas in {quoted(name)} have no stored results, first in row {self.unsaved[name]}, as when a "
                 f"script wrote the file. Open {quoted(self.name)} in a spreadsheet program, and save it."

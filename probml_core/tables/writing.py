@@ -24,7 +24,8 @@ def check_writable(path: Path) -> None:
 
 def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file only once all of its new content is on disk."""
-    path, parts = Path(path), [content] if isinstance(content, bytes) else content
+    path = Path(path)
+    parts = [content] if isinstance(content, bytes) else content
     with naming(path):
         if is_stream(path):
             with path.open("wb") as stream:
@@ -44,7 +45,7 @@ def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None
 
 @contextmanager
 def naming(path: str | Path) -> Iterator[None]:
-    """An error in writing names the user's path, and not a draft's or none."""
+    """Make an error in writing name the user's path, and not a draft's or none."""
     try:
         yield
     except OSError as error:

@@ -94,6 +94,7 @@ def to_text(cells: pd.Series) -> pd.Series:
     if not is_stored_number(cells):
         return cells
     text = pd.Series(pa.array(cells, from_pandas=True).cast(pa.large_string()), cells.index, "str").fillna("")
-    if (is_long := text.str.contains("e+", regex=False)).any():
+    is_long = text.str.contains("e+", regex=False)
+    if is_long.any():
         text[is_long] = text[is_long].astype(float).map(spell)
     return text

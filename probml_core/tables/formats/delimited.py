@@ -34,7 +34,8 @@ def read_delimited(content: bytes, encoding: str | None, separator: str | None) 
         raise not_text(text, control.start(), encoding)
     head = text.split("\n", HEAD_LINES)[:HEAD_LINES]
     separator = separator or max(SEPARATORS, key=lambda each: _usual_width(head, each)[1])
-    width, lines = _usual_width(head, separator)[0], content.count(b"\n")
+    width = _usual_width(head, separator)[0]
+    lines = content.count(b"\n")
     if lines > limits.most_rows(width) and width > 1:  # Some may be blank, or part of a quoted cell.
         lines = min(lines, content.count(separator.encode()) // (width - 1))
     limits.check_shape(lines - 1, width)
@@ -42,10 +43,11 @@ def read_delimited(content: bytes, encoding: str | None, separator: str | None) 
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    """With plain line ends. Most large files are so already, and need no copy."""
+    """The content in UTF-8, with plain line ends. Most large files are so already, and need no copy."""
     if encoding is None and content.isascii() and b"\r" not in content:
         return content
-    source, copy = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8"), io.BytesIO()
+    source = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8")
+    copy = io.BytesIO()
     try:
         while piece := source.read(PIECE_CHARACTERS):
             copy.write((piece if copy.tell() else piece.removeprefix("\ufeff")).encode())
@@ -71,20 +73,21 @@ def _usual_width(head: list[str], separator: str) -> tuple[int, int]:
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):
         widths.update(len(row) for row in reader if len(row) > 1)
-    return (widths.most_common(1) or [(1, 0)])[0]
+    return widths.most_common(1)[0] if widths else (1, 0)
 
 
 def _unfenced(content: bytes) -> bytes:
-    """Of Markdown, only what stands in the first fence, on the same lines."""
+    """What stands inside a Markdown file's first fence, on the same lines. Other files are left as they are."""
     opening = FENCE.search(content, 0, 2000)
     if not opening or content.count(b'"', 0, opening.start()) % 2:
         return content
     closing = FENCE.search(content, opening.end())
-    return b"\n" * content.count(b"\n", 0, opening.end()) + content[opening.end() : closing and closing.start()]
+    end = closing.start() if closing else len(content)
+    return b"\n" * content.count(b"\n", 0, opening.end()) + content[opening.end() : end]
 
 
 def _well_quoted(content: bytes, separator: str) -> bytes:
-    """pyarrow would let an unclosed quote swallow rows, and takes no quote after a space. Such files are rewritten."""
+    """Rewrite irregular quoting. pyarrow would let an unclosed quote swallow rows, and takes none after a space."""
     between = re.escape(separator)
     cell = rf'(?:"(?:[^"]|"")*"|[^"\n{between}]*)'
     is_regular = rf"\A{cell}(?:[\n{between}]{cell})*\z"
@@ -92,7 +95,9 @@ def _well_quoted(content: bytes, separator: str) -> bytes:
         return content
     lines = io.TextIOWrapper(io.BytesIO(re.sub(rf'" +(?=[{between}\n]|\Z)'.encode(), b'"', content)), "utf-8")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    writer, line = csv.writer(tidy := io.StringIO(), delimiter=separator, lineterminator="\n"), 1
+    tidy = io.StringIO()
+    writer = csv.writer(tidy, delimiter=separator, lineterminator="\n")
+    line = 1
     try:
         for row in reader:
             writer.writerow(row)
@@ -136,7 +141,7 @@ def _split(content: bytes, separator: str, width: int) -> pd.DataFrame:
 
 
 def _read_csv(content: bytes, separator: str, width: int, set_aside: Callable[[InvalidRow], str]) -> pa.Table:
-    """All cores try first. Only a single thread knows the number of a row that has another width."""
+    """Read on all cores, or failing that on one, since only a single thread knows the number of a ragged row."""
     names = list(map(str, range(width)))
 
     def read(on_ragged: Callable[[InvalidRow], str] | None, block_size: int) -> pa.Table:
@@ -158,7 +163,8 @@ def _read_csv(content: bytes, separator: str, width: int, set_aside: Callable[[I
 
 
 def _stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As signed bytes, every kind of space starts with one of 32 or less. Most columns have none, and need no copy."""
+    """The cells without outer spaces. Most columns have none, and need no copy."""
+    # As signed bytes, every kind of space starts with one of 32 or less.
     has_spaces = any(np.frombuffer(chunk.buffers()[2], np.int8).min(initial=33) <= 32 for chunk in cells.chunks)
     return pc.utf8_trim_whitespace(cells) if has_spaces else cells
 

@@ -27,9 +27,12 @@ _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)? ?%?", re.IGNORECASE)
 
 def to_grid(rows: Iterable[Sequence[str]]) -> pd.DataFrame:
     """Stripped cells, indexed by row number from 1. A cell that its row lacks is NaN, and a blank one is ''."""
-    stream, parts, height, width = iter(rows), [], 0, 0
+    stream = iter(rows)
+    parts = []
+    height = width = 0
     while batch := list(islice(stream, 20_000)):
-        height, width = height + len(batch), max(width, *map(len, batch))
+        height += len(batch)
+        width = max(width, *map(len, batch))
         check_shape(height - SPARE_LINES, width)
         padded = [row if len(row) == width else [*row, *[None] * (width - len(row))] for row in batch]
         part = pd.DataFrame(padded, index=range(height - len(batch) + 1, height + 1), dtype="str")
@@ -53,10 +56,12 @@ def cut_out_table(
     extra = _extra_headers(body) if is_first else body.index[:0]
     footnotes, notes = _notes_and_totals(body.loc[:, used], counts.loc[header_row + 1 :])
     if not is_last:
-        footnotes, notes = _where(body.loc[footnotes, used].iloc[:, 0].str.startswith("#")), []
+        footnotes = _where(body.loc[footnotes, used].iloc[:, 0].str.startswith("#"))
+        notes = []
+    is_units = len(extra) == 1 and grid.loc[extra[0]].str.len().max() < 12
     skipped = {
         "title row": _where(counts.loc[: header_row - 1] > 0),
-        "units row" if len(extra) == 1 and grid.loc[extra[0]].str.len().max() < 12 else "extra header row": extra,
+        "units row" if is_units else "extra header row": extra,
         "empty row": _where(counts.loc[header_row + 1 :] == 0),
         "repeated header": _equal_to(body, header[filled.loc[header_row]]),
         "note or totals row": footnotes,
@@ -89,8 +94,8 @@ def find_header(grid: pd.DataFrame, counts: pd.Series) -> int:
     header = rows[0]
     for row in rows[1:]:
         # A first column without a name is how pandas and R write their row names.
-        unnamed_first = grid.loc[header].iloc[0] == ""
-        if counts[row] <= counts[header] + unnamed_first or count_numbers(grid.loc[row]):
+        n_unnamed = 1 if grid.loc[header].iloc[0] == "" else 0
+        if counts[row] <= counts[header] + n_unnamed or count_numbers(grid.loc[row]):
             break
         header = row
     return int(header)
@@ -141,10 +146,10 @@ def _extra_headers(body: pd.DataFrame) -> pd.Index:
         words = ~is_missing(row[is_numeric]) & ~row[is_numeric].str.match("[<>≤≥]")
         has_nothing_else = is_missing(row[~is_numeric]).all()
         if len(words) < 2 or len(top) - len(wordy) < 3:  # With so little to go by, every cell has to be new.
-            is_new = (row != "") <= ((top == row).sum() == 1)
-            return bool(
-                words.all() and is_new.all() and (len(words) > 2 or row[is_numeric].str.contains(r" .*\?| .* ").any())
-            )
+            is_new = (row == "") | ((top == row).sum() == 1)
+            if not (words.all() and is_new.all()):
+                return False
+            return bool(len(words) > 2 or row[is_numeric].str.contains(r" .*\?| .* ").any())
         return bool(words.mean() >= 0.5 or (words.any() and has_nothing_else))
 
     return top.index[: len(list(takewhile(is_header, wordy)))]
@@ -154,7 +159,8 @@ def _notes_and_totals(body: pd.DataFrame, counts: pd.Series) -> tuple[pd.Index, 
     """Lone cells that are set apart from the data, and totals or means in the last rows. Also a note on any doubt."""
     first = body.iloc[:, 0]
     is_lone = (counts == 1) & (first != "") & (body.shape[1] > 2)
-    lone, data = first[is_lone], _last(~is_lone & (counts > 0), 1)
+    lone = first[is_lone]
+    data = _last(~is_lone & (counts > 0), 1)
     # A last row with nothing but a one-word id is a row with gaps, or a sign that the file was cut short.
     after_data = lone.index > (data[-1] if len(data) else 0)
     footnotes = _where(lone.str.startswith("#") | after_data & lone.str.contains(" "))
@@ -184,17 +190,21 @@ def _adds_up(rows: pd.DataFrame) -> bool:
 
 
 def _check_widths(header: pd.Series, body: pd.DataFrame, used: pd.Series) -> list[str]:
-    """Some tools leave out each row's last empty cells. In just a few rows, lacking cells are a sign of damage."""
-    width, lacking = int(header.notna().sum()), body.loc[:, used & header.notna()].isna()
-    too_long, is_short = (
-        _filled(body.iloc[:, width:]).any(axis=1),
-        pd.Series(lacking.to_numpy().any(axis=1), body.index),
-    )
+    """Refuse rows of the wrong length, and return a note on those that may pass.
+
+    Some tools leave out each row's last empty cells. In just a few rows, lacking cells are a sign of damage.
+    """
+    width = int(header.notna().sum())
+    lacking = body.loc[:, used & header.notna()].isna()
+    too_long = _filled(body.iloc[:, width:]).any(axis=1)
+    is_short = pd.Series(lacking.to_numpy().any(axis=1), body.index)
     too_short = is_short
     if is_short.any():
         too_short = (lacking & _filled(body).any()[lacking.columns]).any(axis=1)
         too_short &= too_short.sum() < max(3, 0.1 * len(body))
-    for row in _where(too_long | too_short)[:1]:
+    damaged = _where(too_long | too_short)
+    if len(damaged):
+        row = damaged[0]
         cause = "A separator may be missing, or an extra one may stand unquoted inside a cell."
         if too_short[row] and row == body.index[-1]:
             cause = "The file seems to be cut short."
@@ -203,8 +213,9 @@ def _check_widths(header: pd.Series, body: pd.DataFrame, used: pd.Series) -> lis
             f"{cause} Mend that row, or save the file again."
         )
     short = _where(is_short)
+    if short.empty:
+        return []
     return [
-        f"{counted(len(short), 'row ends', 'rows end')} before the header does, first row {row}. The lacking cells "
-        "count as blank."
-        for row in short[:1]
+        f"{counted(len(short), 'row ends', 'rows end')} before the header does, first row {short[0]}. The lacking "
+        "cells count as blank."
     ]

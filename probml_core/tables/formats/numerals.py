@@ -38,8 +38,11 @@ class Numerals:
             values = _stored(cells)
             finite = np.where(np.isinf(values), np.nan, values)
             return cls({".": finite, ",": np.where(finite == np.floor(finite), finite, np.nan)}, np.isnan(values))
-        for mark in ".," if len(cells) <= 2 * SAMPLE_ROWS else ():
-            if (bare := bare_numbers(cells, mark)) is not None:
+        if len(cells) > 2 * SAMPLE_ROWS:
+            return cls._of_decorated(cells)
+        for mark in ".,":
+            bare = bare_numbers(cells, mark)
+            if bare is not None:
                 other = np.where(cells.str.contains(mark, regex=False), np.nan, bare)
                 other = np.where(cells.str.fullmatch(AMBIGUOUS), np.round(1000 * bare), other)
                 return cls({mark: bare, OTHER_MARK[mark]: other}, np.isnan(bare))
@@ -49,17 +52,20 @@ class Numerals:
     def _of_decorated(cls, text: pd.Series) -> Self:
         codes, distinct = text.factorize()
         bare = pd.Series(distinct).str.normalize("NFKC").str.lower()
-        missing, percent = bare.isin(MISSING).to_numpy(), bare.str.endswith("%").to_numpy()
+        missing = bare.isin(MISSING).to_numpy()
+        percent = bare.str.endswith("%").to_numpy()
         if (missing | bare.isin([*TRUTH_WORDS, NONE])).all():
             bare = bare.replace(TRUTH_WORDS | {NONE: "0"})
         bare = bare.str.replace(r" ?%$| ?[$€£¥] ?", "", regex=True)
         bare = bare.str.replace(r"^[−–]|^\((.*)\)$", r"-\1", regex=True)
-        bare = bare if _has_caps(bare) else with_leading_minus(bare)
+        if not _has_bounds(bare):
+            bare = with_leading_minus(bare)
         # A unit is dropped only if every cell has the same one.
         filled = bare[~missing]
         first = re.fullmatch(rf".*\d({UNIT})", filled.iloc[0]) if len(filled) else None
         unit = first[1] if first and filled.str.endswith(first[1]).all() else ""
-        bare = bare.str.removesuffix(unit) if unit else bare
+        if unit:
+            bare = bare.str.removesuffix(unit)
         by_mark = {mark: _parse(bare, mark)[codes] for mark in ".,"}
         n_qualified = int(bare.str.fullmatch(QUALIFIED).to_numpy()[codes].sum())
         return cls(by_mark, missing[codes], percent[codes] if percent.any() else None, n_qualified, unit.strip())
@@ -74,7 +80,7 @@ class Numerals:
 
     @property
     def numeric_share(self) -> float:
-        """Of the filled cells, those that are numbers, perhaps with a bound or a unit."""
+        """The share of the filled cells that are numbers, perhaps with a bound or a unit."""
         numbers = np.count_nonzero(self.fits(".") | self.fits(",")) + self.n_qualified
         return float(numbers / max(1, int(np.count_nonzero(~self.missing))))
 
@@ -99,12 +105,12 @@ class Numerals:
 
 
 def with_leading_minus(text: pd.Series) -> pd.Series:
-    """A ledger's 3.50- as -3.50. A column_counts's 2,500- stays."""
+    """Write a ledger's 3.50- as -3.50. A census's 2,500- is a bound, and stays."""
     return text.str.replace(r"^([\d.,]*\d[.,](?:\d\d?|\d{4,}))-$", r"-\1", regex=True)
 
 
-def _has_caps(distinct: pd.Series) -> bool:
-    """10.0- is a bound beside 50.0+, or as the only one of its form and below all the others."""
+def _has_bounds(distinct: pd.Series) -> bool:
+    """Whether a trailing minus marks a bound: 10.0- does beside 50.0+, or as the only such cell and the lowest."""
     is_marked = distinct.str.contains(r"\d-$")
     if is_marked.sum() != 1:
         return bool(is_marked.any() and distinct.str.endswith("+").any())
@@ -122,7 +128,7 @@ def number_inside(text: pd.Series, mark: str | None) -> Array:
 
 
 def bare_numbers(cells: pd.Series, mark: str | None) -> Array | None:
-    """The quick way, if every cell is a gap or a finite number with no other sign than this mark."""
+    """Parse the cells quickly. None unless each is a gap, or a finite number with no other sign than this mark."""
     if is_stored_number(cells):
         values = _stored(cells)
         return None if np.isinf(values).any() else values
@@ -130,13 +136,16 @@ def bare_numbers(cells: pd.Series, mark: str | None) -> Array | None:
         sample = bare_numbers(sample_of(cells), mark)
         if sample is None:  # A cast is slow where it fails.
             return None
-        if not np.isnan(sample).any() and (whole := _cast(cells, mark, np.zeros(1, dtype=bool))) is not None:
-            return whole
+        if not np.isnan(sample).any():
+            whole = _cast(cells, mark, np.zeros(1, dtype=bool))
+            if whole is not None:
+                return whole
     return _cast(cells, mark, is_missing(cells))
 
 
 def _cast(cells: pd.Series, mark: str | None, gaps: Array) -> Array | None:
-    text = pa.table({"cells": pc.if_else(gaps, None, pa.array(cells)) if gaps.any() else pa.array(cells)})["cells"]
+    filled = pc.if_else(gaps, None, pa.array(cells)) if gaps.any() else pa.array(cells)
+    text = pa.table({"cells": filled})["cells"]
     if mark != ".":
         text = pa.chunked_array([_with_points(chunk, mark) for chunk in text.chunks], text.type)
     try:

@@ -1,7 +1,5 @@
 """Parquet files."""
 
-from itertools import islice
-
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +35,10 @@ def as_frame(table: pa.Table) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _read_within_limits(content: bytes) -> pa.Table:
-    """Repeated text is stored once, so the stated size can be far below the real one. It is measured while packed."""
+    """Read the file, measuring it while it is packed.
+
+    Repeated text is stored once, so the stated size can be far below the real one.
+    """
     plain = pq.ParquetFile(pa.BufferReader(content))
     stated, schema = plain.metadata, plain.schema_arrow
     check_shape(stated.num_rows, stated.num_columns)
@@ -48,7 +49,9 @@ def _read_within_limits(content: bytes) -> pa.Table:
     packed = _with_long_text(content, {chunk.path_in_schema for chunk in texts if chunk.has_dictionary_page})
     # Text that is nested, or packed in another way, can be measured only as it comes.
     in_steps = any(chunk.path_in_schema not in schema.names or "DELTA_BYTE_ARRAY" in chunk.encodings for chunk in texts)
-    file, batches, size = pq.ParquetFile(pa.BufferReader(content), read_dictionary=packed), [], 0
+    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=packed)
+    batches = []
+    size = 0
     for batch in file.iter_batches(2048 if in_steps else max(1, stated.num_rows)):
         size += sum(map(_unpacked_size, batch.columns))
         check_unpacked_size(size)
@@ -57,15 +60,19 @@ def _read_within_limits(content: bytes) -> pa.Table:
 
 
 def _with_long_text(content: bytes, names: set[str]) -> list[str]:
-    """Of these packed columns, those that could pass the limit. A group's first row comes with all its words."""
+    """The packed columns, among these, whose text could pass the limit once it is unpacked."""
     file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names)
-    flat, found = [name for name in file.schema_arrow.names if name in names], set()
+    flat = [name for name in file.schema_arrow.names if name in names]
+    if not flat:
+        return []
     most = limits.MAX_UNPACKED_BYTES / max(1, 2 * len(flat) * file.metadata.num_rows)
-    for group in range(file.num_row_groups) if flat else ():
-        for first in islice(file.iter_batches(1, [group], flat), 1):
-            found |= {
-                name for name, cells in zip(first.schema.names, first.columns, strict=True) if _longest(cells) > most
-            }
+    found = set()
+    for group in range(file.num_row_groups):
+        # A group's first row comes with the group's whole dictionary.
+        first = next(file.iter_batches(1, [group], flat), None)
+        if first is not None:
+            columns = zip(first.schema.names, first.columns, strict=True)
+            found |= {name for name, cells in columns if _longest(cells) > most}
     return list(found)
 
 

@@ -14,7 +14,8 @@ from probml_core.wording import counted, listed
 
 
 def read_statistical(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
-    """`form` is "sav" or "dta". Some damaged files crash pyreadstat, so it gets a process of its own."""
+    """The table in a file of the `form` "sav" or "dta", and notes on it."""
+    # Some damaged files crash pyreadstat, so it gets a process of its own.
     try:
         with ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""}) as pool:
             read: tuple[pd.DataFrame, list[str]] = pool.submit(_read, content, form, encoding).result()
@@ -41,7 +42,8 @@ def _read(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame
         words = {code: labels[code] or spell(code) for code in sorted(codes[~_is_declared_missing(codes, about)])}
         value_labels[name] = {spell(code): word for code, word in words.items()}
         # Where only some values have labels, such as the ends of a scale, the numbers are what counts.
-        if (used := set(cells.dropna().unique()) - {""}) and used <= words.keys():
+        used = set(cells.dropna().unique()) - {""}
+        if used and used <= words.keys():
             frame[name] = cells.map(words)
             labelled.append(name)
     frame.attrs["value labels"] = value_labels
@@ -52,7 +54,7 @@ def _read(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame
 
 
 def _is_declared_missing(cells: pd.Series, about: Any) -> pd.Series:
-    """Stata's codes, .a to .z, stand as letters among a column's numbers."""
+    """Which cells the file declares missing. Stata's codes, .a to .z, stand as letters among the numbers."""
     is_gap = cells.isin(about.missing_user_values.get(cells.name, []))
     if about.readstat_variable_types[cells.name] != "string" and cells.dtype == object:
         is_gap |= cells.map(lambda value: isinstance(value, str))

@@ -8,19 +8,19 @@ import pandas as pd
 from probml_core.errors import InputError
 from probml_core.tables.formats.cells import UNSAVED, fold
 from probml_core.tables.formats.grid import cut_out_table
-from probml_core.tables.formats.merged import Block, unmerge
+from probml_core.tables.formats.merged import MergedRange, unmerge
 from probml_core.wording import listed, quoted
 
 
 class Sheet(NamedTuple):
     grid: pd.DataFrame
-    merged: Sequence[Block]
+    merged: Sequence[MergedRange]
 
 
 class Workbook(Protocol):
     @property
     def is_visible(self) -> Mapping[str, bool]:
-        """For each sheet's name."""
+        """Whether each sheet is visible, by its name."""
 
     def sheet(self, name: str) -> Sheet: ...
 
@@ -36,7 +36,8 @@ def read_sheet(book: Workbook, wanted: str | None, header_row: int | None) -> tu
     except InputError as error:
         raise InputError(f"Sheet {quoted(name)}: {error}") from error
     if len(cells) and (cells.iloc[-1] == UNSAVED).any() and cells.iloc[-1].isin(("", UNSAVED)).all():
-        cells, skipped = cells.iloc[:-1], [*skipped, f"Skipped row {cells.index[-1]}, which holds only formulas."]
+        skipped.append(f"Skipped row {cells.index[-1]}, which holds only formulas.")
+        cells = cells.iloc[:-1]
     return cells, [*notes, *merges, *skipped]
 
 
@@ -48,11 +49,14 @@ def _named(book: Workbook, wanted: str) -> tuple[str, Sheet]:
 
 
 def _likeliest(book: Workbook) -> tuple[str, Sheet]:
+    """The first visible sheet with a long table, or else with any table, or else the first."""
+    visible = [name for name, is_visible in book.is_visible.items() if is_visible]
     small = []
-    for name in [name for name, is_visible in book.is_visible.items() if is_visible] or book.is_visible:
+    for name in visible or book.is_visible:
         sheet = book.sheet(name)
         full_rows = ((sheet.grid.head(30) != "").sum(axis=1) > 1).sum()
         if full_rows >= 10:
             return name, sheet
         small.append((full_rows > 1, name, sheet))
-    return max(small, key=lambda found: found[0])[1:]
+    _, name, sheet = max(small, key=lambda found: found[0])
+    return name, sheet

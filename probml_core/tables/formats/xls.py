@@ -7,7 +7,7 @@ import xlrd
 
 from probml_core.tables.formats.cells import NOT_KNOWN, spell
 from probml_core.tables.formats.grid import to_grid
-from probml_core.tables.formats.merged import Block
+from probml_core.tables.formats.merged import MergedRange
 from probml_core.tables.formats.workbook import Sheet
 
 
@@ -20,7 +20,7 @@ class Xls:
 
     def sheet(self, name: str) -> Sheet:
         sheet = self._book.sheet_by_name(name)
-        merged = [Block(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
+        merged = [MergedRange(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
         return Sheet(to_grid(list(map(self._spell, row)) for row in sheet.get_rows()).fillna(""), merged)
 
     def _spell(self, cell: xlrd.sheet.Cell) -> str:

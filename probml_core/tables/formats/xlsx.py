@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from probml_core.tables.formats.cells import NOT_KNOWN, UNSAVED, spell
 from probml_core.tables.formats.grid import to_grid
-from probml_core.tables.formats.merged import Block
+from probml_core.tables.formats.merged import MergedRange
 from probml_core.tables.formats.workbook import Sheet
 from probml_core.tables.limits import SPARE_LINES, check_shape, check_unpacked_size
 
@@ -21,7 +21,7 @@ FORMULA = re.compile(rb"<(?:\w+:)?c\b([^>]*)><(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^
 
 
 @dataclass
-class Findings:
+class SpecialCells:
     """The addresses of special cells. `padded` has the number of digits that each is shown with."""
 
     errors: list[bytes] = field(default_factory=list)
@@ -52,14 +52,17 @@ class Xlsx:
             row, column = _place(address)
             if row < len(rows) and column < len(rows[row]) and rows[row][column].isdigit():
                 rows[row][column] = rows[row][column].zfill(digits)
-        merged = [Block(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
+        merged = [MergedRange(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
         return Sheet(to_grid(rows).fillna(""), merged)
 
-    def _search(self, name: str) -> Findings:
-        """Also refuses a sheet past the limits, for which calamine would first take all the memory."""
-        found, padding, height, width = Findings(), self._padding(), 0, 1
+    def _search(self, name: str) -> SpecialCells:
+        """Find a sheet's special cells. One past the limits is refused, before calamine takes all the memory."""
+        found = SpecialCells()
+        padding = self._padding()
+        height, width = 0, 1
         for piece in self._pieces(name):
-            if (last := max(piece.rfind(b"v>"), piece.rfind(b"is>"))) < 0:
+            last = max(piece.rfind(b"v>"), piece.rfind(b"is>"))
+            if last < 0:
                 continue
             numbered = re.match(rb' r="[A-Z]*(\d+)', piece[max(0, piece.rfind(b' r="', 0, last)) :])
             height = int(numbered[1]) if numbered else height + piece.count(b"row>")
@@ -69,9 +72,8 @@ class Xlsx:
             found.errors += _cells_with(b't="e"', piece)
             for style, digits in padding.items():
                 found.padded |= dict.fromkeys(_cells_with(b's="%d"' % style, piece), digits)
-            for attributes, has_value, result in FORMULA.findall(piece) if b"f>" in piece else ():
-                for address in re.findall(ADDRESS, attributes):
-                    found.results[address] = result if result or (has_value and b't="str"' in attributes) else None
+            if b"f>" in piece:
+                found.results |= _formula_results(piece)
         return found
 
     def _pieces(self, name: str) -> Iterator[bytes]:
@@ -98,6 +100,16 @@ class Xlsx:
 
     def _xml(self, name: str) -> ElementTree.Element:
         return ElementTree.fromstring(self._archive.read(name))
+
+
+def _formula_results(piece: bytes) -> dict[bytes, bytes | None]:
+    """The stored result of each formula, by its address, or None where there is none. Text may be empty."""
+    results = {}
+    for attributes, has_value, result in FORMULA.findall(piece):
+        is_stored = result or (has_value and b't="str"' in attributes)
+        for address in re.findall(ADDRESS, attributes):
+            results[address] = result if is_stored else None
+    return results
 
 
 def _cells_with(attribute: bytes, piece: bytes) -> list[bytes]:
