@@ -1,5 +1,6 @@
 """What a metric learned."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,7 +20,7 @@ def shortened(name: str) -> str:
 
 
 def _named_rows(names: list[str]) -> dict[str, object]:
-    """Bars stand at 0, 1, 2, ... so that two names which look alike once shortened stay two bars."""
+    """An axis with these names at 0, 1, 2, ... so that two which look alike once shortened stay two bars."""
     return {
         "tickvals": list(range(len(names))),
         "ticktext": [text(shortened(name)) for name in names],
@@ -29,7 +30,7 @@ def _named_rows(names: list[str]) -> dict[str, object]:
 
 
 def importance_bars(table: pd.DataFrame) -> go.Figure:
-    """A table with `importance`, and perhaps the `low` and `high` of refits."""
+    """Bars from a table with `importance`, and whiskers if it has the `low` and `high` of refits."""
     top = table.head(MAX_BARS)
     axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".0%", "showlegend": False}
     figure = new_figure("Share of the metric's weight", "", 90 + 26 * len(top), **axes)
@@ -88,18 +89,20 @@ def gap_bars(profile: pd.DataFrame) -> go.Figure:
 
 def effect_curves(curves: Mapping[str, pd.Series]) -> go.Figure:
     """A small panel for each column, all on one scale."""
-    across, down = min(3, len(curves)), -(-len(curves) // 3)
+    across = min(3, len(curves))
+    down = math.ceil(len(curves) / 3)
     figure = new_figure("", "", 210 * down, showlegend=False).set_subplots(
         down, across, shared_yaxes="all", vertical_spacing=0.4 / down, horizontal_spacing=0.04
     )
     for place, (name, curve) in enumerate(curves.items()):
-        panel, is_number = (place // 3 + 1, place % 3 + 1), pd.api.types.is_numeric_dtype(curve.index)
-        values = curve.index if is_number else [text(level[:20]) for level in curve.index]
-        style = {
-            "mode": "lines+markers" if is_number else "markers",
-            "marker": {"color": BLUE, "size": 5 if is_number else 9},
-        }
-        figure.add_trace(go.Scatter(x=values, y=curve, hovertemplate="%{y:.2f}<extra></extra>", **style), *panel)
-        axis = {"title_text": text(name[:30]), "type": "linear" if is_number else "category"}
-        figure.update_xaxes(axis, automargin=True, zeroline=False, exponentformat="none", row=panel[0], col=panel[1])
+        row, column = place // 3 + 1, place % 3 + 1
+        if pd.api.types.is_numeric_dtype(curve.index):
+            values, axis_type = curve.index, "linear"
+            style = {"mode": "lines+markers", "marker": {"color": BLUE, "size": 5}}
+        else:
+            values, axis_type = [text(level[:20]) for level in curve.index], "category"
+            style = {"mode": "markers", "marker": {"color": BLUE, "size": 9}}
+        figure.add_trace(go.Scatter(x=values, y=curve, hovertemplate="%{y:.2f}<extra></extra>", **style), row, column)
+        axis = {"title_text": text(name[:30]), "type": axis_type}
+        figure.update_xaxes(axis, automargin=True, zeroline=False, exponentformat="none", row=row, col=column)
     return figure.update_yaxes(title_text="Predicted probability", automargin=True, zeroline=False, col=1)

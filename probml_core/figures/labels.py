@@ -1,5 +1,6 @@
 """The labels themselves, and what noise does to them."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 
@@ -24,8 +25,9 @@ def _counts(labels: Array) -> Array:
 
 
 def _class_histograms(labels: Array, name: str, unit: str, classes: Sequence[str]) -> go.Figure:
-    n_rows = -(-len(classes) // PER_ROW)
-    n_columns, titles = -(-len(classes) // n_rows), [text(each[:20]) for each in classes]
+    n_rows = math.ceil(len(classes) / PER_ROW)
+    n_columns = math.ceil(len(classes) / n_rows)
+    titles = [text(each[:20]) for each in classes]
     figure = new_figure("", "", 70 + 130 * n_rows, showlegend=False, bargap=0.08, margin={"t": 25, "l": 65, "b": 55})
     grid = {
         "subplot_titles": titles,
@@ -70,5 +72,5 @@ def noise_scatter(changes: pd.DataFrame, name: str, threshold: float) -> go.Figu
 
 def feature_scatter(before: Array, after: Array, x_title: str, y_title: str) -> go.Figure:
     marker = {"color": BLUE, "size": 5, "opacity": 0.5}
-    step = -(-len(before) // MAX_POINTS)
+    step = math.ceil(len(before) / MAX_POINTS)
     return new_figure(x_title, y_title).add_scatter(x=before[::step], y=after[::step], mode="markers", marker=marker)

@@ -32,14 +32,14 @@ class Dots:
     sureness: Array | None = None
 
     def of_labels(self, name: str, labels: Array, classes: Sequence[str]) -> Self:
-        """Coloured by one probability, or by the likeliest of several classes."""
+        """A copy that is coloured by one probability, or by the likeliest of several classes."""
         if not classes:
             return replace(self, colour_name=name, colours=pd.Series(labels), is_probability=True)
         likeliest = as_classes(np.where(is_known(labels), labels.argmax(axis=1), np.nan), classes)
         return replace(self, colour_name=name, colours=likeliest, sureness=labels.max(axis=1))
 
     def strengths(self, rows: Array) -> Array:
-        """From 0 where every class is as likely, to 1 where one is certain."""
+        """How sure each row's class is: from 0 where every class is as likely, to 1 where one is certain."""
         if self.sureness is None:
             return np.ones(len(rows))
         even = 1 / len(self.colours.cat.categories)
@@ -50,14 +50,14 @@ class Dots:
         return bool(pd.api.types.is_numeric_dtype(self.colours))
 
     def colour_scale(self) -> tuple[list[tuple[float, str]], float, float]:
-        """For numbers: the scale, and the values at its two ends."""
+        """The colour scale for numbers, and the values at its two ends."""
         if self.is_probability:
             return PROBABILITY_SCALE, 0, 1
         low, high = self.colours.quantile([0.01, 0.99])
         return NUMBER_SCALE, low, high
 
     def level_colours(self) -> dict[Any, str]:
-        """For categories: a colour for each of the commonest."""
+        """A colour for each of the commonest categories."""
         commonest = self.colours.value_counts().index[: len(CLASS_COLOURS)].sort_values()
         return dict(zip(commonest, CLASS_COLOURS, strict=False))
 
@@ -75,7 +75,7 @@ def as_classes(numbers: Array, names: Sequence[str]) -> pd.Series:
 
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:
-    """For up to about 1,500 rows. Each point's `customdata` is its row."""
+    """A scatter plot of up to about 1,500 rows. Each point's `customdata` is its row."""
     legend = {"itemsizing": "constant", "y": 0, "yref": "container", "yanchor": "bottom"}
     figure = new_figure(*axis_titles, height, yaxis_scaleanchor="x", legend=legend, showlegend=True)
     colours = dots.colours.iloc[dots.shown]
@@ -111,7 +111,8 @@ def _bar(name: str) -> dict[str, Any]:
 
 def _add_dots(figure: go.Figure, points: Array, dots: Dots, chosen: Array, name: str, colour: str | None) -> None:
     """A trace for each symbol, since Plotly is slow with symbols given point by point."""
-    size, candidates = 7 if len(dots.shown) < 700 else 5, pd.Series(dots.shown[chosen])
+    size = 7 if len(dots.shown) < 700 else 5
+    candidates = pd.Series(dots.shown[chosen])
     parts = list(candidates.groupby(~dots.held_out[candidates]))
     for place, (is_training, part) in enumerate(parts, 1):
         rows = part.to_numpy()
@@ -119,9 +120,10 @@ def _add_dots(figure: go.Figure, points: Array, dots: Dots, chosen: Array, name:
         marker: dict[str, Any] = {"symbol": "circle" if is_training else "diamond", "size": size, "opacity": 0.8}
         if dots.sureness is not None:
             marker["opacity"] = 0.25 + 0.65 * dots.strengths(rows)
-        marker |= (
-            {"color": colour} if colour else {"color": dots.colours.iloc[rows].to_numpy(), "coloraxis": "coloraxis"}
-        )
+        if colour:
+            marker["color"] = colour
+        else:
+            marker |= {"color": dots.colours.iloc[rows].to_numpy(), "coloraxis": "coloraxis"}
         lines = [
             f"<b>{text(key)}</b><br>{text(words)}"
             for key, words in zip(dots.ids[rows], dots.describe(rows), strict=True)

@@ -30,7 +30,7 @@ def score_range(means: pd.Series) -> tuple[float, float]:
 
 
 def step_name(step: float) -> str:
-    """An unlimited training size is infinite."""
+    """A step's name on an axis. An infinite training size means all the rows."""
     return "All" if math.isinf(step) else f"{step:g}"
 
 
@@ -39,7 +39,8 @@ def study_curves(summary: pd.DataFrame, along: str, x_title: str, y_title: str) 
     figure = new_figure(x_title, y_title, 340, xaxis_type="category")
     figure.update_yaxes(range=score_range(summary["mean"]))
     for name, own in summary.groupby("method"):
-        method, x = METHODS[name], list(own[along].map(step_name))
+        method = METHODS[name]
+        x = list(own[along].map(step_name))
         band = {"fill": "toself", "fillcolor": translucent(method.colour, 0.15), "line_width": 0, "hoverinfo": "skip"}
         figure.add_scatter(x=x + x[::-1], y=[*own["low"], *own["high"][::-1]], mode="lines", showlegend=False, **band)
         figure.add_scatter(x=x, y=own["mean"], name=method.title, line_color=method.colour)

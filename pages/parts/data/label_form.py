@@ -59,15 +59,12 @@ def label_form(draft: Draft, scope: str) -> Setup:
     """The draft's set-up with the chosen label."""
     now = draft.setup.label
     titles = [*FORMS.values(), TOTALS]
-    title = st.selectbox(
-        "The label is", titles, titles.index(TOTALS if draft.setup.people else FORMS[type(now)]), key=f"form {scope}"
-    )
+    current = TOTALS if draft.setup.people else FORMS[type(now)]
+    title = st.selectbox("The label is", titles, titles.index(current), key=f"form {scope}")
     if title == TOTALS:
         return _totals(draft, Pickers(draft.table, f"totals {scope}"))
-    form, draft = (
-        list(FORMS)[titles.index(title)],
-        replace(draft, setup=replace(draft.setup, people=(), non_voters=False)),
-    )
+    form = list(FORMS)[titles.index(title)]
+    draft = replace(draft, setup=replace(draft.setup, people=(), non_voters=False))
     # Another form starts from its own guesses, and not from this one's columns.
     values = vars(now) if type(now) is form else {}
     scope = f"{form.__name__} {scope}"
@@ -91,8 +88,8 @@ def _totals(draft: Draft, pick: Pickers) -> Setup:
     non_voters = st.checkbox("Non-voters are a class", setup.non_voters, key=f"non-voters {pick.scope}", help=help)
     if len(people) < 2 or len(parties) < 2:
         raise InputError("Choose the columns of at least two categories of people, and of at least two parties.")
-    label: Label = Parties(parties[0], parties[1:])
-    label = GroupShare(as_key(key), Parties(parties[0], parties[1:])) if key else label
+    counts = Parties(parties[0], parties[1:])
+    label = GroupShare(as_key(key), counts) if key else counts
     return replace(ClassChoice(setup, "").chosen, label=label, people=people, non_voters=non_voters, rater_model=False)
 
 
@@ -141,7 +138,7 @@ def _choice(pick: Pickers, values: dict[str, Any]) -> Label:
 def _raters(pick: Pickers, values: dict[str, Any]) -> Label:
     guess = [column.name for column in rater_columns(list(pick.table.columns.values()))]
     raters = pick.columns("Raters", values.get("raters", guess), "A blank cell is no vote.")
-    return Raters(raters, **_tally(pick, raters, values))
+    return Raters(raters, **_counting_rule(pick, raters, values))
 
 
 def _answers(pick: Pickers, values: dict[str, Any]) -> Label:
@@ -151,18 +148,25 @@ def _answers(pick: Pickers, values: dict[str, Any]) -> Label:
         with area:
             chosen.append(pick.column(role.title(), values.get(role), names[place:]))
     item, rater, answer = chosen
-    return Answers(item, rater, answer, **_tally(pick, [answer], values))
+    return Answers(item, rater, answer, **_counting_rule(pick, [answer], values))
 
 
-def _tally(pick: Pickers, names: Sequence[str], values: dict[str, Any]) -> dict[str, Any]:
+def _counting_rule(pick: Pickers, names: Sequence[str], values: dict[str, Any]) -> dict[str, Any]:
     """How answers become a label. Only ratings offer a choice."""
     columns = [pick.table[name] for name in names]
-    ratings, answers = list(dict.fromkeys(ratings_in(columns).values())), answers_in(columns)
+    ratings = list(dict.fromkeys(ratings_in(columns).values()))
+    answers = answers_in(columns)
     if pick.wants_all(answers, in_order=len(ratings) == len(answers), one="One number"):
         return {name: values[name] for name in ("positive", "at_least", "mean") if name in values}
-    way, key = CHOSEN, f"{names} {pick.scope}"
+    way = CHOSEN
+    key = f"{names} {pick.scope}"
     if 2 < len(ratings) <= MAX_ANSWERS + 1:
-        start = MEAN if values.get("mean") else CHOSEN if values.get("positive") else THRESHOLD
+        if values.get("mean"):
+            start = MEAN
+        elif values.get("positive"):
+            start = CHOSEN
+        else:
+            start = THRESHOLD
         ways = [THRESHOLD, MEAN, CHOSEN]
         way = st.radio("From the ratings, use", ways, ways.index(start), key=f"tally {key}", horizontal=True)
     if way == MEAN:
@@ -189,16 +193,15 @@ def _ordered(pick: Pickers, values: dict[str, Any]) -> Label:
 
 def _random_groups(pick: Pickers, values: dict[str, Any]) -> Label:
     name = pick.column("True class", values.get("column"), pick.few_valued(2))
-    wants_all, positive = (
-        pick.wants_all(pick.table[name].levels, in_order=pick.table[name].kind == "number"),
-        values.get("positive", ()),
-    )
+    column = pick.table[name]
+    wants_all = pick.wants_all(column.levels, in_order=column.kind == "number")
+    positive = values.get("positive", ())
     left, right = st.columns(2)
-    with left:
-        positive = positive if wants_all else pick.positives("Positive", [name], positive)
-    size = (left if wants_all else right).number_input(
-        "Rows in a group", 2, 1000, values.get("size", 4), key=f"size {pick.scope}"
-    )
+    if not wants_all:
+        with left:
+            positive = pick.positives("Positive", [name], positive)
+    size_area = left if wants_all else right
+    size = size_area.number_input("Rows in a group", 2, 1000, values.get("size", 4), key=f"size {pick.scope}")
     return RandomGroups(name, size, positive)
 
 
@@ -232,7 +235,7 @@ def _group_share(draft: Draft, values: dict[str, Any], classes: ClassChoice) -> 
         group = own.columns("Group", group or [likely_group(draft.table)], help)
     with right:
         key = source.columns("Group in the second table", key, "In the same order.") if draft.second else ()
-    with right if not draft.second else st.container():
+    with st.container() if draft.second else right:
         forms = {form: title for form, title in SHARE_FORMS.items() if form is not Choice or draft.second}
         form = _choose_form("The share is", forms, values.get("share"), scope)
     share_values = vars(values["share"]) if type(values.get("share")) is form else {}

@@ -33,8 +33,9 @@ def odd_cells_form(space: Workspace, scope: str) -> Draft:
         second = declare(draft.second, setup.missing, setup.keys)[0] if draft.second else None
         return replace(draft, table=declare(draft.table, setup.missing, setup.keys)[0], second=second)
 
-    seen = replace(space.remember("with gaps", (tables, setup.missing, setup.keys), with_gaps), setup=setup)
-    return replace(seen, setup=replace(setup, treat=_treatments(seen, scope)))
+    shown = space.remember("with gaps", (tables, setup.missing, setup.keys), with_gaps)
+    treat = _treatments(replace(shown, setup=setup), scope)
+    return replace(shown, setup=replace(setup, treat=treat))
 
 
 def _columns(draft: Draft) -> list[Column]:
@@ -42,7 +43,8 @@ def _columns(draft: Draft) -> list[Column]:
 
 
 def _not_known(space: Workspace, scope: str) -> tuple[str, ...]:
-    draft, label = space.draft, space.draft.setup.label
+    draft = space.draft
+    label = draft.setup.label
 
     def suggest() -> dict[str, str]:
         codes = {

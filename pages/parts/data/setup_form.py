@@ -69,12 +69,9 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
             truth = pick.optional_column(
                 "True class, if known", setup.truth, "Used for scoring only, never for learning."
             )
-        with right:
-            positive = (
-                pick.positives("Its positive values", [truth], setup.truth_positive)
-                if truth and not setup.all_classes
-                else ()
-            )
+        if truth and not setup.all_classes:
+            with right:
+                positive = pick.positives("Its positive values", [truth], setup.truth_positive)
     return replace(setup, id=row_id, keep_together=together, truth=truth, truth_positive=positive)
 
 
@@ -82,13 +79,13 @@ def _split(conditions: Conditions, scope: str) -> Conditions:
     left, right = st.columns(2)
     percent = left.slider(
         "Held out",
-        10,
-        60,
-        round(100 * conditions.held_out),
-        5,
-        "%d%%",
-        f"held out {scope}",
-        "Kept from training, for scoring.",
+        min_value=10,
+        max_value=60,
+        value=round(100 * conditions.held_out),
+        step=5,
+        format="%d%%",
+        key=f"held out {scope}",
+        help="Kept from training, for scoring.",
     )
     seed = right.number_input(
         "Seed", 0, 2**31, conditions.seed, key=f"seed {scope}", help="Another number gives another split."
@@ -103,18 +100,22 @@ def _split(conditions: Conditions, scope: str) -> Conditions:
 
 
 def _features(space: Workspace, setup: Setup, conditions: Conditions, scope: str) -> Setup:
-    draft, roles = space.draft, replace(setup, ignore=(), keep=(), treat={})
+    draft = space.draft
+    roles = replace(setup, ignore=(), keep=(), treat={})
     tables, used = space.remember(
         "arranged", (draft.table, draft.second, roles), lambda: arranged(draft.table, roles, draft.second)
     )
-    table, used = tables.table, replace(used, treat=setup.treat)
-    if not (free := free_columns(table, used)):
+    table = tables.table
+    used = replace(used, treat=setup.treat)
+    free = free_columns(table, used)
+    if not free:
         raise InputError("No column is left to be a feature, so no metric can be learned. Add some to the table.")
 
     def screen() -> dict[str, str]:
         targets = read_labels(table, used, tables.second).targets
         keys = stable_keys(table, used, targets) if conditions.stable else None
-        training = ~hold_out(targets, conditions.held_out * targets.labelled.any(), conditions.seed, keys)
+        held_out = conditions.held_out if targets.labelled.any() else 0.0
+        training = ~hold_out(targets, held_out, conditions.seed, keys)
         return Screening.of(free, tables.unfit, has_id=bool(used.id)).reasons(targets, training)
 
     inputs = (tables, used, conditions.clean)

@@ -17,7 +17,9 @@ from probml_core.tables.table import ReadOptions, Table
 DATA_SLOTS = ("main", "second")
 
 
-class Reading(NamedTuple):
+class ParsedUpload(NamedTuple):
+    """An upload's table, or else why it cannot be read, and its sheets either way."""
+
     table: Table | None
     error: str | None
     sheets: list[str]
@@ -33,24 +35,24 @@ class Upload:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        """One that reads as this very table."""
+        """An upload that reads as this very table."""
         upload = cls(table.name, table.content, table.options)
-        vars(upload)["reading"] = Reading(table, None, list(table.sheets))
+        vars(upload)["reading"] = ParsedUpload(table, None, list(table.sheets))
         return upload
 
     @cached_property
-    def reading(self) -> Reading:
-        """Results are fresh only for the very table that they came from, so there is one for each upload."""
+    def reading(self) -> ParsedUpload:
+        """The parsed file. It is kept, since results are fresh only for the very table that they came from."""
         try:
             table = parse_table(self.content, self.name, self.options)
         except InputError as error:
-            return Reading(None, str(error), sheet_names(self.content))
-        return Reading(table, None, list(table.sheets))
+            return ParsedUpload(None, str(error), sheet_names(self.content))
+        return ParsedUpload(table, None, list(table.sheets))
 
 
 @dataclass(frozen=True)
 class Draft:
-    """It replaces the dataset only once it builds."""
+    """The tables and the set-up that are being edited. They replace the dataset only once they build."""
 
     table: Table
     setup: Setup
@@ -58,6 +60,7 @@ class Draft:
     sample: str | None = None
 
     def bare_answers(self) -> tuple[Targets, Array] | None:
+        """The raters' answers and the cases' ids, if the table has those and no feature."""
         with suppress(InputError):
             tables, setup = arranged(self.table, self.setup, self.second)
             if not free_columns(tables.table, setup):

@@ -29,7 +29,9 @@ def each_of(make: Callable[[], Iterable[Any]], total: int) -> Work:
 
 
 class Job:
-    """`work` gets the job, to report to. `inputs` is whatever the result depends on, which tells when it is stale.
+    """A piece of work that runs in the pool, with its progress and its result.
+
+    `work` gets the job, to report to. `inputs` is whatever the result depends on, which tells when it is stale.
 
     A stopped job is over at once, and keeps the updates that it had. Its thread ends at the next checkpoint, or if
     it is inside a library's long call, after that.
@@ -43,7 +45,8 @@ class Job:
         self.result: Any = None
         self.error: str | None = None
         self.stopped = self.discarded = False
-        self._deadline, self._ended = math.inf, Event()
+        self._deadline = math.inf
+        self._ended = Event()
         if work:
             POOL.submit(self._run, work)
 
@@ -63,14 +66,15 @@ class Job:
 
     def abandon(self) -> None:
         if self.running:
-            self.stopped, self._deadline = True, -math.inf
+            self.stopped = True
+            self._deadline = -math.inf
 
     def discard(self) -> None:
         """Have the workspace take this job for stale, so that it is started anew."""
         self.discarded = True
 
     def wait(self, seconds: float | None = None) -> None:
-        """Until the thread has ended."""
+        """Wait until the thread has ended."""
         self._ended.wait(seconds)
 
     def report(self, progress: Progress) -> bool:
@@ -104,7 +108,7 @@ class Job:
 
 
 class TrainingJob(Job):
-    """Its updates are the fit's iterations. When stopped, it keeps the best metric so far, if there is one in time."""
+    """A fit, whose updates are its iterations. When stopped, it keeps the best metric so far, if one comes in time."""
 
     # How long a stopped fit gets to answer. One that has made an iteration has a metric to lose, on a busy server too.
     PATIENCE_SECONDS = 1.0
@@ -115,7 +119,8 @@ class TrainingJob(Job):
             self.abandon()
         elif self.running and not self.stopped:
             patience = self.PATIENCE_WITH_A_METRIC if self.updates else self.PATIENCE_SECONDS
-            self._deadline, self.stopped = time.monotonic() + patience, True
+            self._deadline = time.monotonic() + patience
+            self.stopped = True
 
     def report(self, progress: Progress) -> bool:
         super().report(progress)

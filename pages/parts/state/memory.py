@@ -14,11 +14,13 @@ BYTES_OF_A_SHORT_TEXT = 60
 
 
 def bytes_held(root: object) -> int:
-    """Roughly, by all that it refers to. Whatever is referred to twice counts once."""
+    """The rough size of an object and all that it refers to. Whatever is referred to twice counts once."""
     seen: dict[int, object] = {}
-    waiting, total = [root], 0
+    waiting = [root]
+    total = 0
     while waiting:
-        if id(item := waiting.pop()) not in seen:
+        item = waiting.pop()
+        if id(item) not in seen:
             seen[id(item)] = item
             total += _own_bytes(item)
             waiting.extend(_referred_to(item))
@@ -27,19 +29,24 @@ def bytes_held(root: object) -> int:
 
 def _own_bytes(item: Any) -> int:
     if isinstance(item, np.ndarray):
-        texts = BYTES_OF_A_SHORT_TEXT * item.size * (item.dtype == object)
-        return 0 if isinstance(item.base, np.ndarray) else item.nbytes + texts
+        if isinstance(item.base, np.ndarray):
+            return 0
+        if item.dtype == object:
+            return item.nbytes + BYTES_OF_A_SHORT_TEXT * item.size
+        return item.nbytes
     if isinstance(item, pd.Series | pd.DataFrame):
         return int(np.sum(item.memory_usage(index=False)))
     return sys.getsizeof(item)
 
 
 def _referred_to(item: Any) -> Iterable[Any]:
-    """As copies, since jobs go on adding to what they hold."""
+    """The objects that this one refers to, in a new list, since jobs go on adding to what they hold."""
     if isinstance(item, np.ndarray):
         return [item.base] if isinstance(item.base, np.ndarray) else []
     if isinstance(item, dict):
         return list(item.values())
     if isinstance(item, list | tuple | deque):
         return list(item)
-    return list(getattr(item, "__dict__", {}).values()) if type(item).__module__.startswith(LOOKED_INTO) else []
+    if type(item).__module__.startswith(LOOKED_INTO):
+        return list(getattr(item, "__dict__", {}).values())
+    return []

@@ -16,8 +16,10 @@ class SameOrigin:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_refused = scope["type"] == "websocket" and not _is_ours(Headers(scope=scope))
-        await (WebSocketClose(1008) if is_refused else self._app)(scope, receive, send)
+        if scope["type"] == "websocket" and not _is_ours(Headers(scope=scope)):
+            await WebSocketClose(1008)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
 
 def _is_ours(headers: Headers) -> bool:

@@ -49,11 +49,12 @@ class Store:
         self._evict()
         with self._lock:
             visit = self._kept.pop(visitor) if visitor in self._kept else Visit(Workspace(), 0, 0)
-            self._kept[visitor], visit.seen = visit, time.monotonic()
+            visit.seen = time.monotonic()
+            self._kept[visitor] = visit
         return visit.space
 
     def measure(self, visitor: str) -> None:
-        """After a page is drawn, since it takes a while."""
+        """Note how much memory a visitor's work holds. It takes a while, so call it after the page is drawn."""
         if visit := self._kept.get(visitor):
             visit.size = bytes_held(visit.space)
 
@@ -88,7 +89,8 @@ class Store:
         size = sum(visit.size for _, visit in visits)
         for place, (visitor, visit) in enumerate(visits):
             later = len(visits) - 1 - place
-            if time.monotonic() - visit.seen > IDLE_SECONDS or later >= MAX_VISITORS or (size > MAX_BYTES and later):
+            is_idle = time.monotonic() - visit.seen > IDLE_SECONDS
+            if is_idle or later >= MAX_VISITORS or (size > MAX_BYTES and later):
                 size -= visit.size
                 self.forget(visitor)
 
@@ -108,7 +110,7 @@ class VisitorCookie(BaseHTTPMiddleware):
 
 @asynccontextmanager
 async def expiring(_: object) -> AsyncIterator[None]:
-    """For the server's lifetime, so that work expires even when nobody comes back."""
+    """Tidy the store throughout the server's lifetime, so that work expires even when nobody comes back."""
 
     async def tidy_every_minute() -> None:
         while True:
@@ -145,7 +147,7 @@ def _reset_widgets() -> None:
 
 
 def visitor() -> str:
-    """Without the cookie, the work lasts as long as the connection."""
+    """The key of this visitor's workspace. Without the cookie, it lasts as long as the connection."""
     cookie = st.context.cookies.get(COOKIE)
     if isinstance(cookie, str) and len(cookie) >= 32:
         return cookie
