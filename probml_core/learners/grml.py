@@ -12,6 +12,7 @@ from probml_core.errors import UnusableLabels
 from probml_core.fitted.metric import Status
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.pairs import PairLikelihood, pair_share, pairs_within
@@ -45,6 +46,9 @@ class GrML(GroupMetric):
         Share of standardised Euclidean distance blended into the result.
     max_pairs : int
         Past about this many pairs, large groups use a fixed sample of theirs, with at least one for each row.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
     tol : float
         The fit has converged when the KL divergence between successive p is below this, and the objective
@@ -76,6 +80,7 @@ class GrML(GroupMetric):
         shares: str = "exact",
         shrinkage: float = 0.0,
         max_pairs: int = 20_000,
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 1e-6,
         callback: IterationCallback | None = None,
@@ -86,6 +91,7 @@ class GrML(GroupMetric):
         self.shares = shares
         self.shrinkage = shrinkage
         self.max_pairs = max_pairs
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -111,12 +117,12 @@ class GrML(GroupMetric):
         checks.check_range("temperature", self.temperature, 1e-6)
         checks.check_range("max_pairs", self.max_pairs, 1, whole=True)
         rows = self._grouped_rows(X, y, groups)
-        standardiser = Standardiser(rows.features)
+        standardiser = Standardiser(rows.features, self.blocks)
         scaled = standardiser(rows.features)
         rng = check_random_state(self.random_state)
         likelihood = self._likelihood(scaled, rows, rng)
         # Euclidean distance, with the average pair at the threshold. M = 0 would never move.
-        start = np.eye(scaled.shape[1]) / np.sqrt(2 * scaled.shape[1])
+        start = np.eye(scaled.shape[1]) / np.sqrt(2 * standardiser.total_variance)
         history = History(self.callback)
         ending = self._alternate(likelihood, start, likelihood.random_probabilities(rng), history)
         return self._finish(history, ending, rows.features, standardiser)
@@ -129,7 +135,8 @@ class GrML(GroupMetric):
                 "Use larger groups, or InML for one probability a row.",
             )
         paired, pair_groups = np.unique(rows.groups[first], return_inverse=True)
-        shares, sizes = rows.shares[paired], np.bincount(rows.groups)[paired]
+        shares = rows.shares[paired]
+        sizes = np.bincount(rows.groups)[paired]
         pair_shares = np.where(rows.whole[paired], pair_share(shares, sizes), pair_share(shares))
         return PairLikelihood(
             scaled, first, second, pair_groups, pair_shares, alpha=self.alpha, temperature=self.temperature
@@ -144,7 +151,8 @@ class GrML(GroupMetric):
         objective = likelihood.objective(M, P)
         if history.record(M, objective, kl_divergence=np.nan):
             return "stopped"
-        stepped, run = M, 0
+        stepped = M
+        streak = 0
         for _ in range(self.max_iter):
             old_stepped, old_P, old_objective = stepped, P, objective
             stepped, ending = lbfgs(partial(likelihood.in_map, P=P), M, max_iter=M_STEP_ITERATIONS, tol=1e-9)
@@ -152,16 +160,16 @@ class GrML(GroupMetric):
             if ending == "stopped" or (ending == "stalled" and stepped is M):
                 return ending
             to_beat = likelihood.objective(stepped, P)
-            for momentum in (run / (run + 3), 0):
+            for momentum in (streak / (streak + 3), 0):
                 M = stepped + momentum * (stepped - old_stepped)
                 P = likelihood.best_probabilities(M)
                 objective = likelihood.objective(M, P)
                 if objective <= to_beat:
                     break
-                run = 0
+                streak = 0
             if not np.isfinite(objective):
                 return "stalled"
-            run += 1
+            streak += 1
             divergence = likelihood.divergence(P, old_P)
             if history.record(M, objective, kl_divergence=divergence):
                 return "stopped"

@@ -1,7 +1,7 @@
 """InML: a metric from one probability a row."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,8 @@ from probml_core.labels.arrays import as_points, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.base import IterativeMetric, Standardiser
-from probml_core.learners.growing import GROWTH, samples_of
+from probml_core.learners.checks import Blocks
+from probml_core.learners.growing import GROWTH, growing_samples
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.solvers import lbfgs, projected_subgradient, psd_root
 from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
@@ -28,7 +29,9 @@ LOSSES = ("linear", "log")
 SAMPLING_TOLERANCE = 0.001
 
 
-class Sample(NamedTuple):
+class TripletSample(NamedTuple):
+    """The loss on a sample of `n_rows` of the table, or on all of it."""
+
     hinge: TripletHinge
     n_rows: int
     is_all: bool
@@ -66,6 +69,9 @@ class InML(IterativeMetric):
         are one block, which is the exact objective, and larger tables get blocks of down to 32.
     ordered : bool
         Whether y's columns are classes in order, such as ratings, so that neighbouring ones are more alike.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
         For each sample.
     tol : float
@@ -75,7 +81,7 @@ class InML(IterativeMetric):
         Called with each iteration's row of `history_` as a dict. Returning True stops the fit, which keeps
         the best metric so far.
     random_state : int, RandomState or None
-        Decides the blocks.
+        Decides the blocks of rows.
 
     References
     ----------
@@ -100,6 +106,7 @@ class InML(IterativeMetric):
         solver: str = "lbfgs",
         block_size: int | None = None,
         ordered: bool = False,
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 3e-5,
         callback: IterationCallback | None = None,
@@ -113,6 +120,7 @@ class InML(IterativeMetric):
         self.solver = solver
         self.block_size = block_size
         self.ordered = ordered
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -136,7 +144,8 @@ class InML(IterativeMetric):
         """
         samples, features, standardiser = self._prepare(X, y, sample_weight)
         history = History(self.callback)
-        return self._finish(history, self._solve_in_stages(samples, history), features, standardiser)
+        ending = self._solve_in_stages(samples, standardiser, history)
+        return self._finish(history, ending, features, standardiser)
 
     def largest_alpha(self, X: ArrayLike, y: ArrayLike) -> float:
         """The penalty from which M = 0 is a minimum on these rows. Useful values are fractions of it.
@@ -156,7 +165,7 @@ class InML(IterativeMetric):
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Iterator[Sample], Array, Standardiser]:
+    ) -> tuple[Iterator[TripletSample], Array, Standardiser]:
         self._check_parameters()
         features = checks.check_features(self, X, reset=True)
         labels = checks.check_probabilities(y, len(features), several=True)
@@ -165,7 +174,7 @@ class InML(IterativeMetric):
         if not used.all():
             features, labels, weights = features[used], labels[used], weights[used]
         checks.check_labels_vary(labels)
-        standardiser = Standardiser(features)
+        standardiser = Standardiser(features, self.blocks)
         return self._samples(features, as_points(labels, self.ordered), weights, standardiser), features, standardiser
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -193,17 +202,21 @@ class InML(IterativeMetric):
             if getattr(self, name) is not None:
                 checks.check_range(name, getattr(self, name), least, whole=True)
 
-    def _samples(self, X: Array, labels: Array, weights: Array, standardiser: Standardiser) -> Iterator[Sample]:
+    def _samples(self, X: Array, labels: Array, weights: Array, standardiser: Standardiser) -> Iterator[TripletSample]:
         if self.n_bins and labels.ndim > 1:
             raise InputError("Bins are for one probability, and there are several classes. Leave n_bins unset.")
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
         block_size = self.block_size or automatic_block_size(len(X), len(standardiser.scale))
-        blocks = cut_into_blocks(labels if bins is None else bins, block_size, check_random_state(self.random_state))
-        how: dict[str, Any] = {"logarithmic": self.loss == "log", "standardise": standardiser}
-        for taken, emphasis in samples_of(blocks, X, standardiser):
-            hinge = TripletHinge(X, labels, taken, weights, bins, emphasis=emphasis, **how)
+        rng = check_random_state(self.random_state)
+        row_blocks = cut_into_blocks(labels if bins is None else bins, block_size, rng)
+        logarithmic = self.loss == "log"
+        for taken, emphasis in growing_samples(row_blocks, X, standardiser):
+            hinge = TripletHinge(
+                X, labels, taken, weights, bins, emphasis=emphasis, logarithmic=logarithmic, standardise=standardiser
+            )
             if hinge.totals.any():
-                yield Sample(hinge, len(X) if emphasis is None else len(distinct(taken)), is_all=emphasis is None)
+                is_all = emphasis is None
+                yield TripletSample(hinge, len(X) if is_all else len(distinct(taken)), is_all)
         if hinge.totals.any():
             return
         if bins is not None:
@@ -213,12 +226,19 @@ class InML(IterativeMetric):
             )
         raise UnusableLabels(f"The {len(labels)} labelled rows hold no triplet.", "Add rows with other labels.")
 
-    def _solve_in_stages(self, samples: Iterator[Sample], history: History) -> Status:
-        """What a sample gains on the last one's metric is about three times what all the rows would gain on its own."""
+    def _solve_in_stages(
+        self, samples: Iterator[TripletSample], standardiser: Standardiser, history: History
+    ) -> Status:
+        """Fit to each sample in turn, from the last one's metric, until more rows would gain too little.
+
+        What a sample gains on the last one's metric is about three times what all the rows would gain on its own.
+        """
         for stage, (hinge, n_rows, is_all) in enumerate(samples):
-            start, before = self._start(hinge), np.inf
+            start = self._start(hinge, standardiser)
+            before = np.inf
             if stage:
-                before = hinge.in_map(M := history.best)[0] + self.alpha * np.sum(M**2)
+                M = history.best
+                before = hinge.in_map(M)[0] + self.alpha * np.sum(M**2)
                 # A direction that has shrunk to nothing could never grow back.
                 start = psd_root(M.T @ M + 0.01 * (np.sum(M**2) or 1) * start.T @ start, len(start))
             if stage or not is_all:
@@ -228,12 +248,13 @@ class InML(IterativeMetric):
                 break
         return ending
 
-    def _start(self, hinge: TripletHinge) -> Array:
+    def _start(self, hinge: TripletHinge, standardiser: Standardiser) -> Array:
         """Euclidean distance, or with a lower rank the directions of steepest descent at 0."""
-        rank, directions = min(self.n_components or MAX_DIRECTIONS, hinge.n_features), np.eye(hinge.n_features)
+        rank = min(self.n_components or MAX_DIRECTIONS, hinge.n_features)
+        directions = np.eye(hinge.n_features)
         if rank < hinge.n_features:
             directions = np.linalg.eigh(hinge.slope_at_zero()).eigenvectors.T[:rank]
-        return np.asarray(directions / np.sqrt(2 * rank))
+        return np.asarray(directions / np.sqrt(2 * min(rank, standardiser.total_variance)))
 
     def _solve(self, hinge: TripletHinge, start: Array, history: History) -> Status:
         def in_map(M: Array) -> tuple[float, Array]:

@@ -12,9 +12,10 @@ from probml_core.fitted.predictor import from_logits
 from probml_core.labels.arrays import as_columns, by_row
 from probml_core.learners import checks
 from probml_core.learners.base import Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.learners.grouped import GroupedRows, GroupMetric
 from probml_core.learners.history import History, IterationCallback
-from probml_core.learners.share_model import Design, ShareLikelihood
+from probml_core.learners.share_model import LogOddsFeatures, ShareLikelihood
 from probml_core.learners.shares import scale_to_shares, shift_to_shares
 from probml_core.learners.solvers import lbfgs, psd_root
 from probml_core.parallel import one_blas_thread
@@ -55,7 +56,9 @@ def _meeting_the_shares(logits: Array, rows: GroupedRows, is_plain: bool) -> Arr
         met = from_logits(shift_to_shares(logits, rows.groups, rows.shares))
     else:
         met = scale_to_shares(as_columns(free), rows.groups, as_columns(rows.shares), rows.counts)
-    return np.where(by_row(rows.whole[rows.groups], free), met if met.ndim == free.ndim else met[:, 1], free)
+        if free.ndim == 1:
+            met = met[:, 1]
+    return np.where(by_row(rows.whole[rows.groups], free), met, free)
 
 
 class ProportionML(GroupMetric):
@@ -79,6 +82,9 @@ class ProportionML(GroupMetric):
         Share of standardised Euclidean distance in the metric.
     shares : {"exact", "population"}
         Whether a share counts exactly these rows, or a population from which they are a sample.
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
     max_iter : int
     tol : float
         The fit has converged when an iteration lowers the objective by at most tol · max(1, objective).
@@ -111,6 +117,7 @@ class ProportionML(GroupMetric):
         alpha: float = 1.0,
         shrinkage: float = 0.25,
         shares: str = "exact",
+        blocks: Blocks = None,
         max_iter: int = 1000,
         tol: float = 1e-7,
         callback: IterationCallback | None = None,
@@ -119,6 +126,7 @@ class ProportionML(GroupMetric):
         self.alpha = alpha
         self.shrinkage = shrinkage
         self.shares = shares
+        self.blocks = blocks
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -144,12 +152,13 @@ class ProportionML(GroupMetric):
         """
         self._check_common_parameters()
         rows = self._grouped_rows(X, y, groups, counts)
-        standardiser = Standardiser(rows.features)
+        standardiser = Standardiser(rows.features, self.blocks)
         scaled = standardiser(rows.features)
-        design = Design(rows.features, standardiser, check_random_state(self.random_state))
+        design = LogOddsFeatures(rows.features, standardiser, check_random_state(self.random_state))
         is_plain = rows.shares.ndim == 1 and counts is None
-        most = np.inf if is_plain or (counts is None and self.shares == "exact") else MOST_TRIALS
-        likelihood = ShareLikelihood(design.matrix, rows.groups, rows.shares, self.alpha, rows.counts, most)
+        rows_are_trials = counts is None and (is_plain or self.shares == "exact")
+        most_trials = np.inf if rows_are_trials else MOST_TRIALS
+        likelihood = ShareLikelihood(design.matrix, rows.groups, rows.shares, self.alpha, rows.counts, most_trials)
 
         history = History(self.callback, path_length=12)
         start = likelihood.flat_start(np.average(rows.shares[rows.groups], axis=0, weights=rows.counts))
@@ -162,7 +171,8 @@ class ProportionML(GroupMetric):
         }
         history.best = separating_map(scaled, probabilities, rows.counts)
 
-        self.row_model_, self._n_columns = design.row_model(found), checks.count_columns(y)
+        self.row_model_ = design.row_model(found)
+        self._n_columns = checks.count_columns(y)
         every = np.empty((len(rows.labelled), *probabilities.shape[1:]))
         every[rows.labelled] = probabilities
         if not rows.labelled.all():

@@ -17,6 +17,7 @@ from probml_core.errors import InputError, UnusableLabels
 from probml_core.fitted.metric import distances_after
 from probml_core.learners import checks
 from probml_core.learners.base import LinearMetric, Standardiser
+from probml_core.learners.checks import Blocks
 from probml_core.parallel import one_blas_thread
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ def estimator(cls: type[T]) -> type[T]:
 
 
 def to_classes(labels: Array, threshold: float | None) -> Array:
-    """1 above the threshold, 0 at or below it, NaN for no label.
+    """Each row's class: 1 above the threshold, 0 at or below it, and NaN for no label.
 
     By default the threshold is 0.5, or the mean label where 0.5 would leave a class under two rows.
     """
@@ -53,12 +54,24 @@ def prepare(
         features, labels = features[~np.isnan(labels)], labels[~np.isnan(labels)]
         checks.check_labels_vary(labels)
     targets = to_classes(labels, estimator.threshold) if "threshold" in estimator.get_params() else labels
-    standardiser = Standardiser(features)
+    standardiser = Standardiser(features, estimator.blocks)
     return standardiser(features), targets, standardiser
 
 
+@estimator
 class LinearMethod(LinearMetric):
-    """A subclass gives M for standardised rows. With a `shrinkage`, M is blended with Euclidean distance."""
+    """A linear comparison method, whose subclass gives M for standardised rows.
+
+    With a `shrinkage`, M is blended with Euclidean distance.
+
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+    """
+
+    blocks: Blocks = None
 
     uses_unlabelled_rows = False
 
@@ -77,16 +90,16 @@ class LinearMethod(LinearMetric):
         self
         """
         checks.check_range("shrinkage", self.get_params().get("shrinkage", 0.0), 0, 1)
-        scaled, targets, standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
-        return self._keep(self._learn(scaled, targets), scaled.T @ scaled / len(scaled), standardiser)
+        scaled, targets, self._standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
+        return self._keep(self._learn(scaled, targets), scaled.T @ scaled / len(scaled), self._standardiser)
 
     def _learn(self, X: Array, targets: Array) -> Array:
         raise NotImplementedError
 
 
 @contextmanager
-def _borrowing(owner: BaseEstimator) -> Iterator[None]:
-    """For calls into scikit-learn's transformers, which have to give arrays whatever output the user has set."""
+def _calling_sklearn(owner: BaseEstimator) -> Iterator[None]:
+    """Make scikit-learn's transformers give arrays whatever output the user has set, and reword their refusals."""
     with one_blas_thread(), config_context(transform_output="default"):
         try:
             yield
@@ -99,8 +112,18 @@ def _borrowing(owner: BaseEstimator) -> Iterator[None]:
             ) from error
 
 
+@estimator
 class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Coordinates for the rows that it was fitted to, in `embedding_`, and for no others."""
+    """Coordinates for the rows that it was fitted to, in `embedding_`, and for no others.
+
+    Parameters
+    ----------
+    blocks : sequence of sequences of int, or None
+        Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
+        geometry, and has the variance of one ordinary column.
+    """
+
+    blocks: Blocks = None
 
     uses_unlabelled_rows = True
 
@@ -118,7 +141,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self
         """
         scaled, labels, self._standardiser = prepare(self, X, y, all_rows=True)
-        with _borrowing(self):
+        self._total_variance = self._standardiser.total_variance
+        with _calling_sklearn(self):
             self.embedding_ = self._embed(scaled, labels)
         self._n_features_out = self.embedding_.shape[1]
         return self
@@ -131,7 +155,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if "n_components" in self.get_params():
             self.set_params(n_components=2)
         spread = np.sqrt(Z.var(axis=0).mean()) or 1
-        with _borrowing(self):
+        self._total_variance = Z.shape[1]
+        with _calling_sklearn(self):
             return self._embed((Z - Z.mean(axis=0)) / spread, np.full(len(Z), np.nan))
 
     def _embed(self, X: Array, labels: Array) -> Array:
@@ -145,7 +170,7 @@ class CurvedMap(Embedding):
         """Coordinates of shape (n_rows, n_components) for rows of shape (n_rows, n_features)."""
         check_is_fitted(self)
         scaled = self._standardiser(checks.check_features(self, X, reset=False))
-        with _borrowing(self):
+        with _calling_sklearn(self):
             return np.asarray(self.transformer_.transform(scaled))
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
