@@ -7,7 +7,8 @@ from sklearn.datasets import load_digits
 
 from probml_core.evaluation.scores import nearest
 from probml_core.evaluation.split import make_split
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.fitting import fit
+from probml_core.studies.plan import Plan
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.labels import Answers
@@ -33,7 +34,7 @@ def same_class(learner, rows):
 def neighbours(folder):
     splits = [make_split(music(folder), 0.5, seed) for seed in range(REPEATS)]
     shares = {
-        name: np.mean([same_class(fit(Training(name), split.train), split.test) for split in splits])
+        name: np.mean([same_class(fit(Plan.of(name), split.train).metric, split.test) for split in splits])
         for name in ("euclidean", "regression", "trees", "inml", "profile")
     }
     show("Music, ten genres: the share of ten neighbours in the same true genre", pd.Series(shares))

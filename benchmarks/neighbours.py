@@ -11,6 +11,7 @@ from protocol import SIX, arguments, dataset_of, halves, parts_to_run, row_table
 from probml_core.evaluation.split import folds
 from probml_core.model.nearest import NeighbourIndex
 from probml_core.studies.fitting import Training, fit
+from probml_core.studies.plan import Plan
 from probml_core.studies.run import Conditions, train
 from probml_core.studies.study import Scenario
 from probml_core.tables.labels import Probability
@@ -38,7 +39,7 @@ def held_out_lists(folder):
 
 
 def _look_up(split, method, genres):
-    learner = fit(Training(method), split.train)
+    learner = fit(Plan.of(method), split.train).metric
     nearest, _ = NeighbourIndex(learner.transform(split.train.X)).nearest(learner.transform(split.test.X), 10)
     found = {"gap": np.abs(split.train.labels[nearest] - split.test.labels[:, None]).mean()}
     if genres is not None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from protocol import REPEATS, SIX, arguments, row_table, show, target
 
-from probml_core.evaluation.held_out import HeldOut
+from probml_core.evaluation.scoring import score
 from probml_core.evaluation.split import make_split
 from probml_core.fitted.metric import FittedMap
 from probml_core.learners.base import Standardiser
@@ -41,7 +41,7 @@ def compare(python, name, splits):
         started = time.perf_counter()
         ours = METHODS[name].build().fit(*problem).components_, time.perf_counter() - started
         for whose, (M, seconds) in {"ours": ours, "metric-learn": theirs}.items() if theirs[0].size else ():
-            scores = HeldOut(FittedMap(scaler.to_units(M)), split.train, split.test).score(None, SCORED_TRIPLETS).scores
+            scores = score(FittedMap(scaler.to_units(M)), split.train, split.test, None, SCORED_TRIPLETS).scores
             rows.append({"whose": whose, "seconds": seconds} | scores)
     print(f"\nmetric-learn's {name} fitted {len(rows) // 2} of {len(splits)} problems.")
     return pd.DataFrame(rows).groupby("whose")[["triplet_agreement", "knn_accuracy", "pair_auc", "seconds"]].mean()

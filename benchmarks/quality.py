@@ -26,8 +26,9 @@ from probml_core import GrML, InML, MetricPredictor, ProfileML, ProportionML
 from probml_core.evaluation.split import make_split
 from probml_core.inspection.second_look import second_look
 from probml_core.learners import gaussian_process, growing
-from probml_core.studies.fitting import Training, fit_on_split
+from probml_core.studies.fitting import Training, fit
 from probml_core.studies.noise import Noise
+from probml_core.studies.plan import Plan
 from probml_core.studies.run import train
 from probml_core.tables.samples import load_sample
 
@@ -48,10 +49,7 @@ def prediction(folder):
                     "regression": Training("regression"),
                     "extra trees": Training("trees", seed=seed),
                 }
-                predictors = {
-                    title: fit_on_split(training, seen, test).held_out.predictor()
-                    for title, training in trainings.items()
-                }
+                predictors = {title: fit(Plan(training), seen).predictor for title, training in trainings.items()}
                 calls = {title: predictor.predict(test.X) > threshold for title, predictor in predictors.items()}
                 calls["majority rule"] = seen.targets.truth.mean() > 0.5
                 rows.append(

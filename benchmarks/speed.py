@@ -17,12 +17,14 @@ from protocol import arguments, hard_to_sample, seconds, synthetic, target
 from sklearn.neighbors import NearestNeighbors, NeighborhoodComponentsAnalysis
 
 from probml_core import GrML, InML, MetricPredictor, ProfileML, ProportionML
-from probml_core.evaluation.rows import Rows
+from probml_core.columns.encoder import Encoder
+from probml_core.evaluation.rows import EncodedTable, Rows
 from probml_core.labels.targets import Targets
 from probml_core.learners.solvers import lbfgs
 from probml_core.learners.triplets import TripletHinge, cut_into_blocks
 from probml_core.model.nearest import NeighbourIndex
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.fitting import fit
+from probml_core.studies.plan import Plan
 
 PEER_SECONDS = 360
 
@@ -128,10 +130,11 @@ if __name__ == "__main__":
     X, y = synthetic(2000, 20)
     unit = seconds(lambda: NeighborhoodComponentsAnalysis().fit(X, y > 0.5), times=3)
     print(f"U = {unit:.2f} s")
-    rows = Rows(np.arange(2000), X, Targets.of(y))
+    features = pd.DataFrame(X).add_prefix("x")
+    rows = Rows(np.arange(2000), X, Targets.of(y), EncodedTable(features, Encoder.fit(features)))
     target("InML, 2,000 × 20, seconds", seconds(lambda: InML().fit(X, y), times=15), most=unit / 150)
     target("  with tol=0.003", seconds(lambda: InML(tol=0.003).fit(X, y), times=15), most=unit / 150)
-    target("  tuned", seconds(lambda: fit(Training("inml"), rows), times=3), most=unit / 5)
+    target("  tuned", seconds(lambda: fit(Plan.of("inml"), rows), times=3), most=unit / 5)
     target("ProfileML, 2,000 × 20, seconds", seconds(lambda: ProfileML().fit(X, y), times=3), most=unit / 4)
     for learner, shape, units, most_gb in (
         (InML(), (100_000, 50), 1, 1),

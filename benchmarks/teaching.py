@@ -15,7 +15,8 @@ from probml_core.evaluation.split import make_split
 from probml_core.learners.agreement import score_by_triplets
 from probml_core.methods.from_answers import POLA, BayesianActive, IMet, OnlineITML, TransferML
 from probml_core.parallel import one_blas_thread
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.fitting import fit
+from probml_core.studies.plan import Plan
 from probml_core.tables.samples import load_sample
 
 TABLES = "concrete housing nodules"
@@ -68,7 +69,9 @@ def dialogue(expert, learn, ask):
 def pairs_once(folder, name, repeat, wrong):
     (train, test), rng, found = sides(folder, name, repeat), np.random.default_rng(repeat), {}
     expert, X = Expert(train, test, repeat, wrong), train.X
-    learned = {title: fit(Training(method), train) for title, method in (("InML", "inml"), ("ProfileML", "profile"))}
+    learned = {
+        title: fit(Plan.of(method), train).learner for title, method in (("InML", "inml"), ("ProfileML", "profile"))
+    }
     asked = {"random": np.array([rng.choice(len(X), 2, replace=False) for _ in range(N_PAIRS)])}
 
     def a_neighbour(taught):

@@ -9,8 +9,8 @@ from joblib import Parallel, delayed
 from protocol import REGRESSION, arguments, parts_to_run, row_table, show, target
 
 from probml_core import MetricModel
-from probml_core.model.drift import ColumnCounts
-from probml_core.tables.encoding import Encoding
+from probml_core.columns.encoder import Encoder
+from probml_core.model.drift import clumping_of, find_drift
 from probml_core.tables.samples import load_sample
 
 RANGES = ("lung_nodules", "colposcopy", *REGRESSION)
@@ -56,8 +56,8 @@ def rows(folder):
 
 def _drifted(training, batch, together=None):
     """By the counts that a model of those training rows would hold."""
-    encoding = Encoding.fit(training)
-    return ColumnCounts.fit(training, encoding, together).compare(batch, encoding).columns
+    clumping = 1.0 if together is None else clumping_of(together)
+    return find_drift(Encoder.fit(training).with_counts(training), clumping, batch).columns
 
 
 def _batch(X, units, seed):

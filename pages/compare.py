@@ -10,7 +10,7 @@ from pages.parts.studies.gallery import show_gallery
 from pages.parts.studies.study_view import choose_methods, choose_repeats, is_complete, run_buttons, show_study
 from probml_core.methods import METHODS
 from probml_core.studies import designs, findings
-from probml_core.studies.fitting import Training
+from probml_core.studies.plan import Training
 from probml_core.studies.runner import tidy
 
 space = workspace()

@@ -111,7 +111,7 @@ with view:
         histogram = label_histogram(label_values(split), dataset.targets.title, unit, 210, dataset.targets.class_names)
         plot(histogram, "Histogram of the labels")
         if space.conditions.noise:
-            st.caption("This page shows the clean labels. The noise is added to a copy, for training.")
+            st.caption("This histogram shows the clean labels. The noise is added to a copy, for training.")
         st.write(describe_split(split), space.remember("agreement", dataset, lambda: describe_raters(dataset)))
         if space.wants_own_file:
             roles = f"{dataset.describe_label()} The features are {listed(split.columns, 15)}."

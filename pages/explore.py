@@ -21,11 +21,9 @@ space = workspace()
 header("Explore", space)
 with st.container():
     note_only_totals(space)
-run = current_run(space, "Learn the metric to see which rows it calls alike, and why.", settled=False)
+run = current_run(space, "Learn the metric to see which rows it calls alike, and why.")
 if run is None:
     st.stop()
-untaught, judging = space.turning() or (space.run or run, None)
-run = space.taught(untaught)
 with st.container():
     scene = spaces_of(space, run)
 picks = Picks.of(space, scene)
@@ -34,17 +32,17 @@ with st.container(gap="xsmall"):
     weights = scene.importances
     answer(f"The rows as {run.method.title} sees them." if weights is None else sentence(describe_metric(weights)))
     show_source(run)
-show_scores = show_dial(space, scene, judging)
+show_scores = show_dial(space, scene)
 dots = show_maps(space, scene, picks)
 show_scores()
 
 views = {
-    "Similar rows": lambda: show_similar_rows(space, scene, picks, untaught),
+    "Similar rows": lambda: show_similar_rows(space, scene, picks),
     "New cases": lambda: show_new_cases(space, scene, dots),
     "Lassoed rows": lambda: show_region(scene, picks),
     "What it learned": lambda: insights.show_what_it_learned(space, scene),
     "Labels worth a second look": lambda: insights.show_second_look(space, scene, picks),
-    "Replay the training": lambda: insights.show_replay(space, scene, dots, untaught.learner),
+    "Replay the training": lambda: insights.show_replay(space, scene, dots),
 }
 name, tab = open_tab(space, "explore", list(views))
 with tab:

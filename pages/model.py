@@ -5,12 +5,12 @@ import streamlit as st
 from pages.parts.common.markdown import code
 from pages.parts.common.settings import kept
 from pages.parts.common.uploads import table_upload
-from pages.parts.common.waiting import current_run
+from pages.parts.common.waiting import current_run, refitted_model
 from pages.parts.common.widgets import header, show_source
 from pages.parts.model.batch import show_batch, show_scored
-from pages.parts.model.files import describe_model, model_download, model_upload, refitted_model, report_download
+from pages.parts.model.files import describe_model, model_download, model_upload, report_download
 from pages.parts.state.visitors import workspace
-from probml_core.evaluation.batch_labels import holds_totals
+from probml_core.model.batch_labels import holds_totals
 from probml_core.report import repeat
 
 space = workspace()
@@ -26,8 +26,7 @@ with left:
     if source == "A saved model":
         model = model_upload(space)
     else:
-        run = current_run(space, "Learn the metric to save it, or to score new rows with it.")
-        run = run and space.taught(run)
+        run = current_run(space, "Learn the metric to save it, or to score new rows with it.", judged=True)
         model = refitted_model(space, run) if run else None
     if model:
         describe_model(model)

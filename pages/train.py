@@ -1,23 +1,28 @@
 """Learn the metric, watch it converge, and hear whether it helped."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from pages.parts.common import waiting, widgets
-from pages.parts.common.result import show_scores, show_verdict
+from pages.parts.common.result import show_verdict
+from pages.parts.common.sections import show_sections
 from pages.parts.common.settings import kept
 from pages.parts.state.visitors import workspace
 from pages.parts.train.curves import show_curves
 from pages.parts.train.training_form import choose_method, choose_settings, fill_in
 from probml_core.methods import METHODS
+from probml_core.report.sections import run_sections
 
 space = workspace()
 widgets.header("Train", space)
-if not waiting.is_dial_settled(space):
-    st.stop()
 started, job = space.training() or (None, None)
 running = bool(job and job.running)
 run = None if running else space.run
+if run and not waiting.is_judged(space, run):
+    st.stop()
+sections = space.remember("sections", run, partial(run_sections, run)) if run else []
 shown = run.training if run else started if running else None
 if shown:
     fill_in(space, shown, run or job)
@@ -35,7 +40,7 @@ with settings:
         waiting.stop_button(job)
     if shown and training != shown:
         st.caption(f":material/edit: These are not the settings of the {METHODS[shown.method].title} run on show.")
-    earlier = [each for each in list(space.runs) if each is not run and not each.history.empty]
+    earlier = [each for each in list(space.runs) if not (run and each.split is run.split) and not each.history.empty]
     overlay = kept(space, "overlay", False).show(st.toggle, "Overlay earlier runs", disabled=not earlier)
     if run:
         st.caption(f"It took {run.seconds:.1f} s.")
@@ -63,7 +68,7 @@ with view:
         if not running:
             waiting.note_unfinished_training(space)
         if run:
-            show_verdict(space, run)
+            show_verdict(space, run, sections[0])
         elif running:
             widgets.answer("Learning which rows are alike…")
         else:
@@ -73,5 +78,4 @@ with view:
                 waiting.show_stale(space.jobs.get("train"))
     waiting.follow(job, draw_curves, running=running)
 
-if run:
-    show_scores(run)
+show_sections(sections[1:])

@@ -21,8 +21,8 @@ from probml_core.learners.checks import check_weights, count_columns
 from probml_core.methods.table import METHODS, RECOMMENDED
 from probml_core.model import fit_model
 from probml_core.model_file import save_model
-from probml_core.studies.fitting import Training
-from probml_core.studies.run import Conditions, train
+from probml_core.studies.plan import Conditions, Training
+from probml_core.studies.run import train
 from probml_core.tables.dataset import Dataset, Setup, build_dataset
 from probml_core.tables.formats.cells import fold, fold_all
 from probml_core.tables.group_labels import GroupShare
@@ -144,7 +144,7 @@ class MetricModel(TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows, n_components)
         """
         check_is_fitted(self)
-        return np.array(self.model_.coordinates(pd.DataFrame(X)))
+        return np.asarray(self.model_.transform(X))
 
     def predict(self, X: pd.DataFrame) -> Array:
         """Predict the label: a probability, or a score in its own units.
@@ -177,7 +177,7 @@ class MetricModel(TransformerMixin, BaseEstimator):
         """
         predicted, labels = self.predict(X), pd.DataFrame(y).infer_objects()
         if not pd.api.types.is_numeric_dtype(names := labels.iloc[:, 0]):
-            known = self.model_.classes or self.model_.about.get("two_classes", ())[1:]
+            known = self.model_.classes or self.model_.claims.two_classes[1:]
             labels = pd.DataFrame({name: 1.0 * (fold_all(names.astype("str")) == fold(name)) for name in known})[
                 names.notna()
             ].reindex(names.index)

@@ -5,23 +5,26 @@ import json
 import math
 import zipfile
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from probml_core.arrays import Array
+from probml_core.columns.block import Block
+from probml_core.columns.category import CategoryBlock
+from probml_core.columns.encoder import Encoder
+from probml_core.columns.number import QUANTILES, Extent, NumberBlock
 from probml_core.errors import DAMAGE, InputError
 from probml_core.fitted.borrowing import Borrowed
 from probml_core.fitted.metric import IDENTITY, FeatureMap, FittedMap
 from probml_core.fitted.predictor import KernelBasis, RowModel, SavedPredictor
 from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
 from probml_core.model import Model
-from probml_core.model.drift import QUANTILES, ColumnCounts
 from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange
-from probml_core.tables.encoding import Encoding
+from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import quoted
@@ -69,21 +72,19 @@ def load_model(path: str | Path) -> Model:
 
 def to_bytes(model: Model) -> bytes:
     arrays, predictor = _predictor_parts(model)
-    arrays = model.metric.arrays() | arrays | ({"range": model.label_range.reach} if model.label_range else {})
-    if (envelope := model.envelope) and (column_counts := model.column_counts):
-        arrays["columns"] = np.hstack([envelope.seen, envelope.limits, column_counts.cuts])
-        arrays |= {"ordinary": np.array([envelope.most_distant, envelope.most_blank, column_counts.clumping])}
-        arrays["counts"] = column_counts.counts
+    arrays = model.fitted_map.arrays() | arrays
+    if model.label_range:
+        arrays["range"] = model.label_range.reach
+    if model.envelope and model.clumping:
+        arrays["columns"] = np.array([block.stored_figures() for block in model.encoder.numbers])
+        arrays["ordinary"] = np.array([model.envelope.most_distant, model.envelope.most_blank, model.clumping])
+        arrays["counts"] = model.encoder.counts
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "encoding": asdict(model.encoding),
-        "treat": model.treat,
-        "units": model.units,
-        "missing": model.missing,
-        "record": model.record,
+        **_described_encoder(model.encoder),
         "scale": model.scale,
-        "feature_map": model.metric.features.kind,
+        "feature_map": model.fitted_map.features.kind,
         "classes": model.classes,
         "predictor": predictor,
         "arrays": list(arrays),
@@ -99,8 +100,23 @@ def to_bytes(model: Model) -> bytes:
     return buffer.getvalue()
 
 
+def _described_encoder(encoder: Encoder) -> dict[str, Any]:
+    encoding: dict[str, dict[str, Any]] = {"medians": {}, "levels": {}}
+    for block in encoder.blocks:
+        part, value = block.stored()
+        encoding[part][block.name] = value
+    rules = {block.name: block.rules for block in encoder.blocks}
+    return {
+        "encoding": encoding,
+        "treat": {name: own.treatment for name, own in rules.items() if own.treatment},
+        "units": {name: own.unit for name, own in rules.items() if own.unit},
+        "missing": {name: own.missing for name, own in rules.items() if own.missing},
+        "record": encoder.record,
+    }
+
+
 def _predictor_parts(model: Model) -> tuple[dict[str, Array], dict[str, Any] | None]:
-    predictor = model.row_model
+    predictor = model.saved_predictor
     if not isinstance(predictor, RowModel):
         return {}, None if predictor is None else {"kind": "score"}
     arrays = {name: values for name, values in predictor.arrays().items() if name not in ("bandwidth", "intercept")}
@@ -165,20 +181,15 @@ class Arrays:
 
 
 def _read(document: dict[str, Any], arrays: Arrays) -> Model:
-    medians = {name: float(median) for name, median in document["encoding"]["medians"].items()}
-    levels = {name: list(dict.fromkeys(map(str, known))) for name, known in document["encoding"]["levels"].items()}
-    encoding = Encoding(medians, levels)
-    _require(np.isfinite(list(medians.values())).all() and all(levels.values()) and not set(medians) & set(levels))
-    _require(set(document["treat"].values()) <= {"missing", "number"})
-    units = {name: str(unit) for name, unit in document["units"].items()}
-    width = len(encoding.names)
+    encoder = _read_encoder(document)
+    width = len(encoder.names)
     _check_limit("the number of encoded columns", width, MAX_COLUMNS)
     classes = tuple(map(str, document["classes"]))
     _check_limit("the number of classes", len(classes), MAX_CLASSES)
     _require(len(classes) != 1 and len(set(classes)) == len(classes))
 
     features = FEATURE_MAPS[document["feature_map"]](arrays, width, len(classes) or 1)
-    n_features = len(features.names(encoding.names))
+    n_features = len(features.names(encoder.names))
     matrix = arrays.up_to("components", n_features, n_features)
     predictor: SavedPredictor | None = None
     if (described := document["predictor"]) and described.get("kind") == "score":
@@ -187,31 +198,44 @@ def _read(document: dict[str, Any], arrays: Arrays) -> Model:
     elif described:
         predictor = _read_kernel_predictor(described, arrays, width, (len(classes),) if classes else ())
     label_range = LabelRange(arrays.up_to("range", 1000, 2)) if "range" in arrays else None
+    scale = document.get("scale") and tuple(map(float, document["scale"]))
+    _require(scale is None or (len(scale) == 2 and np.isfinite(scale).all()))
     metric, about = FittedMap(matrix, features), dict(document["about"])
-    extras = _extras(document) | (_checks(arrays, encoding, predictor.landmarks) if predictor else {})
-    return Model(encoding, metric, predictor, document["treat"], units, about, label_range, classes, **extras)
+    model = Model(encoder, metric, predictor, classes, None if classes else scale, about=about, label_range=label_range)
+    return _with_checks(model, arrays, predictor.landmarks) if predictor else model
 
 
-def _checks(arrays: Arrays, encoding: Encoding, landmarks: Array) -> dict[str, Any]:
-    """Without the arrays for them, as in format 1, the landmarks stand in for the training rows."""
+def _read_encoder(document: dict[str, Any]) -> Encoder:
+    def rules(name: str) -> CellRules:
+        missing = tuple(map(str, document.get("missing", {}).get(name, ())))
+        return CellRules(document["treat"].get(name), str(document["units"].get(name, "")), missing)
+
+    medians = {name: float(median) for name, median in document["encoding"]["medians"].items()}
+    levels = {name: list(dict.fromkeys(map(str, known))) for name, known in document["encoding"]["levels"].items()}
+    _require(np.isfinite(list(medians.values())).all() and all(levels.values()) and not set(medians) & set(levels))
+    _require(set(document["treat"].values()) <= {"missing", "number"})
+    _require(isinstance(document.get("record"), str | None))
+    numbers = (NumberBlock(name=name, rules=rules(name), median=median) for name, median in medians.items())
+    categories = (CategoryBlock(name=name, rules=rules(name), levels=known) for name, known in levels.items())
+    return Encoder((*numbers, *categories), document.get("record"))
+
+
+def _with_checks(model: Model, arrays: Arrays, landmarks: Array) -> Model:
+    """Add what new rows are checked against. Where that is not stored, the landmarks stand in for the training rows."""
+    encoder = model.encoder
     if "columns" not in arrays:
-        return {"envelope": Envelope.fit(landmarks, len(encoding.medians), landmarks, np.zeros(1))}
-    seen, limits, cuts = np.hsplit(arrays.exactly("columns", len(encoding.medians), 4 + len(QUANTILES)), [2, 4])
+        envelope = Envelope.fit(landmarks, np.zeros(1), landmarks, encoder)
+        return replace(model, encoder=encoder.with_extents(landmarks), envelope=envelope)
+    figures = arrays.exactly("columns", len(encoder.numbers), len(Extent._fields) + len(QUANTILES))
+    blocks: list[Block] = [block.with_figures(own) for block, own in zip(encoder.numbers, figures, strict=True)]
+    blocks += encoder.blocks[len(blocks) :]
+    ends = np.cumsum([block.n_questions for block in blocks])
+    counts = np.split(arrays.exactly("counts", ends[-1], 2, signed=False), ends[:-1])
+    encoder = encoder.with_blocks(replace(block, counts=own) for block, own in zip(blocks, counts, strict=True))
     most_distant, most_blank, clumping = arrays.exactly("ordinary", 3, signed=False)
     _require(clumping >= 1)
-    return {
-        "envelope": Envelope(seen, limits, landmarks, most_distant, most_blank),
-        "column_counts": ColumnCounts(
-            cuts, arrays.exactly("counts", ColumnCounts.n_questions(encoding), 2, signed=False), clumping
-        ),
-    }
-
-
-def _extras(document: dict[str, Any]) -> dict[str, Any]:
-    missing = {name: list(map(str, values)) for name, values in document.get("missing", {}).items()}
-    record, scale = document.get("record"), document.get("scale") and tuple(map(float, document["scale"]))
-    _require(isinstance(record, str | None) and (scale is None or (len(scale) == 2 and np.isfinite(scale).all())))
-    return {"missing": missing, "record": record, "scale": scale}
+    envelope = Envelope.around(landmarks, encoder, most_distant, most_blank)
+    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping)
 
 
 def _read_kernel_predictor(described: dict[str, Any], arrays: Arrays, width: int, outputs: tuple[int, ...]) -> RowModel:

@@ -26,13 +26,20 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def replace_flags(message: str, controls: Mapping[str, str]) -> str:
-    """A message names a flag in brackets. Away from the terminal, a control stands there, or nothing."""
+def replace_parameters(message: str, names: Mapping[str, str]) -> str:
+    """A message names a parameter in brackets, as (`missing`). Put a flag or a control in its place, or nothing."""
 
     def replacement(found: re.Match[str]) -> str:
-        return found[0] if not found[1] else f" ({controls[found[1]]})" if found[1] in controls else ""
+        if (parameter := found[1]) is None:
+            return found[0]  # Users' text.
+        return f" ({names[parameter]})" if parameter in names else ""
 
-    return re.sub(r"“.*?”| \((--[\w-]+)[^()]*\)", replacement, message)
+    return re.sub(r"“.*?”| \(`([\w.]+)`\)", replacement, message)
+
+
+def without_parameters(message: str) -> str:
+    """For where neither a flag nor a control is at hand."""
+    return replace_parameters(message, {})
 
 
 def as_closeness(percent: float) -> str:

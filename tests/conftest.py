@@ -11,9 +11,6 @@ os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(
 import pytest
 from made_up import HOSTILE, RATERS, clinic, dataset_of
 
-from probml_core.evaluation import split
-from probml_core.evaluation.split import MAX_SMALL_ROWS
-from probml_core.methods import rivals
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.tables.labels import Raters
@@ -23,20 +20,6 @@ from probml_core.tables.samples import load_sample
 def pytest_collection_finish():
     """The libraries are loaded by now, and the garbage collector need not go through them again."""
     gc.freeze()
-
-
-@pytest.fixture(scope="session", autouse=True)
-def less_repetition():
-    """Most made-up tables are small, and would each be fitted ten times. `repeated_splits` undoes that."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(split, "MAX_SMALL_ROWS", 0)
-        patch.setattr(rivals, "N_TREES", 20)
-        yield
-
-
-@pytest.fixture
-def repeated_splits(monkeypatch):
-    monkeypatch.setattr(split, "MAX_SMALL_ROWS", MAX_SMALL_ROWS)
 
 
 @pytest.fixture(scope="session")

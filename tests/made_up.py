@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from probml_core.evaluation.rows import Rows
+from probml_core.columns.encoder import Encoder
+from probml_core.evaluation.rows import EncodedTable, Rows
 from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
 from probml_core.tables.dataset import Setup, build_dataset
@@ -31,13 +32,12 @@ def dataset_of(frame, label, second=None, **roles):
 
 
 def rows_of(X, labels, groups=None, **fields):
+    features = pd.DataFrame(X).add_prefix("x")
     if groups is None:
-        return Rows(np.arange(len(X)), X, Targets.of(labels, **fields))
-    return Rows(
-        np.arange(len(X)),
-        X,
-        GroupShares.of(labels, cases=groups, group_names=groups.astype(str).astype(object), **fields),
-    )
+        targets = Targets.of(labels, **fields)
+    else:
+        targets = GroupShares.of(labels, cases=groups, group_names=groups.astype(str).astype(object), **fields)
+    return Rows(np.arange(len(X)), X, targets, EncodedTable(features, Encoder.fit(features)))
 
 
 def changed(holder, labels=None, **fields):

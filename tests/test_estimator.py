@@ -74,11 +74,11 @@ def test_scores_classes_groups_and_arrays():
     said = np.where(Y > 0.5, "y", "n")
     assert quick.fit(X, said).score(X, said) > 0.2 and quick.model_.evaluate(X.assign(label=said)).scores is not None
     assert quick.fit(X, bands.replace({"low": "N"})).model_.classes == ("high", "middle", "N")
-    assert quick.fit(X.assign(share=Y), Y).model_.encoding.columns == list(X)
+    assert quick.fit(X.assign(share=Y), Y).model_.encoder.columns == list(X)
     people, _, red = election(20)
     shares = pd.Series(red).groupby(people["district"]).transform("mean")
     quick.fit(people, shares, groups=people["district"])
-    assert quick.run_.method.name == "proportion" and "district" not in quick.model_.encoding.columns
+    assert quick.run_.method.name == "proportion" and "district" not in quick.model_.encoder.columns
     assert np.corrcoef(quick.predict(people), red)[0, 1] > 0.5
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from probml_core.cli.files import check_output, read_options, say
 from probml_core.cli.scoring import Batch, as_one_csv, say_notes
+from probml_core.columns.cases import NewCases
 from probml_core.model.marks import describe_unusual
 from probml_core.model_file import load_model
-from probml_core.tables.intake import Cases
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import counted
@@ -23,7 +23,7 @@ def apply(model: Path, table: Path, output: Path, **flags: Any) -> None:
     batch = Batch(loaded)
     counts: Counter[str] = Counter()
 
-    def score(piece: Table, cases: Cases) -> pd.DataFrame:
+    def score(piece: Table, cases: NewCases) -> pd.DataFrame:
         scored, own = loaded.scored(piece, cases)
         notes.extend(own)
         counts.update(rows=len(scored), blank=int(scored["z1"].isna().sum()), unusual=int(scored["unusual"].sum()))
@@ -31,6 +31,6 @@ def apply(model: Path, table: Path, output: Path, **flags: Any) -> None:
 
     write_atomically(output, as_one_csv(starmap(score, batch.cases(table, read_options(flags)))))
     say_notes([*notes, batch.describe_drift(), loaded.describe_limits()])
-    blank = f", {counts['blank']:,} without a result" * bool(counts["blank"])
+    blank = f", {counts['blank']:,} without a result" if counts["blank"] else ""
     wrote = f"Wrote {counted(counts['rows'], 'row')} to {output}{blank}."
     say(" ".join(filter(None, [wrote, describe_unusual(counts["unusual"]), loaded.describe_meaning()])), output)

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+from sklearn.exceptions import ConvergenceWarning
 
-from probml_core.cli import loading, names
+from probml_core.cli import loading
 from probml_core.cli.flags import (
+    DRIFTED,
     EXISTING_FILE,
     NEW_FILE,
     SEED,
@@ -21,6 +23,9 @@ from probml_core.cli.flags import (
     read_flags,
     study_flags,
 )
+from probml_core.evaluation.scores import SCORES
+from probml_core.methods import METHODS
+from probml_core.studies.noise import NOISE_KINDS
 
 
 class InOrder(click.Group):
@@ -54,7 +59,7 @@ def app(**flags: Any) -> None:
 @dataset_flags
 @click.option(
     "--method",
-    type=click.Choice(names.SAVED_METHODS),
+    type=click.Choice([name for name, method in METHODS.items() if method.can_be_saved]),
     help="By default inml for rows and proportion for groups. profile is ProfileML, for either.",
 )
 @click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="Fix one of the method's parameters.")
@@ -89,7 +94,7 @@ def fit(**flags: Any) -> None:
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def apply(**flags: Any) -> None:
     """Write TABLE's rows in order, plus predicted_probability, the coordinates z1, z2, ..., a range and marks."""
-    _carry_out("apply:apply", flags, trains=False)
+    _carry_out("apply:apply", flags)
 
 
 @probml.command(short_help="List the past cases nearest to each new one.")
@@ -103,15 +108,15 @@ def apply(**flags: Any) -> None:
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def similar(**flags: Any) -> None:
     """List the past cases nearest to each row of NEW, by new row and then rank."""
-    _carry_out("similar:similar", flags, trains=False)
+    _carry_out("similar:similar", flags)
 
 
 @probml.command(short_help="Check a batch for drift, and score a model on its labels.")
 @click.argument("model", type=EXISTING_FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@click.option("--fail-on-drift", is_flag=True, help=f"Exit with {names.DRIFTED} if a column has drifted.")
-@limit_flag("--fail-below", names.MERITS)
-@limit_flag("--fail-above", names.ERRORS)
+@click.option("--fail-on-drift", is_flag=True, help=f"Exit with {DRIFTED} if a column has drifted.")
+@limit_flag("--fail-below", is_floor=True)
+@limit_flag("--fail-above", is_floor=False)
 @dataset_flags
 def evaluate(**flags: Any) -> None:
     """Check whether TABLE has drifted from MODEL's training rows, and score the model on any labels in it.
@@ -155,7 +160,7 @@ def raters(**flags: Any) -> None:
 @methods_flag
 @click.option("--size", "sizes", type=click.IntRange(10), multiple=True, help="A number of training rows. Repeat.")
 @click.option("--repeats", type=click.IntRange(1, 10_000), default=5, show_default=True)
-@click.option("--rank-by", type=click.Choice(names.MERITS + names.ERRORS), metavar="SCORE", help="Such as outcome.")
+@click.option("--rank-by", type=click.Choice(SCORES), metavar="SCORE", help="Such as outcome.")
 @noise_flag
 @noise_on_flag
 @study_flags
@@ -169,7 +174,7 @@ def compare(**flags: Any) -> None:
 
 @probml.command(short_help="Score methods under rising noise.")
 @dataset_flags
-@click.option("--noise", type=click.Choice(names.NOISES), default="gaussian", show_default=True)
+@click.option("--noise", type=click.Choice(NOISE_KINDS), default="gaussian", show_default=True)
 @click.option("--level", "levels", type=float, multiple=True, help="Repeat for each. By default six usual ones.")
 @noise_on_flag
 @methods_flag
@@ -180,10 +185,9 @@ def sweep(**flags: Any) -> None:
     _carry_out("sweep:sweep", flags)
 
 
-def _carry_out(function: str, flags: dict[str, Any], *, trains: bool = True) -> None:
+def _carry_out(function: str, flags: dict[str, Any]) -> None:
     with loading():
         work = pkgutil.resolve_name(f"probml_core.cli.{function}")
-        if trains:
-            # Both the app and the commands say in their own words how a fit ended.
-            warnings.simplefilter("ignore", pkgutil.resolve_name("sklearn.exceptions:ConvergenceWarning"))
+    # Both the app and the commands say in their own words how a fit ended.
+    warnings.simplefilter("ignore", ConvergenceWarning)
     work(**flags)

@@ -4,18 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
-
 from probml_core.cli.datasets import dataset_from
 from probml_core.cli.files import check_output
+from probml_core.cli.messages import echo
 from probml_core.cli.study_file import complete, leading_score, refusal_to_extend
 from probml_core.errors import InputError
 from probml_core.evaluation.scores import SCORES
 from probml_core.inspection.study_view import StudyView, describe_source
 from probml_core.studies import designs, findings
 from probml_core.studies.noise import NOISE_KINDS, Noise
+from probml_core.studies.plan import Conditions
 from probml_core.studies.results_file import open_results
-from probml_core.studies.run import Conditions
 from probml_core.wording import joined
 
 
@@ -41,7 +40,7 @@ def compare(output: Path, **flags: Any) -> None:
         raise InputError(f"These labels give no {score}. The fits are saved: rank them by one of {joined(scores)}.")
     view = StudyView.of(study, results, score, kind)
     ranked = f"With {study.scenarios[-1].train_size or 'all'} training rows. {SCORES[score].meaning}"
-    click.echo(f"{' '.join(view.sentences)}\n\n{view.table.to_string(index=False)}\n")
-    click.echo(f"{describe_source(study, dataset)} {ranked}")
+    echo(f"{' '.join(view.sentences)}\n\n{view.table.to_string(index=False)}\n")
+    echo(f"{describe_source(study, dataset)} {ranked}")
     if refusal:
         raise InputError(refusal)

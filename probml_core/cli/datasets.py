@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import click
 from tqdm import tqdm
 
 from probml_core.cli.files import (
@@ -12,6 +11,7 @@ from probml_core.cli.files import (
     check_output,
     read_options,
 )
+from probml_core.cli.messages import echo
 from probml_core.errors import InputError
 from probml_core.report.repeat import setup_flags
 from probml_core.tables.dataset import Dataset, Setup, build_dataset
@@ -92,20 +92,20 @@ def dataset_from(flags: Flags) -> Dataset:
     """Read the tables, and say on standard error all that was skipped or left out."""
     dataset = build_dataset(*tables_from(flags))
     for note in (*dataset.notes, *dataset.left_out()):
-        click.echo(f"Note: {note}", err=True)
+        echo(f"Note: {note}", err=True)
     if flags["unmatched"] and dataset.unmatched is not None:
         write_atomically(flags["unmatched"], to_csv(dataset.unmatched))
     elif dataset.unmatched is not None and len(dataset.unmatched):
-        click.echo("Note: --unmatched FILE lists every key without a partner or a result.", err=True)
+        echo("Note: --unmatched FILE lists every key without a partner or a result.", err=True)
     if flags["group"] and flags["sample"] is None and not flags["people"]:
         guess = (
             "a sample of it (else give --everyone)"
             if dataset.targets.population
             else "everyone in it (else give --sample)"
         )
-        click.echo(f"Note: A group's rows are taken to be {guess}.", err=True)
+        echo(f"Note: A group's rows are taken to be {guess}.", err=True)
     features = counted(dataset.features.shape[1], "feature")
-    click.echo(f"Using {counted(len(dataset.table), 'row')} and {features}: {listed(dataset.features, 12)}.", err=True)
+    echo(f"Using {counted(len(dataset.table), 'row')} and {features}: {listed(dataset.features, 12)}.", err=True)
     return dataset
 
 
@@ -116,8 +116,8 @@ def feedback_from(flags: Flags, dataset: Dataset) -> Feedback:
     if not feedback.usable:
         raise InputError(f"No answer in {quoted(path.name)} can be used. {' '.join(feedback.notes)}")
     for note in feedback.notes:
-        click.echo(f"Note: {note}", err=True)
-    click.echo(
+        echo(f"Note: {note}", err=True)
+    echo(
         f"Using {counted(len(feedback.votes), 'label')} and {counted(len(feedback.pairs), 'pair')} from {path}.",
         err=True,
     )

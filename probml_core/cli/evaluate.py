@@ -9,33 +9,34 @@ from tqdm import tqdm
 
 from probml_core.cli.datasets import ROLES, names_a_label, read_tables, tables_from
 from probml_core.cli.files import Flags, say_json
-from probml_core.cli.names import DRIFTED, SCORE_MISSED
+from probml_core.cli.flags import DRIFTED, SCORE_MISSED
+from probml_core.cli.messages import echo, with_flags
 from probml_core.errors import InputError
-from probml_core.evaluation import batch
-from probml_core.evaluation.batch_labels import setup_for
+from probml_core.evaluation.scoreboard import LEARNED
 from probml_core.evaluation.scores import SCORES
-from probml_core.evaluation.standing import LEARNED
-from probml_core.model import Model
+from probml_core.model import Model, batch
+from probml_core.model.batch_labels import setup_for
 from probml_core.model_file import load_model
 from probml_core.wording import joined
 
 
 def evaluate(model: Path, **flags: Any) -> None:
     loaded = load_model(model)
-    if flags["fail_on_drift"] and loaded.column_counts is None:
+    if flags["fail_on_drift"] and loaded.clumping is None:
         raise InputError(f"--fail-on-drift cannot be met. {loaded.describe_limits()}")
     with tqdm(desc="Checking", bar_format="{desc}…", leave=False, disable=None):
         found = _evaluated(loaded, flags)
     misses = _misses(found, [*flags["fail_below"], *flags["fail_above"]])
     if flags["as_json"]:
-        say_json(found.to_dict() | {"missed": misses})
+        document = found.to_dict()
+        say_json(document | {"notes": list(map(with_flags, document["notes"])), "missed": misses})
     else:
-        click.echo(f"{found}\n\n{loaded.describe_meaning() if found.calibration is not None else ''}".strip())
+        echo(f"{found}\n\n{loaded.describe_meaning() if found.calibration is not None else ''}".strip())
     for line in [
         *(f"Note: {note}" for note in (*found.label_notes, *found.notes)),
         *(f"Failed: {miss}" for miss in misses),
     ]:
-        click.echo(line, err=True)
+        echo(line, err=True)
     if misses or (flags["fail_on_drift"] and found.drift):
         raise click.exceptions.Exit(SCORE_MISSED if misses else DRIFTED)
 

@@ -9,6 +9,7 @@ import click
 
 from probml_core.cli import STOPPED
 from probml_core.cli.commands import probml
+from probml_core.cli.messages import echo
 from probml_core.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
@@ -33,5 +34,5 @@ def run(arguments: Sequence[str] | None) -> None:
 
 
 def _fail(message: str, code: int) -> NoReturn:
-    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    echo(f"Error: {' '.join(message.split())}", err=True)
     sys.exit(code)

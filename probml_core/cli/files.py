@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from probml_core.cli.messages import echo, with_flags
 from probml_core.errors import InputError
 from probml_core.tables.table import ReadOptions
 from probml_core.tables.writing import check_writable, is_stream
@@ -30,7 +31,7 @@ def about_second_table(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{quoted(path.name)}: {str(error).replace('(--', '(--second-')}") from error
+        raise InputError(f"{quoted(path.name)}: {with_flags(str(error), 'second-')}") from error
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:
@@ -44,7 +45,7 @@ def check_output(output: Path, *inputs: Path | None) -> None:
 
 def say(message: str, *outputs: Path | None) -> None:
     """On standard output, unless an output is a pipe or a device, and so may be going there too."""
-    click.echo(message, err=any(map(is_stream, filter(None, outputs))))
+    echo(message, err=any(map(is_stream, filter(None, outputs))))
 
 
 def say_json(document: object) -> None:

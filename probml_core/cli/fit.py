@@ -1,32 +1,34 @@
 """`probml fit`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import click
 from tqdm import tqdm
 
 from probml_core.cli.datasets import dataset_from, feedback_from
 from probml_core.cli.files import check_output, say, say_json
+from probml_core.cli.messages import echo
+from probml_core.cli.sections import as_text
 from probml_core.errors import InputError
-from probml_core.inspection.rates import ABOUT_RANGES, Rates, counted_rates
+from probml_core.inspection.rates import Rates, counted_rates
 from probml_core.methods import METHODS, Method
 from probml_core.methods.table import RECOMMENDED
 from probml_core.model import Model, fit_model
 from probml_core.model_file import load_model, save_model
 from probml_core.progress import Callback, Progress
 from probml_core.report import render_report
+from probml_core.report.sections import Section, rates_section, run_sections
 from probml_core.studies.alternative import PROFILE, better_alternative
-from probml_core.studies.fitting import Training
+from probml_core.studies.fitting import SUPPLIED_PARAMETERS
 from probml_core.studies.noise import NOISE_KINDS, Noise
-from probml_core.studies.run import Conditions, Run, train
+from probml_core.studies.plan import Conditions, Plan, Training
+from probml_core.studies.run import Run, carry_out
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.export import records, to_csv
 from probml_core.tables.writing import is_stream, write_atomically
-from probml_core.teaching.pairs import Pairs, PairTeacher, describe_forecasts, describe_shift
 from probml_core.teaching.source import Source
 from probml_core.wording import listed, quoted
 
@@ -48,9 +50,21 @@ def fit(output: Path, **flags: Any) -> None:
     if flags["as_json"] and any(map(is_stream, filter(None, outputs))):
         raise InputError("--json prints to standard output, so no file can go to a pipe or a device. Name a file.")
 
+    said: set[str] = set()
+
     def tell(message: str) -> None:
         """With --json, standard output holds nothing else."""
-        click.echo(message, err=True) if flags["as_json"] else say(message, *outputs)
+        echo(message, err=True) if flags["as_json"] else say(message, *outputs)
+
+    def show(sections: list[Section]) -> None:
+        tell(f"{as_text(sections)}\n")
+        warn(warning for section in sections for warning in section.warnings)
+
+    def warn(warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            if warning not in said:
+                said.add(warning)
+                echo(f"Warning: {warning}", err=True)
 
     if flags["cells"] and not flags["people"]:
         raise InputError("--cells needs --people. Add it.")
@@ -61,12 +75,9 @@ def fit(output: Path, **flags: Any) -> None:
     dataset = dataset_from(flags)
     feedback = feedback_from(flags, dataset)
     dataset = dataset.with_votes(feedback.votes)
-    rates = _rates(dataset, flags["cells"]) if dataset.targets.is_counted else None
+    rates = _rates(dataset, noise, flags["cells"]) if dataset.targets.is_counted else None
     if rates:
-        words = " ".join([rates.headline, *rates.warnings])
-        tell(f"{words}\n\n{rates.in_words().to_string(index=False)}\n\n{ABOUT_RANGES}\n")
-        if noise:
-            tell("Those rates are from the clean totals. The noise is for the metric below.\n")
+        show([rates_section(rates)])
     kind = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
     method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[kind.case].name)]
     if flags["metric_only"] and not method.linear:
@@ -78,57 +89,45 @@ def fit(output: Path, **flags: Any) -> None:
     )
     conditions = Conditions(flags["held_out"], flags["seed"], noise, flags["stable_split"])
     with _progress_bar("Training") as callback:
-        run = train(dataset, training, conditions, callback)
-    taught = run.taught(feedback.pairs)
+        run = carry_out(Plan(training, conditions).with_pairs(feedback.pairs), dataset, callback)
     with _progress_bar("Refitting on all rows") as callback:
-        model = fit_model(taught, callback)
+        saved = run.on_real_columns(callback)
+        model = fit_model(saved, callback)
     model = model.metric_only() if flags["metric_only"] else model
     save_model(model, output)
     if flags["report"]:
-        write_atomically(flags["report"], render_report(taught, private=flags["private"]).encode())
-    for warning in model.about["warnings"]:
-        click.echo(f"Warning: {warning}", err=True)
+        write_atomically(flags["report"], render_report(run, private=flags["private"]).encode())
+    warn(model.about["warnings"])
     if flags["as_json"]:
-        say_json({"model": str(output), **_findings(run, model), **({"rates": records(rates.table)} if rates else {})})
+        say_json(
+            {"model": str(output), **_findings(saved, model), **({"rates": records(rates.table)} if rates else {})}
+        )
         return
-    tell(_describe(run))
-    if run.thresholds and model.row_model:
-        tell(f"Thresholds, on held-out rows:\n\n{run.thresholds}\n")
-    if taught.pairs:
-        tell(_describe_teaching(PairTeacher(run.learner, run.split), taught.pairs))
+    for each in dict.fromkeys((run, saved)):
+        tell(f"{each.settings}, from {each.source}.\n")
+        show([section for section in run_sections(each) if model.predictor or section.title != "Thresholds"])
     tell(f"Saved {method.title} to {output}. {model.describe_contents()} {model.describe_meaning()}".strip())
     with suppress(InputError), _progress_bar("Trying ProfileML") as callback:
         if alternative := better_alternative(run, callback):
             tell(f"{alternative.reason} Try --method profile.")
 
 
-def _describe(run: Run) -> str:
-    source, scores = f"From {run.source}. {run.basis}".strip(), run.score_table().round(3).to_string(na_rep="")
-    ordering = f"In ordering all cases: {run.verdict.headline} {run.verdict.evidence}"
-    return f"{source}\n\n{run.advice}\n\n{scores}\n\n{ordering}\n"
-
-
 def _findings(run: Run, model: Model) -> dict[str, Any]:
     neighbours = None if run.split.dataset.targets.is_counted else run.advice.outcome
     against = {"neighbours": neighbours, "ordering": run.verdict.outcome}
-    return {"columns": model.encoding.columns, "against_euclidean": against, **model.about}
+    return {"columns": model.encoder.columns, "against_euclidean": against, **model.about}
 
 
-def _describe_teaching(teacher: PairTeacher, pairs: Pairs) -> str:
-    words = f"{describe_shift(teacher.shares(pairs))} {describe_forecasts(teacher.forecasts(pairs))}"
-    return f"Teaching: {words} On the held-out rows:\n\n{teacher.held_out(pairs).to_string(index=False)}\n"
-
-
-def _rates(dataset: Dataset, cells: Path | None) -> Rates:
+def _rates(dataset: Dataset, noise: Noise | None, cells: Path | None) -> Rates:
     with _progress_bar("Estimating the rates") as callback:
-        rates = counted_rates(dataset, callback)
+        rates = counted_rates(dataset, callback, noise=noise)
     if cells:
         write_atomically(cells, to_csv(rates.by_group()))
     return rates
 
 
 def _parameters(method: Method, settings: tuple[str, ...]) -> dict[str, Any]:
-    known = sorted(set(method.build().get_params()) - {"callback", "source"})
+    known = sorted(set(method.build().get_params()) - set(SUPPLIED_PARAMETERS))
     parameters = {}
     for name, _, value in (setting.partition("=") for setting in settings):
         if name not in known:

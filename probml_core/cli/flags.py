@@ -6,11 +6,15 @@ from typing import Any
 
 import click
 
-from probml_core.cli import names
+from probml_core.evaluation.scores import SCORES
+from probml_core.methods import METHODS
+from probml_core.studies.noise import NOISE_KINDS
 
 Decorator = Callable[[Any], Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+# The exit codes of `probml evaluate`.
+DRIFTED, SCORE_MISSED = 3, 4
 SEED = click.IntRange(0, 2**31)
 
 
@@ -108,11 +112,9 @@ feedback_flag = click.option(
     "--feedback", type=EXISTING_FILE, help="Experts' answers: case, other_case for a pair, answer, and expert."
 )
 
-noise_flag = click.option("--noise", type=(click.Choice(names.NOISES), float), metavar="KIND LEVEL", help="A what-if.")
+noise_flag = click.option("--noise", type=(click.Choice(NOISE_KINDS), float), metavar="KIND LEVEL", help="A what-if.")
 
-methods_flag = click.option(
-    "--method", "methods", type=click.Choice(names.METHODS), multiple=True, help="Repeat for each."
-)
+methods_flag = click.option("--method", "methods", type=click.Choice(METHODS), multiple=True, help="Repeat for each.")
 
 study_flags = together(
     click.option("--tune/--no-tune", default=True, help="Tune every fit by cross-validation."),
@@ -124,6 +126,7 @@ study_flags = together(
 )
 
 
-def limit_flag(name: str, scores: list[str]) -> Decorator:
-    words = f"Exit with {names.SCORE_MISSED} if it is. Repeat. SCORE is such as {scores[0]} or {scores[-1]}."
+def limit_flag(name: str, *, is_floor: bool) -> Decorator:
+    scores = [each for each, score in SCORES.items() if score.higher_is_better == is_floor]
+    words = f"Exit with {SCORE_MISSED} if it is. Repeat. SCORE is such as {scores[0]} or {scores[-1]}."
     return click.option(name, type=(click.Choice(scores), float), multiple=True, metavar="SCORE VALUE", help=words)

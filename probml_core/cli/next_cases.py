@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
 import pandas as pd
 
 from probml_core.cli.datasets import dataset_from, feedback_from
 from probml_core.cli.files import Flags, check_output, read_options, say
+from probml_core.cli.messages import echo
 from probml_core.errors import InputError
 from probml_core.model import Model
 from probml_core.model_file import load_model
@@ -19,7 +19,7 @@ from probml_core.tables.reading import read_table
 from probml_core.tables.votes import describe_answers
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Answer, case_names, label_name, read_answers
-from probml_core.teaching.cases import CaseChooser, most_telling_for, question_list
+from probml_core.teaching.cases import CaseChooser, most_informative_for, question_list
 from probml_core.wording import counted
 
 
@@ -52,7 +52,7 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
     if not len(pool):
         other = "leave out" if flags["more_votes"] else "for cases that have a label, add"
         raise InputError(f"No case is left to ask about. Add rows, or {other} --more-votes.")
-    click.echo(f"An answer is {describe_answers(dataset.targets)}.", err=True)
+    echo(f"An answer is {describe_answers(dataset.targets)}.", err=True)
     rows = chooser.next_rows(feedback.votes, pool, count)
     return question_list(dataset.table, rows, case_names(dataset), label_name(dataset), flags["expert"])
 
@@ -60,15 +60,15 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
 def _by_model(model: Model, count: int, flags: Flags) -> pd.DataFrame:
     if flags["feedback"] or flags["more_votes"]:
         raise InputError("--feedback and --more-votes need the table's labels. Name the label in place of the model.")
-    cases = model.intake.read(read_table(flags["table"], read_options(flags)))
+    cases = model.encoder.read(read_table(flags["table"], read_options(flags)))
     table, X = cases.table, cases.X
-    label = model.about.get("label", {})
-    columns = filter(None, map(table.find, label.get("raters") or [label.get("column") or ""]))
+    setup = model.claims.setup
+    columns = filter(None, map(table.find, setup.label.answer_columns if setup else ()))
     is_labelled = np.any([np.zeros(len(table)), *(~is_missing(column.text) for column in columns)], axis=0)
     if not len(pool := np.flatnonzero(~is_labelled & cases.usable)):
         raise InputError("Every row has its label already. Add rows, or name the label and give --more-votes.")
-    for note in model.notes(cases):
-        click.echo(f"Note: {note}", err=True)
+    for note in model.notes_on(cases):
+        echo(f"Note: {note}", err=True)
     names = table[flags["id"]].text if flags["id"] else table.row_names
-    rows = pool[most_telling_for(model, X[pool], count)]
+    rows = pool[most_informative_for(model, X[pool], count)]
     return question_list(table, rows, names.to_numpy(object), "", flags["expert"])

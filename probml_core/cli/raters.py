@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
 import pandas as pd
 
 from probml_core.cli.datasets import tables_from
 from probml_core.cli.files import check_output, say
+from probml_core.cli.messages import echo
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
 from probml_core.raters.agreement import disagreement
@@ -36,7 +36,7 @@ def raters(output: Path, **flags: Any) -> None:
     tables, setup = arranged(table, given, second)
     labels = read_labels(tables.table, setup, tables.second)
     for note in (*table.notes, *tables.notes, *labels.notes):
-        click.echo(f"Note: {note}", err=True)
+        echo(f"Note: {note}", err=True)
     targets, X = labels.targets, None
     panel = targets.panel
     assert panel is not None
@@ -55,7 +55,9 @@ def raters(output: Path, **flags: Any) -> None:
         cases = pd.DataFrame({"id": ids, "answers": panel.counts.sum(axis=1), "disagreement": disagreement(panel)})
         parts = (pd.DataFrame(values, columns=panel.classes).add_prefix(f"{name} ") for name, values in kinds.items())
         write_atomically(flags["cases"], to_csv(pd.concat([cases, *parts], axis=1)))
-    lines = [review.headline, *[review.agreement.round(3).to_string()] * (not review.agreement.empty)]
+    lines = [review.headline]
+    if not review.agreement.empty:
+        lines.append(review.agreement.round(3).to_string())
     if not review.raters.empty:
         shown = review.raters.filter(regex="^(?!chose )").round(3)
         lines += [shown.to_string(na_rep="", max_rows=MAX_SHOWN), str(recommend(panel, X))]

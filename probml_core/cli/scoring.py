@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import click
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from probml_core.cli.messages import echo
+from probml_core.columns.cases import NewCases
 from probml_core.errors import InputError
 from probml_core.model import Model
 from probml_core.tables import limits
 from probml_core.tables.export import csv_rows, to_csv
-from probml_core.tables.intake import Cases
 from probml_core.tables.long_files import read_in_pieces
 from probml_core.tables.reading import read_table
 from probml_core.tables.table import ReadOptions, Table
@@ -25,12 +25,12 @@ SAMPLED_ROWS = 20_000
 
 
 def pieces_for(model: Model, path: Path, options: ReadOptions, most_rows: int = limits.MAX_ROWS) -> Iterator[Table]:
-    """With a progress bar. A model that joins the rows of one record needs them all at once."""
-    most_rows = max(1, min(most_rows, limits.most_rows(len(model.encoding.names))) // 2)
+    """Read a file piece by piece, with a progress bar. A model that joins records needs all rows at once."""
+    most_rows = max(1, min(most_rows, limits.most_rows(len(model.encoder.names))) // 2)
     with tqdm(desc=path.name, unit=" rows", unit_scale=True, leave=False, disable=None) as bar:
-        n_columns = len(model.encoding.columns)
+        n_columns = len(model.encoder.columns)
         for table in (
-            [read_table(path, options)] if model.record else read_in_pieces(path, options, most_rows, n_columns)
+            [read_table(path, options)] if model.encoder.record else read_in_pieces(path, options, most_rows, n_columns)
         ):
             yield table
             bar.update(len(table))
@@ -44,11 +44,11 @@ class Batch:
 
     def cases(
         self, path: Path, options: ReadOptions, most_rows: int = limits.MAX_ROWS
-    ) -> Iterator[tuple[Table, Cases]]:
+    ) -> Iterator[tuple[Table, NewCases]]:
         """A long file in which no row can be read is refused at its end, as a short one is at once."""
         rng, refusals = np.random.default_rng(0), []
         for piece in pieces_for(self._model, path, options, most_rows):
-            cases = self._model.intake.read(piece)
+            cases = self._model.encoder.read(piece)
             refusals.append(cases.refusal)
             # Those with the lowest of some random keys are an even sample, however long each piece is.
             usable = cases.features[cases.usable].set_axis(rng.random(cases.usable.sum()))
@@ -75,12 +75,11 @@ def as_one_csv(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
 
 
 def say_notes(notes: Iterable[str]) -> None:
-    """Of those that differ only in their rows and values, the first."""
+    """Of notes that differ only in their rows and values, say the first."""
     alike = defaultdict(list)
     for note in filter(None, notes):
         alike[re.sub(r"\(rows? .*?\)|(?:: | holds )“.*|[\d,]+ rows?( ha(s|ve))?|[\d,]+", "", note)].append(note)
     for first, *others in alike.values():
-        more = f" The like was found in {counted(len(others), 'later part')} of the file." * any(
-            map(first.__ne__, others)
-        )
-        click.echo(f"Note: {first}{more}", err=True)
+        if any(other != first for other in others):
+            first += f" The like was found in {counted(len(others), 'later part')} of the file."
+        echo(f"Note: {first}", err=True)

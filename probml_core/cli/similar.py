@@ -14,10 +14,10 @@ from probml_core.cli.files import (
     say,
 )
 from probml_core.cli.scoring import Batch, as_one_csv, pieces_for, say_notes
+from probml_core.columns.cases import NewCases
 from probml_core.model.similar import PastCases
 from probml_core.model_file import load_model
 from probml_core.tables import limits
-from probml_core.tables.intake import Cases
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import counted
@@ -30,9 +30,11 @@ def similar(model: Path, new: Path, among: Path, output: Path, **flags: Any) -> 
     counts: Counter[str] = Counter()
     with about_second_table(among):
         tables = pieces_for(loaded, among, read_options(flags, "second_"))
-        past = PastCases.read(((table, table.to_frame()) for table in tables), loaded.intake, loaded.place, flags["id"])
+        past = PastCases.read(
+            ((table, table.to_frame()) for table in tables), loaded.encoder, loaded.place, flags["id"]
+        )
 
-    def look_up(piece: Table, cases: Cases) -> pd.DataFrame:
+    def look_up(piece: Table, cases: NewCases) -> pd.DataFrame:
         matches, own = loaded.matches(cases, piece.to_frame(), past, k)
         notes.extend(own)
         counts.update(matches=int(matches["rank"].count()), cases=int((matches["rank"].fillna(1) == 1).sum()))

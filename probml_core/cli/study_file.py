@@ -5,6 +5,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from probml_core.cli.files import Flags
+from probml_core.cli.messages import echo
 from probml_core.studies import findings
 from probml_core.studies.cluster import run_on_cluster
 from probml_core.studies.results_file import ResultsFile
@@ -17,10 +18,10 @@ OUTDATED = "An earlier release wrote this file, and scored some labels different
 
 def complete(file: ResultsFile, flags: Flags) -> None:
     if file.is_outdated:
-        click.echo(f"Note: {OUTDATED}", err=True)
+        echo(f"Note: {OUTDATED}", err=True)
         return
     missing, total = file.missing(), len(file.study.cells())
-    click.echo(f"{len(missing):,} of {total:,} fits are still to do.", err=True)
+    echo(f"{len(missing):,} of {total:,} fits are still to do.", err=True)
     if flags["scheduler"]:
         rows = run_on_cluster(file.dataset, file.study, missing, flags["scheduler"])
     else:
@@ -42,7 +43,7 @@ def refusal_to_extend(file: ResultsFile) -> str:
 def leading_score(study: Study, results: pd.DataFrame) -> str:
     """The score to report by. It also warns of the fits that failed."""
     for failure in findings.failures(results):
-        click.echo(f"Warning: {failure}", err=True)
+        echo(f"Warning: {failure}", err=True)
     if not (scores := findings.available_scores(study, results)):
         raise click.ClickException("No fit gave a score. See the warnings above.")
     return scores[0]

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import click
-
 from probml_core.cli.datasets import dataset_from
 from probml_core.cli.files import check_output
+from probml_core.cli.messages import echo
 from probml_core.cli.study_file import complete, leading_score, refusal_to_extend
 from probml_core.errors import InputError
 from probml_core.evaluation.scores import SCORES
@@ -30,9 +29,9 @@ def sweep(output: Path, **flags: Any) -> None:
         raise InputError(refusal)
     score = leading_score(study, table)
     summary = findings.summarise(table, score, "level")
-    click.echo(f"{SCORES[score].title}\n{summary.pivot(index='level', columns='method', values='mean').round(3)}\n")
+    echo(f"{SCORES[score].title}\n{summary.pivot(index='level', columns='method', values='mean').round(3)}\n")
     for method in study.methods:
         if method != findings.REFERENCE and method in set(table["method"]):
-            click.echo(findings.describe_sweep(summary, method, flags["noise"]))
+            echo(findings.describe_sweep(summary, method, flags["noise"]))
     if refusal:
         raise InputError(refusal)

@@ -1,6 +1,5 @@
 """What a reader should know before trusting a result."""
 
-from probml_core.evaluation.verdict import Verdict
 from probml_core.fitted.metric import Iterative, Metric, Status
 from probml_core.progress import Stage
 
@@ -14,7 +13,11 @@ STOPS: dict[Stage, str] = {
 }
 JUDGED_ON_A_SAMPLE = "Its scores and its predictions rest on a sample of the rows."
 DIALLED = "The dial was set by hand with the held-out scores in view, which may flatter them a little."
-TAUGHT = "The neighbours follow {answers} about pairs. The verdict and its scores are those before that teaching."
+REAL_COLUMNS = "The run had {noise}, which is a what-if. This model, and all that it claims, is from the real columns."
+OUTDATED = (
+    "An earlier release scored this run. It let a patient's own rows be neighbours, and gave every precinct the same "
+    "weight, which can flatter these scores. Train again, or save the model, to have the right ones."
+)
 ENDINGS: dict[Status, str] = {
     "max_iter": "The fit reached its limit of iterations before it converged.",
     "stalled": "The fit stalled: it found no way to improve, though it had not converged.",
@@ -25,12 +28,3 @@ ENDINGS: dict[Status, str] = {
 def fit_warnings(learner: Metric) -> list[str]:
     ending = ENDINGS.get(learner.status_) if isinstance(learner, Iterative) else None
     return [ending] if ending else []
-
-
-def verdict_warnings(verdict: Verdict) -> list[str]:
-    if verdict.score == "share_error" and min(verdict.learned, verdict.euclidean) > 0.85 * verdict.uninformed:
-        return [
-            "The shares carry almost no signal: neither metric predicts them much better than their overall mean "
-            f"does ({100 * verdict.uninformed:.1f} points)."
-        ]
-    return []

@@ -27,7 +27,10 @@ class Lists:
         self._past, self._asking = past, _sample(test)
         self._offered = _sample(train) if past else self._asking
         asking, offered = test.take(self._asking), (train if past else test).take(self._offered)
-        self._cv_groups, standardiser = asking.targets.cv_groups, Standardiser(train.labelled().X)
+        self._cv_groups, standardiser = (
+            asking.targets.cv_groups,
+            Standardiser(train.labelled().X, train.encoder.scaled_together),
+        )
         self._allowed = asking.targets.may_be_neighbours(offered.targets)
         fewest_candidates = self._allowed.sum(axis=1).min() if len(asking) else 0
         self._length = min(N_LISTED, fewest_candidates // 2)

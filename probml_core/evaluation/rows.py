@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from probml_core.arrays import Array, distinct
+from probml_core.columns.encoder import Encoder
 from probml_core.labels.targets import Targets
 
 MIN_SAMPLED_CV_GROUPS = 60
@@ -15,15 +17,32 @@ MAX_SCORED_ROWS, SAMPLED_ROWS = 50_000, 20_000
 
 
 @dataclass(frozen=True, eq=False)
+class EncodedTable:
+    """The features of all a dataset's rows, and one split's encoder. Noise on features leaves its result in `noisy`."""
+
+    features: pd.DataFrame
+    encoder: Encoder
+    noisy: Array | None = None
+
+    def encoded(self) -> Array:
+        return self.encoder.encode(self.features) if self.noisy is None else self.noisy
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
-    """Encoded features and their targets. `index` gives each row's place in the dataset."""
+    """Encoded features and their targets. `index` gives each row's place in the `table` that they are from."""
 
     index: Array
     X: Array
     targets: Targets
+    table: EncodedTable
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.table.encoder
 
     @property
     def labels(self) -> Array:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array, distinct
+from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
-from probml_core.evaluation.rows import Rows, fold_indices
+from probml_core.evaluation.rows import EncodedTable, Rows, fold_indices
 from probml_core.labels.targets import Targets
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.tables.dataset import Dataset, stable_keys
-from probml_core.tables.encoding import Encoding
 from probml_core.wording import counted, listed
 
 MAX_SMALL_ROWS = 500
@@ -20,7 +20,7 @@ MAX_SMALL_ROWS = 500
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The columns are screened, and the encoding is fitted, on the training rows.
+    """The columns are screened, and the encoder is fitted, on the training rows.
 
     `columns` are the features that passed, and `screened` says why others did not. Noise changes a copy, and never
     the held-out labels.
@@ -29,9 +29,12 @@ class Split:
     dataset: Dataset
     columns: list[str]
     screened: dict[str, str]
-    encoding: Encoding
     train: Rows
     test: Rows
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.train.encoder
 
     def in_table_order(self, of_train: Array, of_test: Array) -> Array:
         order = np.argsort(np.append(self.train.index, self.test.index))
@@ -178,10 +181,10 @@ def _assemble(
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
-    encoding = Encoding.fit(features.iloc[train])
-    X = encoding.transform(features)
-    seen = Rows(train, X[train], targets.take(train).after_split(rng, "group "))
+    table = EncodedTable(features, Encoder.fit(features.iloc[train], dataset.rules, dataset.record))
+    X = table.encoded()
+    seen = Rows(train, X[train], targets.take(train).after_split(rng, "group "), table)
     if targets.panel and targets.panel.by_model:
         seen = replace(seen, targets=relabelled(seen.targets, own_panel(seen.targets), seen.X))
-    unseen = Rows(test, X[test], targets.take(test).after_split(rng, "held-out group "))
-    return Split(dataset, list(columns), screened, encoding, seen, unseen)
+    unseen = Rows(test, X[test], targets.take(test).after_split(rng, "held-out group "), table)
+    return Split(dataset, list(columns), screened, seen, unseen)

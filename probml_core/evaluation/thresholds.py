@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.errors import DAMAGE
 from probml_core.labels.arrays import one_class
 from probml_core.labels.targets import Targets
 from probml_core.tables.export import records
@@ -47,12 +46,9 @@ class Thresholds:
         return cls(pd.DataFrame(parts), basis)
 
     @classmethod
-    def saved_in(cls, about: dict[str, Any]) -> Self | None:
-        try:
-            table = pd.DataFrame(about["thresholds"]["table"]).astype(dict.fromkeys(["threshold", *RATES], float))
-            return cls(table, str(about["thresholds"]["basis"]))
-        except DAMAGE:
-            return None
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        table = pd.DataFrame(stored["table"]).astype(dict.fromkeys(["threshold", *RATES], float))
+        return cls(table, str(stored["basis"]))
 
     def to_dict(self) -> dict[str, Any]:
         return {"basis": self.basis, "table": records(self.table)}

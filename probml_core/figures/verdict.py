@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from probml_core.evaluation.verdict import Verdict
+from probml_core.evaluation.ordering import Ordering
 from probml_core.figures.style import BLUE, GREEN, GREY, ORANGE, new_figure
 from probml_core.methods import Method
 
@@ -33,7 +33,7 @@ def outcome_against_resemblance(scores: pd.DataFrame, methods: Mapping[str, Meth
     return figure
 
 
-def gain_interval(verdict: Verdict) -> go.Figure:
+def gain_interval(verdict: Ordering) -> go.Figure:
     gain, low, high = 100 * np.array([verdict.gain, verdict.low, verdict.high])
     reach = 1.25 * np.nanmax(np.abs([gain, low, high, 1]))
     axes = {"xaxis_range": (-reach, reach), "yaxis": {"visible": False, "range": (-1, 1.6), "fixedrange": True}}

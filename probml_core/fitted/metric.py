@@ -83,7 +83,7 @@ class FeatureMap(Protocol):
     def __call__(self, X: Array) -> Array: ...
 
     def names(self, columns: list[str]) -> list[str]:
-        """Of the features, given those of the encoded columns."""
+        """The names of the features, given those of the encoded columns."""
 
     def arrays(self) -> dict[str, Array]:
         """All that it takes to make φ again, by name."""
@@ -114,6 +114,10 @@ class FittedMap:
 
     matrix: Array
     features: FeatureMap = IDENTITY
+
+    @property
+    def is_linear(self) -> bool:
+        return self.features == IDENTITY
 
     def transform(self, X: ArrayLike) -> Array:
         return self.of_features(self.features(np.asarray(X)))

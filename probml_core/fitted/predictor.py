@@ -21,6 +21,7 @@ class Predictor(Protocol):
         """Each encoded row's probability."""
 
 
+@runtime_checkable
 class SavedPredictor(Predictor, Protocol):
     @property
     def landmarks(self) -> Array:

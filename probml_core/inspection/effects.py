@@ -12,8 +12,6 @@ from probml_core.wording import quoted
 
 MAX_EFFECTS = 6
 N_ROWS = 100
-N_STEPS = 11
-MAX_LEVELS = 8
 
 
 def effects(run: Run, names: Iterable[str], of_class: int = 0) -> dict[str, pd.Series]:
@@ -21,21 +19,14 @@ def effects(run: Run, names: Iterable[str], of_class: int = 0) -> dict[str, pd.S
 
     This is partial dependence. A number runs from its 5th to its 95th percentile.
     """
-    encoding, X = run.split.encoding, run.split.train.labelled().X
+    encoder, X = run.split.encoder, run.split.train.labelled().X
     rows, curves = X[rows_to_plot(len(X), N_ROWS)], {}
     for name in names:
-        own = np.array(encoding.sources) == name
-        if name in encoding.medians:
-            steps = np.unique(np.quantile(X[:, own], np.linspace(0.05, 0.95, N_STEPS), method="nearest"))
-            steps = steps if len(steps) > 1 else np.unique([X[:, own].min(), X[:, own].max()])
-            values, settings = pd.Index(steps), steps[:, None]
-        else:
-            commonest = np.sort(np.argsort(-X[:, own].sum(axis=0), kind="stable")[:MAX_LEVELS])
-            values = pd.Index([encoding.levels[name][place] or "(missing)" for place in commonest])
-            settings = np.eye(own.sum())[commonest]
+        own = encoder.places[name]
+        values, settings = encoder[name].usual_values(X[:, own])
         changed = np.tile(rows, (len(settings), 1))
         changed[:, own] = settings.repeat(len(rows), axis=0)
-        predicted = one_class(run.row_model.predict(changed), of_class)
+        predicted = one_class(run.predictor.predict(changed), of_class)
         curves[name] = pd.Series(predicted.reshape(len(settings), -1).mean(axis=1), values)
     return curves
 

@@ -1,18 +1,16 @@
 """Why a metric calls rows alike."""
 
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.fitted.metric import Linear, Mahalanobis, Mapper
+from probml_core.fitted.metric import FittedMap, Mapper
 from probml_core.inspection.resampling import refits
 from probml_core.progress import Callback
 from probml_core.studies.run import Run
-from probml_core.teaching.pairs import teach
 from probml_core.wording import listed
 
 # Past this share of the distance in one direction, a metric is little more than a score.
@@ -22,15 +20,15 @@ N_ORDERS = 32
 MAX_TRIED_ROWS = 4000
 
 
-def contributions(learner: Mahalanobis, split: Split, first: Array, second: Array) -> pd.Series:
+def contributions(metric: FittedMap, split: Split, first: Array, second: Array) -> pd.Series:
     """Each raw column's signed part of the distance between two encoded rows, largest first. They add up to it.
 
     On the way from one row to the other, each column moves the coordinates by some Δⱼ, and its part is Δⱼ · Δ.
     """
-    metric, sources = learner.fitted_map(), pd.Index(split.encoding.sources)
+    sources = pd.Index(split.encoder.sources)
     columns = sources.unique()
     members = sources.to_numpy() == columns.to_numpy()[:, None]
-    if isinstance(learner, Linear):
+    if metric.is_linear:
         moves = metric.transform(members * (second - first))
     else:
         moves = _mean_moves(metric, first, second, members & (first != second))
@@ -50,47 +48,47 @@ def _mean_moves(metric: Mapper, first: Array, second: Array, members: Array) -> 
     return moves
 
 
-def standardised_map(learner: Linear, split: Split) -> Array:
+def standardised_map(metric: FittedMap, split: Split) -> Array:
     """M for features in standard deviations of the training rows, where its entries can be compared."""
-    return np.asarray(learner.components_ * split.train.labelled().X.std(axis=0))
+    return np.asarray(metric.matrix * split.train.labelled().X.std(axis=0))
 
 
-def importances(learner: Mahalanobis, split: Split) -> pd.Series:
+def importances(metric: FittedMap, split: Split) -> pd.Series:
     """Each raw column's share of how far rows move when that column alone is changed, largest first.
 
     For a linear metric that is its share of W's diagonal, for standardised features.
     """
-    if isinstance(learner, Linear):
-        weights = pd.Series(np.sum(standardised_map(learner, split) ** 2, axis=0)).groupby(split.encoding.sources).sum()
+    if metric.is_linear:
+        weights = pd.Series(np.sum(standardised_map(metric, split) ** 2, axis=0)).groupby(split.encoder.sources).sum()
     else:
-        metric, sources, X = learner.fitted_map(), np.array(split.encoding.sources), split.train.labelled().X
+        sources, X = np.array(split.encoder.sources), split.train.labelled().X
         X = X[np.random.default_rng(0).permutation(len(X))[: np.clip(MAX_TRIED_ROWS // len(split.columns), 8, 400)]]
         places = metric.transform(X)
-        swapped = {name: np.where(sources == name, np.roll(X, 1, axis=0), X) for name in split.encoding.columns}
+        swapped = {name: np.where(sources == name, np.roll(X, 1, axis=0), X) for name in split.encoder.columns}
         weights = pd.Series({name: np.sum((metric.transform(rows) - places) ** 2) for name, rows in swapped.items()})
     return (weights / (weights.sum() or 1)).sort_values(ascending=False)
 
 
 def importance_ranges(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     """The importances, and the range from `low` to `high` that holds nine in ten refits to resampled rows."""
-    taught = (teach(learner, run.split, run.pairs) for learner, _ in refits(run, N_RESAMPLES, callback))
-    again = pd.DataFrame([importances(cast(Mahalanobis, learner), run.split) for learner in taught])
+    models = refits(run, run.split.train, N_RESAMPLES, callback)
+    again = pd.DataFrame([importances(model.fitted_map, run.split) for model, _ in models])
     assert run.mahalanobis
     table = importances(run.mahalanobis, run.split).to_frame("importance")
     return table.assign(low=again.quantile(0.05), high=again.quantile(0.95))
 
 
-def weight_matrix(learner: Linear, split: Split, most: int = 16) -> pd.DataFrame:
+def weight_matrix(metric: FittedMap, split: Split, most: int = 16) -> pd.DataFrame:
     """W for the heaviest standardised features, scaled so that its largest entry is 1."""
-    M = standardised_map(learner, split)
+    M = standardised_map(metric, split)
     heaviest = np.argsort(-np.sum(M**2, axis=0))[:most]
-    W, names = M[:, heaviest].T @ M[:, heaviest], np.array(split.encoding.names)[heaviest]
+    W, names = M[:, heaviest].T @ M[:, heaviest], np.array(split.encoder.names)[heaviest]
     return pd.DataFrame(W / (W.max() or 1), names, names)
 
 
-def feature_arrows(learner: Linear, split: Split, axes: Array, most: int = 5) -> pd.DataFrame:
+def feature_arrows(metric: FittedMap, split: Split, axes: Array, most: int = 5) -> pd.DataFrame:
     """Where one more standard deviation of a feature moves a row on the map with these axes."""
-    moves = pd.DataFrame(standardised_map(learner, split).T @ axes, split.encoding.names, ["x", "y"])
+    moves = pd.DataFrame(standardised_map(metric, split).T @ axes, split.encoder.names, ["x", "y"])
     return moves.iloc[np.argsort(-np.hypot(moves["x"], moves["y"]).to_numpy())[:most]]
 
 
@@ -118,35 +116,19 @@ def describe_dominance(shares: Array) -> str:
 
 def differences(split: Split, X: Array, names: Iterable[str], first: int, second: int) -> pd.DataFrame:
     """Two rows' values as the distance used them, and the gap where both are numbers. X holds all the rows."""
-    table, encoding, pair = split.dataset.table, split.encoding, [first, second]
+    table, encoder, pair = split.dataset.table, split.encoder, [first, second]
     lines = []
     for name in names:
-        used = X[pair][:, np.array(encoding.sources) == name]
-        written = table[name].text.iloc[pair].tolist() if name in table.columns else ["", ""]
-        if name in encoding.medians:
-            read = split.dataset.candidates[name].to_numpy()[pair] if name in table.columns else [np.inf] * 2
-            cells = list(map(_as_used, written, read, used[:, 0], [encoding.medians[name]] * 2))
-            gap = f"{used[1, 0] - used[0, 0]:+.4g}" if np.ptp(used) else "0"
-        else:
-            cells = [
-                cell + " (with noise)" * bool((values % 1).any()) for cell, values in zip(written, used, strict=True)
-            ]
-            gap = ""
-        lines.append([name, *cells, gap])
+        written, values = ["", ""], np.full(2, np.inf)  # For a column that noise has added.
+        if name in table.columns:
+            written, values = table[name].text.iloc[pair].tolist(), split.dataset.candidates[name].iloc[pair].to_numpy()
+        lines.append([name, *encoder[name].pair_in_words(written, values, X[pair, encoder.places[name]])])
     return pd.DataFrame(lines, columns=["Column", "Chosen", "Other", "Difference"])
-
-
-def _as_used(written: str, read: float, used: float, median: float) -> str:
-    if used == read:
-        return written
-    if np.isnan(read):
-        return f"{used:.4g} (filled in{'' if used == median else ', with noise'})"
-    return f"{used:.4g} (with noise{f', from {written}' if written else ''})"
 
 
 def region_profile(split: Split, X: Array, inside: Array) -> pd.DataFrame:
     """Each encoded feature's mean inside and outside some rows, the largest gap in standard deviations first."""
     chosen = np.isin(np.arange(len(X)), inside)
-    table = pd.DataFrame({"inside": X[chosen].mean(axis=0), "outside": X[~chosen].mean(axis=0)}, split.encoding.names)
+    table = pd.DataFrame({"inside": X[chosen].mean(axis=0), "outside": X[~chosen].mean(axis=0)}, split.encoder.names)
     table["gap"] = ((table["inside"] - table["outside"]) / X.std(axis=0)).fillna(0)
     return table.sort_values("gap", key=abs, ascending=False)

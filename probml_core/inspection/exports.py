@@ -7,7 +7,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.fitted.metric import Mahalanobis
+from probml_core.fitted.metric import FittedMap
 from probml_core.studies.run import Run
 from probml_core.tables.column import plain_name
 
@@ -24,10 +24,9 @@ def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
     return frame.join(pd.DataFrame(mapped).rename(columns=lambda axis: f"z{axis + 1}"))
 
 
-def components_table(learner: Mahalanobis, split: Split) -> pd.DataFrame:
+def components_table(metric: FittedMap, split: Split) -> pd.DataFrame:
     """M, with a row for each coordinate and a column for each feature. A linear metric's are in the table's units."""
-    metric = learner.fitted_map()
-    table = pd.DataFrame(metric.matrix, columns=metric.features.names(split.encoding.names))
+    table = pd.DataFrame(metric.matrix, columns=metric.features.names(split.encoder.names))
     table.insert(0, "coordinate", [f"z{axis}" for axis in np.arange(len(table)) + 1], allow_duplicates=True)
     return table
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.evaluation.held_out import fit_predictor
 from probml_core.inspection.resampling import refits
 from probml_core.labels.arrays import one_class
 from probml_core.progress import Callback
@@ -20,7 +19,7 @@ def group_table(run: Run, of_class: int = 0) -> pd.DataFrame:
     parts, names = [], run.split.case_names()
     for side, rows in (("training", run.split.train), ("scoring", run.split.test)):
         predicted, own, has_share = (
-            one_class(run.row_model.predict(rows.X), of_class),
+            one_class(run.predictor.predict(rows.X), of_class),
             names[rows.index],
             rows.targets.labelled,
         )
@@ -39,6 +38,6 @@ def resampled_predictions(run: Run, callback: Callback | None = None) -> Array:
 
     The shape is (1 + refits, n_rows), with a last axis for several classes. The callback may stop the refits.
     """
-    X, again = run.split.all_features(), refits(run, N_RESAMPLES, callback)
-    models = chain([run.row_model], (fit_predictor(learner, rows) for learner, rows in again))
-    return np.array([model.predict(X).astype(np.float32) for model in models])
+    X, again = run.split.all_features(), refits(run, run.split.train, N_RESAMPLES, callback)
+    models = chain([run.model], (model for model, _ in again))
+    return np.array([model.probabilities(X).astype(np.float32) for model in models])

@@ -12,14 +12,14 @@ from scipy import sparse
 from probml_core.arrays import Array
 from probml_core.errors import UnusableLabels
 from probml_core.evaluation.rows import Rows
-from probml_core.evaluation.split import make_split
 from probml_core.inspection.resampling import resample
 from probml_core.labels.arrays import as_columns
-from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import TWO_CLASSES, Targets
 from probml_core.learners.shares import scale_to_shares
 from probml_core.progress import Callback, Reporter
-from probml_core.studies.fitting import Training, fit
+from probml_core.studies.fitting import fit
+from probml_core.studies.noise import Noise, blaming
+from probml_core.studies.plan import Conditions, Plan
 from probml_core.studies.run import Run
 from probml_core.tables.column import Column
 from probml_core.tables.dataset import Dataset
@@ -64,7 +64,6 @@ class Rates:
         classes: Sequence[str],
     ) -> Self:
         """`predictions` are the rows' probabilities from the model, and then from each refit to resampled groups."""
-        assert isinstance(targets, GroupShares)
         rows = np.flatnonzero(targets.labelled)
         named = (
             categories.iloc[rows].cat.add_categories("(Not known)").fillna("(Not known)").cat.remove_unused_categories()
@@ -126,7 +125,7 @@ class Rates:
 
     @property
     def headline(self) -> str:
-        """Of the two largest categories that can be told, or else of two whose ranges lie apart, though wide."""
+        """A sentence on the two largest categories that can be told, or else on two whose ranges lie apart, though wide."""
         table = self.table.drop(NON_VOTERS, level="class", errors="ignore")
         if len(self.table.index.unique("class")) == 2:
             table = table.xs(table.index[-1][1], level="class", drop_level=False)
@@ -144,12 +143,11 @@ class Rates:
 
     @property
     def warnings(self) -> list[str]:
-        has_some = 0 < len(self.untold) < len(self.table.index.unique("category"))
+        if not 0 < len(self.untold) < len(self.table.index.unique("category")):
+            return list(self.notes)
         where = f"Where {quoted(self.column)} is" if self.column else "For"
-        untold = (
-            f"{where} {listed(self.untold)}, the totals cannot tell every rate: some ranges are too wide to be of use."
-        )
-        return [*[untold] * has_some, *self.notes]
+        untold = "the totals cannot tell every rate: some ranges are too wide to be of use."
+        return [f"{where} {listed(self.untold)}, {untold}", *self.notes]
 
     def in_words(self) -> pd.DataFrame:
         """The table as text."""
@@ -165,8 +163,8 @@ class Rates:
         return pd.DataFrame(columns).rename_axis(["Category", "Class"]).reset_index()
 
 
-def counted_rates(dataset: Dataset, callback: Callback | None = None) -> Rates:
-    """From a table of precinct totals, by ProportionML on every precinct, with the category as the only feature.
+def counted_rates(dataset: Dataset, callback: Callback | None = None, *, noise: Noise | None = None) -> Rates:
+    """The rates from a table of precinct totals, by ProportionML on every precinct, with the category as the only feature.
 
     Parameters
     ----------
@@ -174,35 +172,38 @@ def counted_rates(dataset: Dataset, callback: Callback | None = None) -> Rates:
         Built with `Setup(people=...)`.
     callback : callable, optional
         Returning True stops the refits behind the ranges.
+    noise : Noise, optional
+        It is added just as for a model that is saved with it.
 
     Returns
     -------
     Rates
     """
-    rows, rng, reporter = make_split(dataset, 0, columns=[CATEGORY]).train, np.random.default_rng(0), Reporter(callback)
+    conditions = Conditions(noise=noise).on_real_columns
+    rows, rng, reporter = conditions.whole(dataset, [CATEGORY]).train, np.random.default_rng(0), Reporter(callback)
 
     def predictions(seen: Rows) -> Array:
-        return np.asarray(fit(Training("proportion", tune=False), seen).predict_probability(rows.X))
+        return fit(Plan.of("proportion", tune=False), seen).probabilities(rows.X)
 
-    found = [predictions(rows)]
+    with blaming(conditions.noise):
+        found = [predictions(rows)]
     for done in range(N_RESAMPLES):
         if reporter("working", done / N_RESAMPLES):
             break
         with suppress(UnusableLabels):
             found.append(predictions(resample(rows, rng)))
     classes = [dataset.table[name].name for name in dataset.setup.label.columns[1:]]
-    categories, unequal = (
-        as_categories(dataset.table[CATEGORY]),
-        0 if dataset.unmatched is None else len(dataset.unmatched),
-    )
-    note = (
-        f"In {counted(unequal, 'precinct')} the people and the votes do not add up alike. There the parties' shares "
-        "are applied to all the people, so the cells are no counts of votes, and the bounds are not certain."
-        + " If not everyone voted, make non-voters a class (--non-voters)."
-        * (not dataset.setup.non_voters)
-    )
+    notes = [f"This is a what-if: the totals have {conditions.noise}."] if conditions.noise else []
+    if dataset.unmatched is not None and len(dataset.unmatched):
+        remedy = "" if dataset.setup.non_voters else " If not everyone voted, make non-voters a class (`non_voters`)."
+        notes.append(
+            f"In {counted(len(dataset.unmatched), 'precinct')} the people and the votes do not add up alike. There the "
+            "parties' shares are applied to all the people, so the cells are no counts of votes, and the bounds are "
+            f"not certain.{remedy}"
+        )
+    categories = as_categories(dataset.table[CATEGORY])
     rates = Rates.of(rows.targets, rows.targets.case_names(dataset.ids), categories, found, classes)
-    return replace(rates, notes=(note,) * bool(unequal))
+    return replace(rates, notes=tuple(notes))
 
 
 def rates_of_run(run: Run, predictions: Array, column: Column) -> Rates:
@@ -249,7 +250,7 @@ def _segregation(people: Array) -> Array:
 
 
 def _bounds(people: Array, votes: Array) -> tuple[Array, Array]:
-    """Duncan and Davis's, on each cell."""
+    """Duncan and Davis's bounds on each cell."""
     own, total = people[:, :, None], people.sum(axis=1)[:, None, None]
     return (own + votes[:, None] - total).clip(min=0), np.minimum(own, votes[:, None])
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import Rows
+from probml_core.model import Model
 from probml_core.progress import Callback, Reporter
 from probml_core.studies.fitting import fit
 from probml_core.studies.run import Run
@@ -29,16 +29,16 @@ def resample(rows: Rows, rng: np.random.Generator) -> Rows:
     return replace(rows, targets=rows.targets.as_copies(copies))
 
 
-def refits(run: Run, count: int, callback: Callback | None = None) -> Iterator[tuple[BaseEstimator, Rows]]:
-    """Each learner, untaught, with its rows. The callback may stop them."""
+def refits(run: Run, rows: Rows, count: int, callback: Callback | None = None) -> Iterator[tuple[Model, Rows]]:
+    """Models of the run's plan and parameters, each with its resample of these rows. The callback may stop them."""
     # Tuning's loose tolerance and few landmarks would pass off rough fits as spread.
     quicker = {name: value for name, value in run.method.while_tuning.items() if name not in ("tol", "n_landmarks")}
-    training = run.repeated(run.split, **quicker)
-    rng, reporter = np.random.default_rng(run.training.seed), Reporter(callback)
+    plan = run.plan.settled(run.parameters | quicker)
+    rng, reporter = np.random.default_rng(plan.training.seed), Reporter(callback)
     for done in range(1, count + 1):
-        rows = resample(run.split.train, rng)
+        resampled = resample(rows, rng)
         # A resample of few rows may hold one label only.
         with suppress(InputError):
-            yield fit(training, rows), rows
+            yield fit(plan, resampled), resampled
         if reporter("working", done / count):
             return

@@ -1,5 +1,6 @@
 """Labels worth a second look: those that disagree most with what other rows predict."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import fold_indices
 from probml_core.progress import Callback, Reporter
-from probml_core.studies.fitting import fit_on_split
+from probml_core.studies.fitting import fit
 from probml_core.studies.run import Run
 
 N_FOLDS = 5
@@ -25,15 +26,15 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     """
     split, reporter = run.split, Reporter(callback)
     rows = split.train.joined(split.test).labelled()
-    training, predicted = run.repeated(split), np.full(rows.labels.shape, np.nan)
+    plan, predicted = replace(run.plan, pairs=()).settled(run.parameters), np.full(rows.labels.shape, np.nan)
     for fold, (seen, unseen) in enumerate(fold_indices(rows.targets.cv_groups, N_FOLDS, run.training.seed), 1):
         others = rows.take(seen).at_most(MAX_FITTED_ROWS, fold)
         try:
-            held_out = fit_on_split(training, others, rows.take(unseen)).held_out
+            model = fit(plan, others)
         except InputError:  # The other folds are too few, or all have one label.
             predicted[unseen] = others.targets.mean_label
         else:
-            predicted[unseen] = held_out.predictor().predict(held_out.test.X)
+            predicted[unseen] = model.probabilities(rows.X[unseen])
         if reporter("working", fold / N_FOLDS):
             break
     table = rows.targets.errors(predicted)

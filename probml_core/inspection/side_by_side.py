@@ -1,6 +1,5 @@
 """Cases as an expert is shown them."""
 
-import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
@@ -9,8 +8,6 @@ from probml_core.tables.dataset import Dataset, free_columns
 from probml_core.tables.formats.cells import to_text
 
 MAX_SHOWN_COLUMNS = 200
-# A gap of this many standard deviations fills its bar.
-WIDE_GAP = 3
 
 
 def side_by_side(dataset: Dataset, rows: list[int]) -> pd.DataFrame:
@@ -23,8 +20,7 @@ def side_by_side(dataset: Dataset, rows: list[int]) -> pd.DataFrame:
 
 
 def gaps(split: Split, X: Array, first: int, second: int) -> pd.Series:
-    """How far two of all the rows X differ in each feature, from 0 to 1. Another category counts as half."""
-    encoding, step = split.encoding, np.abs(X[first] - X[second])
-    spreads = split.train.X[:: 1 + len(split.train) // 5000].std(axis=0)
-    spreads[len(encoding.medians) :] = 2 / WIDE_GAP
-    return pd.Series(step / (WIDE_GAP * np.where(spreads, spreads, 1))).groupby(encoding.sources).max().clip(upper=1)
+    """How far two of all the rows X differ in each feature, from 0 to 1."""
+    encoder, some = split.encoder, split.train.X[:: 1 + len(split.train) // 5000]
+    places = encoder.places.items()
+    return pd.Series({name: encoder[name].gap(X[first, own], X[second, own], some[:, own]) for name, own in places})

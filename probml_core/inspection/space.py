@@ -8,9 +8,13 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.evaluation.split import Split
+from probml_core.fitted.metric import FittedMap
 from probml_core.inspection import explain
 from probml_core.inspection.maps import FlatMap, axis_titles, coordinates, project_2d
 from probml_core.model.nearest import NeighbourIndex
+from probml_core.studies.fitting import fit
+from probml_core.studies.plan import Plan
 from probml_core.studies.run import Run
 
 N_NEIGHBOURS = 10
@@ -55,16 +59,23 @@ class Spaces:
 
         def space(mapped: Array, like: Space | None) -> Space:
             flat = project_2d(mapped, labels, like.flat.points if like else None)
-            return Space(mapped, flat, axis_titles(flat, X, split.encoding.names))
+            return Space(mapped, flat, axis_titles(flat, X, split.encoder.names))
 
-        before = same.before if same else space(coordinates(run.euclidean, X), earlier.before if earlier else None)
+        before = (
+            same.before if same else space(coordinates(euclidean_of(split), X), earlier.before if earlier else None)
+        )
         features = None
-        if run.mahalanobis:
-            metric = run.mahalanobis.fitted_map()
+        if metric := run.mahalanobis:
             features = same.features if same and same.features is not None else metric.features(X)
-        mapped = coordinates(run.learner, X) if features is None else metric.of_features(features)
+            mapped = metric.of_features(features)
+        else:
+            mapped = coordinates(run.model.metric, X)
         return cls(run, X, labels, features, before, space(np.asarray(mapped), earlier.after if earlier else None))
 
     @cached_property
     def importances(self) -> pd.Series | None:
         return explain.importances(self.run.mahalanobis, self.run.split) if self.run.mahalanobis else None
+
+
+def euclidean_of(split: Split) -> FittedMap:
+    return fit(Plan.of("euclidean", tune=False), split.train).fitted_map

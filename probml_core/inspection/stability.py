@@ -44,11 +44,11 @@ def snapshots(dataset: Dataset, study: Study, method: str) -> Iterator[Snapshot]
 
     @one_blas_thread()
     def measure(name: str, split: Split) -> tuple[Array, Array, pd.Series | None]:
-        learner = fit(study.training(name, 0), split.train)
-        mapped = coordinates(learner, split.all_features()[rows])
+        model = fit(study.plan(name, 0), split.train)
+        mapped = coordinates(model.metric, split.all_features()[rows])
         search = NearestNeighbors(n_neighbors=min(N_NEIGHBOURS, len(rows) - 1)).fit(mapped)
         nearest = search.kneighbors(return_distance=False)
-        weights = importances(learner, split) if METHODS[name].can_be_saved else None
+        weights = importances(model.fitted_map, split) if METHODS[name].can_be_saved else None
         return project_2d(mapped, dataset.labels[rows]).points, nearest, weights
 
     # Where the noise itself turns probabilities into shares, the clean metric comes from the method for rows.

@@ -12,7 +12,9 @@ MAX_ASKED = 1000
 MAX_ANCHORS = 400
 
 
-def most_telling(posterior: Posterior, U: Array, votes: Array, vote: float, count: int, seed: int = 0) -> Array:
+def most_informative_rows(
+    posterior: Posterior, U: Array, votes: Array, vote: float, count: int, seed: int = 0
+) -> Array:
     """The rows whose next `vote` would most lower f's variance summed over U. Each allows for those before it."""
     checks.check_range("The number of rows to ask about", count, 1, MAX_ASKED, whole=True)
     rows = np.sort(np.random.default_rng(seed).permutation(len(U))[: max(MAX_CANDIDATES, 2 * count)])
@@ -32,7 +34,7 @@ def most_telling(posterior: Posterior, U: Array, votes: Array, vote: float, coun
     return np.asarray(rows[chosen])
 
 
-def having_seen(hyperparameters: Hyperparameters, U: Array, votes: Array) -> Posterior:
+def posterior_given_votes(hyperparameters: Hyperparameters, U: Array, votes: Array) -> Posterior:
     """A posterior with the variance that these votes leave. Its mean is 0.
 
     How sure f is depends on where the labels are, and not on what they say. Rows without votes tell nothing.

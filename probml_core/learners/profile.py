@@ -19,7 +19,7 @@ from probml_core.fitted.profile_map import ProfileMap, profile_of
 from probml_core.labels.arrays import gap_map, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
-from probml_core.learners.asking import having_seen, most_telling
+from probml_core.learners.asking import most_informative_rows, posterior_given_votes
 from probml_core.learners.base import MappedMetric, Standardiser, warn_of_ending
 from probml_core.learners.checks import Blocks
 from probml_core.learners.gaussian_process import Hyperparameters, NegativeLogPosterior, Posterior, even_weights
@@ -259,8 +259,8 @@ class ProfileML(MappedMetric):
             vote = 1.0
             weights = even_weights(checks.check_blocks(self.blocks, features.shape[1]))
             U = self._unfitted_profile(features)
-            posterior = having_seen(Hyperparameters.usual(weights), U, had)
-        return np.asarray(asked[most_telling(posterior, U[asked], had[asked] * vote, vote, n_rows, seed)])
+            posterior = posterior_given_votes(Hyperparameters.usual(weights), U, had)
+        return np.asarray(asked[most_informative_rows(posterior, U[asked], had[asked] * vote, vote, n_rows, seed)])
 
     def _unfitted_profile(self, X: Array) -> Array:
         if self.blocks is None:

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
 from probml_core.model.nearest import NeighbourIndex
-from probml_core.tables.intake import Intake
 from probml_core.tables.limits import check_shape
 from probml_core.tables.table import Table
 from probml_core.wording import counted
 
 
 class PastCases(NamedTuple):
-    """With the cells that a match lists. `id` is the column that `ids` are from."""
+    """Past cases, with the cells that a match lists. `id` is the column that `ids` are from."""
 
     among: NeighbourIndex
     id: str | None
@@ -29,15 +29,15 @@ class PastCases(NamedTuple):
     def read(
         cls,
         pieces: Iterable[tuple[Table, pd.DataFrame]],
-        intake: Intake,
+        encoder: Encoder,
         place: Callable[[Array], Array],
         id: str | None,
     ) -> "PastCases":
-        """From one table or several in a row, each with its cells as they are to be listed."""
+        """Read them from one table or several in a row, each with its cells as they are to be listed."""
         points, ids, listed, notes = [], [], [], []
         try:
             for table, given in pieces:
-                cases = intake.read(table)
+                cases = encoder.read(table)
                 cells, of_ids = cases.cells(given), cases.table.place_of(id) if id else None
                 points.append(place(cases.X))
                 ids.append(cases.table.row_names if of_ids is None else cells.iloc[:, of_ids])
@@ -50,7 +50,7 @@ class PastCases(NamedTuple):
         return cls(NeighbourIndex(places), id, pd.concat(ids).to_numpy(), pd.concat(listed), notes)
 
     def matches(self, cases: pd.DataFrame, points: Array, count: int) -> tuple[pd.DataFrame, list[str]]:
-        """With notes on what is lacking."""
+        """What `list_matches` gives, with notes on what is lacking."""
         matches, notes = list_matches(cases, points, self.among, self.ids, self.cells, count), []
         if count > (n_past := len(self.among)):
             notes.append(f"There {'is' if n_past == 1 else 'are'} only {counted(n_past, 'past case')} to list.")

@@ -15,7 +15,8 @@ from probml_core.errors import DAMAGE, InputError
 from probml_core.model_file import unpack
 from probml_core.project import codec
 from probml_core.project.runs import kept_run, restored_run
-from probml_core.studies.run import Conditions, Run
+from probml_core.studies.plan import Conditions
+from probml_core.studies.run import Run
 from probml_core.studies.runner import Row
 from probml_core.studies.study import Study
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
@@ -26,7 +27,7 @@ from probml_core.teaching.answers import Answer
 from probml_core.wording import quoted
 
 FORMAT = "probml-project"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**30
 # Tables and runs never change, so each is packed once, however often the project is saved.
 _PACKED: WeakKeyDictionary[Table | Run, dict[str, bytes]] = WeakKeyDictionary()
@@ -52,7 +53,7 @@ class Project:
     answers : dict
         By the table that they are about.
     runs : tuple of Run
-        Untaught, and oldest first.
+        The oldest first.
     studies : tuple of StudyResult
     notes : tuple of str
         What could not be brought back on opening.
@@ -156,11 +157,23 @@ def from_bytes(content: bytes) -> Project:
                     f"The project has format {document['version']}, and this ProbML reads up to format {VERSION}. "
                     "Update ProbML to open it."
                 )
-            return _read(codec.decode(document["contents"], b""), archive)
+            return _read(_as_format_2(codec.decode(document["contents"], b""), document["version"]), archive)
     except InputError:
         raise
     except DAMAGE as error:
         raise InputError("The file is damaged, or is not a ProbML project. Use another copy of it.") from error
+
+
+def _as_format_2(contents: dict[str, Any], version: int) -> dict[str, Any]:
+    """Format 1 has another name for one of a sweep's scores. Its runs are brought up to date one by one."""
+    if version > 1:
+        return contents
+
+    def renamed(row: Row, study: Study) -> Row:
+        return {study.renamed_scores.get(name, name): value for name, value in row.items() if name != "dial_by"}
+
+    studies = [(kept, study, tuple(renamed(row, study) for row in rows)) for kept, study, rows in contents["studies"]]
+    return contents | {"studies": studies}
 
 
 def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:

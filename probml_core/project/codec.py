@@ -1,45 +1,65 @@
-"""Values as JSON beside one block of raw arrays. Only the records listed here can be read back.
-
-Their names and those of their fields are part of the project's format.
-"""
+"""Values as JSON beside one block of raw arrays. Only the records listed here can be read back."""
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from operator import truediv
 from typing import Any
 
 import numpy as np
 
 from probml_core import model_file
-from probml_core.evaluation.held_out import Scored
+from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import Tally, root_mean
 from probml_core.fitted.borrowing import Borrowed
-from probml_core.fitted.frozen import Frozen
 from probml_core.fitted.metric import FittedMap, Identity
 from probml_core.fitted.predictor import KernelBasis, RowModel
 from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
 from probml_core.model import Model
-from probml_core.studies.fitting import Training
+from probml_core.project.stored_learner import StoredLearner
+from probml_core.stored import StoredForm
 from probml_core.studies.noise import Noise
-from probml_core.studies.run import Conditions
+from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.study import Scenario, Study
-from probml_core.tables.dataset import Setup
-from probml_core.tables.saved_setup import FORMS
+from probml_core.tables.saved_setup import LABEL_FORMS, SETUP
 from probml_core.tables.table import ReadOptions
 from probml_core.tables.votes import Vote
-from probml_core.teaching.answers import Answer
+from probml_core.teaching.answers import Answer, Pair
 from probml_core.teaching.source import Source
 
-SETTINGS = (Setup, ReadOptions, Conditions, Noise, Training, Source, Study, Scenario, Answer, Vote)
-RESULTS = (Frozen, FittedMap, Identity, ProfileMap, ProfileKernel, Borrowed, RowModel, KernelBasis, Scored, Tally)
-RECORDS: dict[str, Any] = FORMS | {record.__name__: record for record in (*SETTINGS, *RESULTS)}
+# The names in quotes are part of the format, and never change.
+RECORDS = (
+    *LABEL_FORMS,
+    SETUP,
+    StoredForm("ReadOptions", ReadOptions, "sheet header_row separator decimal encoding"),
+    StoredForm("Conditions", Conditions, "held_out seed noise stable"),
+    StoredForm("Noise", Noise, "kind level seed named"),
+    StoredForm("Training", Training, "method parameters tune seed source", dial_by=None),
+    StoredForm("Source", Source, "name model"),
+    StoredForm(
+        "Study", Study, "methods scenarios repeats held_out seed tune predict threshold purpose named", dial_by=None
+    ),
+    StoredForm("Scenario", Scenario, "noise level train_size"),
+    StoredForm("Answer", Answer, "case other_case answer expert label"),
+    StoredForm("Vote", Vote, "row answer expert"),
+    StoredForm("Pair", Pair, "first second alike expert"),
+    StoredForm("Frozen", StoredLearner, "metric predictor by_outcome by_column"),
+    StoredForm("FittedMap", FittedMap, "matrix features"),
+    StoredForm("Identity", Identity),
+    StoredForm("ProfileMap", ProfileMap, "centre per_unit kernel anchors coefficients intercept noise borrowed"),
+    StoredForm("ProfileKernel", ProfileKernel, "weights amplitudes"),
+    StoredForm("Borrowed", Borrowed, "predictor take fill slopes"),
+    StoredForm("RowModel", RowModel, "basis weights intercept slopes"),
+    StoredForm("KernelBasis", KernelBasis, "metric landmarks bandwidth"),
+    StoredForm("Scored", Scored, "scores tallies predictions"),
+    StoredForm("Tally", Tally, "parts value overlap"),
+)
+BY_NAME, BY_KIND = {form.name: form for form in RECORDS}, {form.kind: form for form in RECORDS}
 FUNCTIONS: dict[str, Callable[..., Any]] = {"mean": truediv, "root mean": root_mean}
 ARRAY_TYPES = {"f": "<f8", "i": "<i8", "u": "<u1"}
 
 
 def encode(root: object) -> tuple[Any, bytes]:
-    """The JSON and the block. Each JSON object has one key, which says what it is."""
+    """A value as JSON and a block. Each JSON object has one key, which says what it is."""
     block, places = bytearray(), {}
 
     def array(values: np.ndarray) -> dict[str, Any]:
@@ -50,9 +70,8 @@ def encode(root: object) -> tuple[Any, bytes]:
 
     def node(value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
-        if RECORDS.get(name := type(value).__name__) is type(value):
-            names = getattr(value, "_fields", None) or [field.name for field in fields(value)]
-            return {name: {field: node(getattr(value, field)) for field in names}}
+        if form := BY_KIND.get(type(value)):
+            return {form.name: {field: node(item) for field, item in form.fields_of(value).items()}}
         match value:
             case float() if not math.isfinite(value):
                 return {"float": str(value)}
@@ -72,7 +91,7 @@ def encode(root: object) -> tuple[Any, bytes]:
 
 
 def decode(root: Any, block: bytes) -> Any:
-    """The reverse, with tuples for lists."""
+    """The value that `encode` was given, with tuples for its lists."""
 
     def array(described: dict[str, Any]) -> np.ndarray:
         count, kind = math.prod(described["shape"]), ARRAY_TYPES[described["type"]]
@@ -92,6 +111,6 @@ def decode(root: Any, block: bytes) -> Any:
             case "function":
                 return FUNCTIONS[inside]
         items = {key: value(item) for key, item in inside.items()}
-        return items if name == "dict" else RECORDS[name](**items)
+        return items if name == "dict" else BY_NAME[name].build(items)
 
     return value(root)

@@ -1,5 +1,6 @@
 """A run as plain values, and back. Its rows are not kept, since the table and the seeds give them again."""
 
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -7,80 +8,118 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.evaluation.held_out import HeldOut
 from probml_core.evaluation.rows import Rows
+from probml_core.evaluation.scoreboard import LEARNED
 from probml_core.evaluation.split import Split
-from probml_core.evaluation.standing import Standing
-from probml_core.fitted.frozen import Frozen, RowLookup
-from probml_core.fitted.metric import MAPPED, Mahalanobis, Metric
+from probml_core.fitted.lookup import RowLookup
+from probml_core.fitted.predictor import Predictor
 from probml_core.inspection.maps import coordinates
-from probml_core.learners.euclidean import Euclidean
+from probml_core.model import Model
+from probml_core.project.stored_learner import StoredLearner
+from probml_core.studies.fitting import LazyPredictor, fit
+from probml_core.studies.judging import Fold, Folds, Judgement, compare, repeated_splits
+from probml_core.studies.plan import Plan
 from probml_core.studies.run import Run
 from probml_core.tables.dataset import Dataset
 
-AS_THEY_ARE = (
-    "conditions",
-    "training",
-    "parameters",
-    "test_predictions",
-    "yardstick",
-    "notes",
-    "stopped_in",
-    "seconds",
-)
-
 
 def kept_run(run: Run) -> dict[str, Any]:
-    def frozen(metric: Metric) -> Frozen | None:
-        return Frozen.of(metric, with_dial=bool(run.method.dial)) if isinstance(metric, Mahalanobis) else None
+    """The learners are kept untaught, since the plan's pairs give the taught metric again."""
+    plan, judgement, learner = run.plan, run.last_judgement, run.model.learner
 
-    if run.mahalanobis:
-        fitted: dict[str, Any] = {"learner": frozen(run.learner), "row_model": run.row_model}
+    def stored(model: Model | None) -> StoredLearner | None:
+        if model is None or not run.method.can_be_saved:
+            return None
+        return StoredLearner.of(model.learner, with_dial=bool(run.method.dial))
+
+    if run.method.can_be_saved:
+        fitted: dict[str, Any] = {"learner": stored(run.model), "row_model": run.predictor}
     else:
         X = run.split.all_features()
-        fitted = {"coordinates": coordinates(run.learner, X), "predictions": run.row_model.predict(X)}
+        fitted = {"coordinates": coordinates(learner, X), "predictions": run.predictor.predict(X)}
     return {
-        **{name: getattr(run, name) for name in AS_THEY_ARE},
-        **fitted,
-        "sums": _sums(run.split),
-        "scored_rows": run.scored_rows.index,
-        "judged": [[(frozen(fit.metric), fit.train.index, fit.test.index) for fit in own] for own in run.judged],
-        "standing": run.standing.entries,
+        "training": plan.training,
+        "conditions": plan.conditions,
+        "dial": plan.dial,
+        "pairs": plan.pairs,
+        "parameters": run.parameters,
+        "notes": run.notes,
+        "stopped_in": run.stopped_in,
+        "seconds": run.seconds,
         "history": {name: values.to_numpy() for name, values in run.history.items()},
+        "sums": _sums(run.split),
+        **fitted,
+        "judged_at": (judgement.plan.dial, judgement.plan.pairs),
+        "judged": [
+            [(stored(fold.model), fold.train.index, fold.test.index) for fold in own] for own in judgement.folds
+        ],
+        "standing": judgement.comparison.entries,
+        "yardstick": judgement.comparison.yardstick,
+        "held_out_predictions": judgement.predictions,
+        "outdated": judgement.is_outdated,
     }
 
 
 def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
-    """None if the dataset no longer gives the rows that the run had."""
-    split = kept["conditions"].split(dataset)
-    if (sums := _sums(split)).shape != kept["sums"].shape or not np.allclose(sums, kept["sums"]):
+    """The run, or None if the dataset no longer gives the rows that it had."""
+    if "pairs" not in kept:
+        kept = _as_format_2(kept, dataset)
+    plan = Plan(kept["training"], kept["conditions"], kept["dial"], kept["pairs"])
+    split = plan.conditions.split(dataset)
+    sums = _sums(split)
+    if sums.shape != kept["sums"].shape or not np.allclose(sums, kept["sums"]):
         return None
-    is_whole = len(kept["judged"]) == len(kept["judged"][0]) == 1
-    splits = [split, *(() if is_whole else chain(*kept["conditions"].repeats(split)))]
-
-    def fit(metric: Frozen | None, train: Array, test: Array) -> HeldOut | None:
-        # A stopped run was judged on a sample of its split's rows.
-        own = [split] if is_whole else [each for each in splits[1:] if np.array_equal(each.test.index, test)]
-        return HeldOut(metric or MAPPED, _among(own[0].train, train), _among(own[0].test, test)) if own else None
-
-    judged = [[fit(*each) for each in own] for own in kept["judged"]]
-    if not all(chain(*judged)):
+    if (folds := _folds(kept["judged"], split, plan)) is None:
         return None
     if "learner" in kept:
-        learner, row_model = kept["learner"], kept["row_model"]
+        learner, predictor = kept["learner"], kept["row_model"]
     else:
-        learner = row_model = RowLookup(split.all_features(), kept["coordinates"], kept["predictions"])
+        learner, predictor = (RowLookup(split.all_features(), kept[name]) for name in ("coordinates", "predictions"))
+    model = replace(_model(learner, predictor, split.train), parameters=kept["parameters"])
+    judged = Plan(plan.training, plan.conditions, *kept["judged_at"])
+    comparison = compare(judged, folds, kept["standing"], kept["yardstick"])
     return Run(
-        **{name: kept[name] for name in AS_THEY_ARE},
-        split=split,
-        learner=learner,
-        euclidean=Euclidean().fit(split.train.labelled().X),
-        row_model=row_model,
-        scored_rows=_among(split.test, kept["scored_rows"]),
-        judged=[list(filter(None, own)) for own in judged],
-        standing=Standing(kept["standing"]),
-        history=pd.DataFrame(kept["history"]),
+        plan,
+        split,
+        fit(plan, split.train, like=model),
+        Judgement(judged, folds, comparison, kept["held_out_predictions"], kept["outdated"]),
+        kept["notes"],
+        kept["stopped_in"],
+        kept["seconds"],
+        pd.DataFrame(kept["history"]),
     )
+
+
+def _as_format_2(kept: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """Format 1 has no pairs, and a dial among the parameters. It scored patients' own rows, and precincts by rows."""
+    return kept | {
+        "dial": None,
+        "pairs": (),
+        "judged_at": (None, ()),
+        "held_out_predictions": np.concatenate([scored.predictions for scored in kept["standing"][LEARNED][0]]),
+        "outdated": bool(dataset.setup.keep_together or dataset.setup.people),
+    }
+
+
+def _folds(kept: Any, split: Split, plan: Plan) -> Folds | None:
+    is_whole = len(kept) == len(kept[0]) == 1
+    repeated = [] if is_whole else chain(*repeated_splits(split, plan.conditions))
+    by_held_out = {each.test.index.tobytes(): each for each in repeated}
+    folds: list[list[Fold]] = []
+    for repeat in kept:
+        folds.append([])
+        for learner, train, test in repeat:
+            own = split if is_whole else by_held_out.get(test.astype(split.test.index.dtype).tobytes())
+            if own is None:
+                return None
+            # A stopped run was judged on a sample of its split's rows.
+            seen, unseen = _among(own.train, train), _among(own.test, test)
+            folds[-1].append(Fold(seen, unseen, learner and _model(learner, LazyPredictor(learner, seen), seen)))
+    return folds
+
+
+def _model(learner: Any, predictor: Predictor, rows: Rows) -> Model:
+    return Model(rows.encoder, learner, predictor, rows.targets.class_names, rows.targets.scale, learner=learner)
 
 
 def _among(rows: Rows, index: Array) -> Rows:
@@ -88,6 +127,6 @@ def _among(rows: Rows, index: Array) -> Rows:
 
 
 def _sums(split: Split) -> Array:
-    """Of each side's places, features and labels."""
+    """The sums of each side's places, features and labels."""
     sides = (np.column_stack([rows.index, rows.X, rows.labels]) for rows in (split.train, split.test))
     return np.array([np.nansum(side, axis=0) for side in sides])

@@ -10,34 +10,38 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from probml_core.evaluation.calibration import calibration
+from probml_core.evaluation.calibration import calibration as calibration
 from probml_core.evaluation.caveats import BUDGET_IS_SIMULATED
 from probml_core.evaluation.scores import SCORES
 from probml_core.figures.explain import effect_curves, importance_bars
 from probml_core.figures.labels import label_histogram
 from probml_core.figures.maps import Dots, binned_map, row_map
-from probml_core.figures.rates import rates_plot
+from probml_core.figures.rates import rates_plot as rates_plot
 from probml_core.figures.studies import convergence, study_curves
-from probml_core.figures.verdict import calibration_plot, gain_interval, outcome_against_resemblance
+from probml_core.figures.verdict import calibration_plot as calibration_plot
+from probml_core.figures.verdict import gain_interval as gain_interval
+from probml_core.figures.verdict import outcome_against_resemblance as outcome_against_resemblance
 from probml_core.inspection import explain, summary
 from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
 from probml_core.inspection.maps import rows_to_plot, unnamed_titles
-from probml_core.inspection.rates import ABOUT_RANGES, counted_rates
+from probml_core.inspection.rates import ABOUT_RANGES as ABOUT_RANGES
+from probml_core.inspection.rates import counted_rates
 from probml_core.inspection.space import Spaces
 from probml_core.inspection.study_view import StudyView, describe_source
 from probml_core.labels.arrays import one_class
 from probml_core.learners.history import describe_samples
 from probml_core.raters.review import Review
-from probml_core.report import repeat
 from probml_core.report.methods import methods_paragraph, references_for
-from probml_core.report.tables import MAX_COLUMNS, cases_table, classes_table, raters_table
+from probml_core.report.repeat import command, python_lines
+from probml_core.report.sections import rates_section, run_sections
+from probml_core.report.tables import MAX_COLUMNS, cases_table, raters_table
 from probml_core.report.templates import template
 from probml_core.studies import findings
 from probml_core.studies.run import Run
 from probml_core.studies.study import Study
 from probml_core.tables.dataset import Dataset
-from probml_core.teaching.pairs import PairTeacher, describe_forecasts, describe_shift
-from probml_core.wording import counted, replace_flags
+from probml_core.wording import counted as counted
+from probml_core.wording import without_parameters
 
 
 def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), *, private: bool = False) -> str:
@@ -55,11 +59,15 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     -------
     str
     """
-    if private and (noise := run.conditions.noise) and noise.kind == "without_rater":
-        run = replace(run, conditions=replace(run.conditions, noise=replace(noise, named=("name withheld",))))
+    sections, noise = run_sections(run, private=private), run.conditions.noise
+    rates = counted_rates(run.split.dataset, noise=noise) if run.split.dataset.targets.is_counted else None
+    if private and noise and noise.kind == "without_rater":
+        conditions = replace(run.conditions, noise=replace(noise, named=("name withheld",)))
+        plan = replace(run.plan, conditions=conditions)
+        run = replace(run, plan=plan, last_judgement=replace(run.judgement(), plan=plan))
     split, dataset = run.split, run.split.dataset
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
-    spaces, rates = Spaces.of(run), counted_rates(dataset) if dataset.targets.is_counted else None
+    spaces = Spaces.of(run)
     weights, targets = spaces.importances, dataset.targets
     review = Review.of(targets.panel, targets.cv_groups, targets.true_answers) if targets.panel else None
     # A curve's points are rows' own values.
@@ -70,13 +78,9 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         references=references_for(methods),
         cases=cases_table(run, private=private),
         n_described=MAX_COLUMNS,
-        classes=classes_table(run),
+        sections=[rates_section(rates), *sections] if rates else sections,
         review=review,
         raters=review and raters_table(review, private=private),
-        teaching=_teaching(run),
-        rates=rates,
-        rates_figure=rates and rates_plot(rates.table, "Category"),
-        about_ranges=ABOUT_RANGES,
         dataset=dataset,
         private=private,
         version=version("probml"),
@@ -88,19 +92,13 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         ],
         label=dataset.describe_label(),
         # Notes on reading quote cells and keys.
-        notes=[*dataset.left_out(split.screened), *(replace_flags(note, {}) for note in dataset.notes if not private)],
+        notes=[*dataset.left_out(split.screened), *(without_parameters(note) for note in dataset.notes if not private)],
         histogram=label_histogram(
             summary.label_values(split),
             dataset.targets.title,
             f"{dataset.targets.case.title()}s",
             classes=dataset.targets.class_names,
         ),
-        rivals=outcome_against_resemblance(run.all_scores, run.compared),
-        interval=gain_interval(run.verdict),
-        scores=run.explained_scores(),
-        calibration=None
-        if private
-        else calibration_plot(calibration(run.test_predictions, run.scored_rows), "Mean label"),
         curves=[
             convergence(run.history, run.method, name, title) for name, title in curves.items() if name in run.history
         ],
@@ -112,8 +110,8 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         reliance=None if weights is None else explain.describe_metric(weights),
         importances=None if weights is None else importance_bars(weights.to_frame("importance")),
         studies=[_study(study, table, dataset) for study, table in studies if findings.available_scores(study, table)],
-        command=repeat.command(run) if run.method.can_be_saved else None,
-        python=repeat.python_lines(run),
+        command=command(run) if run.method.can_be_saved else None,
+        python=python_lines(run),
     )
 
 
@@ -122,7 +120,7 @@ def _maps(spaces: Spaces, *, private: bool) -> dict[str, go.Figure]:
     run, split = spaces.run, spaces.run.split
     name, labels = split.dataset.targets.title, spaces.labels
     if not split.dataset.targets.labels_each_row:
-        name, labels = "Predicted probability", run.row_model.predict(spaces.X)
+        name, labels = "Predicted probability", run.predictor.predict(spaces.X)
     classes = split.dataset.targets.class_names
     dots = Dots(rows_to_plot(len(labels), 1500), split.dataset.ids, split.held_out).of_labels(name, labels, classes)
     name, labels = " of ".join([name, *classes[:1]]), one_class(labels, 0)
@@ -132,19 +130,6 @@ def _maps(spaces: Spaces, *, private: bool) -> dict[str, go.Figure]:
         else row_map(space.flat.points, dots, space.titles)
         for title, space in (("Euclidean distance", spaces.before), ("The learned metric", spaces.after))
     }
-
-
-def _teaching(run: Run) -> dict[str, Any] | None:
-    votes, pairs = run.split.dataset.votes, run.pairs
-    if not (votes or pairs):
-        return None
-    experts = counted(len({each.expert for each in votes} | {each.expert for each in pairs}), "name")
-    words = [f"{counted(len(votes), 'label')} and {counted(len(pairs), 'judged pair')} were given, under {experts}."]
-    if not pairs:
-        return {"words": words, "table": None}
-    teacher = PairTeacher(run.untaught or run.learner, run.split)
-    words += [describe_shift(teacher.shares(pairs)), describe_forecasts(teacher.forecasts(pairs))]
-    return {"words": words, "table": teacher.held_out(pairs)}
 
 
 def _study(study: Study, table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:

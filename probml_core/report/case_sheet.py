@@ -19,13 +19,11 @@ from probml_core.wording import as_closeness, counted, listed, quoted
 
 N_LISTED = 5
 MAX_COLUMNS = 18
-# A number is marked when it differs by more than this many standard deviations of the past cases.
-MARKED_GAP = 0.5
 MAP_SIZE = np.array([560, 170])
 MAX_DOTS = 700
 
 
-class Cell(NamedTuple):
+class MarkedText(NamedTuple):
     text: str
     mark: str = ""
 
@@ -44,10 +42,8 @@ class CaseSheet:
 
     @property
     def predicted(self) -> str:
-        kind = self.found.spaces.run.split.dataset.targets
-        names = list(kind.in_columns("predicted_probability", self.found.spaces.labels))
-        values = self.found.cases[names].to_numpy(float)[[self.case]]
-        return kind.in_words(values if kind.class_names else values[:, 0])[0]
+        targets = self.found.spaces.run.split.dataset.targets
+        return targets.in_words(self.found.past.model.probabilities(self.found.new.X[[self.case]]))[0]
 
     @property
     def prediction(self) -> str:
@@ -75,7 +71,7 @@ class CaseSheet:
         result, check = self.found.cases.iloc[self.case], "Check its values, and do not rely on what follows."
         outside = result["out_of_range"]
         doubts = [f"This case is outside the training rows in {listed(outside.split('; '))}."] if outside else []
-        if self.nearest.iloc[0] > self.found.spaces.after.past.lonely_distance:
+        if self.nearest.iloc[0] > self.found.past.search.lonely_distance:
             doubts.append("No past case is close to this one.")
         elif result["unusual"] and not outside:
             doubts.append("This case is unusual: unlike the training rows, or mostly blank.")
@@ -94,49 +90,40 @@ class CaseSheet:
             words += f" The {counted(hidden, 'column')} that count least are left out."
         return words
 
-    def about_matches(self) -> list[tuple[str, list[Cell]]]:
+    def about_matches(self) -> list[tuple[str, list[MarkedText]]]:
         """The table's upper rows, each with a cell for the new case and one for each match."""
         spaces, rows = self.found.spaces, self.nearest.index.to_numpy()
         dataset, noise = spaces.run.split.dataset, spaces.run.conditions.noise
         predicted, labels = f"{self.predicted}, predicted", dataset.targets.in_words(spaces.labels[rows])
-        lines = [(dataset.targets.title + " (with noise)" * bool(noise), [predicted, *labels])]
+        lines = [(f"{dataset.targets.title} (with noise)" if noise else dataset.targets.title, [predicted, *labels])]
         lines += [(name, ["", *dataset.table[name].text.iloc[rows]]) for name in dataset.setup.label.columns[:6]]
-        if dataset.second and (panel := dataset.targets.panel):
-            lines.append(("Answers", ["", *panel.in_words(rows)]))
-        closeness = spaces.after.past.closeness(self.nearest.to_numpy())
+        if dataset.second:
+            lines += [(title, ["", *cells]) for title, cells in dataset.targets.answers_column("Answers", rows).items()]
+        closeness = self.found.past.search.closeness(self.nearest.to_numpy())
         lines.append(("Closer than this share of past pairs", ["", *map(as_closeness, closeness)]))
         if self.firmness:
-            stays = (f"{'✓ ' * int(share >= FIRM)}{share:.0%}" for share in self.firmness.stays[self.case])
+            stays = (f"{'✓ ' if share >= FIRM else ''}{share:.0%}" for share in self.firmness.stays[self.case])
             lines.append(("Stays when refitted", ["", *stays]))
-        return [(title, list(map(Cell, cells))) for title, cells in lines]
+        return [(title, list(map(MarkedText, cells))) for title, cells in lines]
 
-    def about_columns(self) -> list[tuple[str, list[Cell]]]:
-        """Its lower rows, the column that counts most first."""
-        spaces, rows, new = self.found.spaces, self.nearest.index.to_numpy(), self.found.X[self.case]
-        split, lines = spaces.run.split, []
-        assert spaces.importances is not None
-        for name in spaces.importances.index[:MAX_COLUMNS]:
-            own = np.array(split.encoding.sources) == name
-            past, gaps = split.dataset.table[name].text.iloc[rows], spaces.X[rows][:, own] - new[own]
-            if name in split.encoding.medians:
-                limit, gaps = MARKED_GAP * spaces.X[:, own].std(), gaps[:, 0]
-                marks = np.select([gaps > limit, gaps < -limit], ["▲", "▼"], "")
-                blank = f"{split.encoding.medians[name]:.4g} (filled in)"
-            else:
-                marks, blank = np.where(gaps.any(axis=1), "≠", ""), "(missing)"
-            cells = [Cell(text or blank, mark) for text, mark in zip(past, marks, strict=True)]
-            lines.append((name, [Cell(self.found.table[name].text.iloc[self.case] or blank), *cells]))
+    def about_columns(self) -> list[tuple[str, list[MarkedText]]]:
+        """The table's lower rows, the column that counts most first."""
+        found, rows = self.found, self.nearest.index.to_numpy()
+        encoder, table, lines = found.past.model.encoder, found.spaces.run.split.dataset.table, []
+        usable = found.past.X[~np.isnan(found.past.X[:, 0])]
+        assert found.spaces.importances is not None
+        for name in found.spaces.importances.index[:MAX_COLUMNS]:
+            block, own = encoder[name], encoder.places[name]
+            marks = block.marks(found.new.X[self.case, own], found.past.X[rows, own], usable[:, own])
+            texts = [found.new.table[name].text.iloc[self.case], *table[name].text.iloc[rows]]
+            lines.append((name, list(map(MarkedText, (text or block.blank_in_words for text in texts), ["", *marks]))))
         return lines
-
-    def place(self) -> Array:
-        """On the run's map."""
-        return self.found.spaces.after.flat.place(self.found.mapped[[self.case]])
 
     def drawing(self) -> dict[str, object]:
         """The map for the printed page, in pixels."""
         spaces = self.found.spaces
         points, rows = spaces.after.flat.points, rows_to_plot(len(spaces.X), MAX_DOTS)
-        marked = np.vstack([self.place(), points[self.nearest.index]])
+        marked = np.vstack([self.found.on_the_map(self.case), points[self.nearest.index]])
         framed = np.vstack([marked, np.percentile(points[rows], [0.5, 99.5], axis=0)])
         scale = 0.9 * (MAP_SIZE / np.maximum(np.ptp(framed, axis=0), 1e-12)).min()
 
@@ -146,9 +133,11 @@ class CaseSheet:
 
         shades = sample_colorscale([colour for _, colour in PROBABILITY_SCALE], 11)
         labels = spaces.labels[rows]
-        places = np.nan_to_num(10 * labels).round().astype(int) if labels.ndim == 1 else labels.argmax(axis=1)
-        palette = shades if labels.ndim == 1 else np.resize(CLASS_COLOURS, labels.shape[1])
-        colours = np.where(is_known(labels), np.take(palette, places), GREY)
+        if labels.ndim == 1:
+            colours = np.take(shades, np.nan_to_num(10 * labels).round().astype(int))
+        else:
+            colours = np.take(CLASS_COLOURS, labels.argmax(axis=1), mode="wrap")
+        colours = np.where(is_known(labels), colours, GREY)
         new, *matches = pixels(marked)
         return {
             "size": MAP_SIZE,

@@ -28,7 +28,7 @@ LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn")
 
 
 def methods_paragraph(run: Run, review: Review | None = None) -> str:
-    """`review` is that of its raters, if it has single answers."""
+    """How the run was made. `review` is that of its raters, if it has single answers."""
     libraries = joined(f"{name} {version(name)}" for name in LIBRARIES)
     sentences = [
         f"The data were {describe_data(run.split)}",
@@ -42,21 +42,21 @@ def methods_paragraph(run: Run, review: Review | None = None) -> str:
 
 
 def references_for(paragraph: str) -> list[str]:
-    """Those whose first author it names. A comparison method has only its authors and year."""
+    """The references whose first author the paragraph names. A comparison method has only its authors and year."""
     own_words = re.sub("“.*?”", "", paragraph)
     return [reference for reference in REFERENCES if reference.split()[0] in own_words]
 
 
 def _cases(split: Split, review: Review | None) -> list[str]:
     dataset, together = split.dataset, split.dataset.setup.keep_together
-    has_gaps = dataset.candidates.filter(split.encoding.medians).isna().any(axis=None)
+    has_gaps = dataset.candidates[split.columns].isna().any(axis=None)
     return [
         f"The rows had {dataset.table[together].n_distinct:,} values of {quoted(together)}." if together else "",
         f"The features were {listed(split.columns, MAX_NAMED_FEATURES)}.",
         dataset.describe_label().replace("The label is", "The label was"),
-        "The classes were taken to be in that order." * dataset.targets.ordered,
+        "The classes were taken to be in that order." if dataset.targets.ordered else "",
         _raters(review) if review else "",
-        "Missing numbers were filled with the median." * bool(has_gaps),
+        "Missing numbers were filled with the median." if has_gaps else "",
         "Features were screened, coded and scaled by the training rows alone.",
     ]
 
@@ -101,33 +101,38 @@ def _fitting(run: Run) -> str:
     training, settings = run.training, joined(run.chosen_settings)
     is_tuned = training.tune and run.method.settings_tried(run.split.train.targets) > 1
     is_tuned &= not any(note.startswith(NOTHING_TUNED) for note in run.notes)
-    tuned = f" Settings that were not fixed were chosen by {N_FOLDS}-fold cross-validation on the training rows."
-    noise = run.conditions.noise
-    parts = [
-        f"A distance was learned with {_cited(run.method)}, from seed {training.seed}",
-        f", with {settings}." if settings else ".",
-        tuned * is_tuned,
-        " The training labels were estimated from single answers by Dawid and Skene's model (1979)."
-        * run.split.dataset.setup.rater_model,
-        f" Noise was added for training: {noise}, seed {noise.seed}." if noise else "",
-        f" It started from an earlier model, {quoted(training.source.name)}." if training.source else "",
-        f" After it was scored, it was corrected by {counted(len(run.pairs), 'answer')} about pairs." * bool(run.pairs),
-        " The balance of outcome and resemblance was set by hand, with the held-out scores in view."
-        * (DIALLED in run.notes),
-        " The work was stopped early." * bool(run.stopped_in),
-    ]
-    return "".join(parts)
+    noise, source = run.conditions.noise, training.source
+    learned = f"A distance was learned with {_cited(run.method)}, from seed {training.seed}"
+    sentences = [f"{learned}, with {settings}." if settings else f"{learned}."]
+    if is_tuned:
+        sentences.append(
+            f"Settings that were not fixed were chosen by {N_FOLDS}-fold cross-validation on the training rows."
+        )
+    if run.split.dataset.setup.rater_model:
+        sentences.append("The training labels were estimated from single answers by Dawid and Skene's model (1979).")
+    if noise:
+        sentences.append(f"Noise was added for training: {noise}, seed {noise.seed}.")
+    if source:
+        sentences.append(f"It started from an earlier model, {quoted(source.name)}.")
+    if run.pairs:
+        answers = counted(len(run.pairs), "answer")
+        sentences.append(f"It was corrected by {answers} about pairs, and no row that those were about was scored.")
+    if DIALLED in run.warnings:
+        sentences.append("The balance of outcome and resemblance was set by hand, with the held-out scores in view.")
+    if run.stopped_in:
+        sentences.append("The work was stopped early.")
+    return " ".join(sentences)
 
 
 def _judging(run: Run) -> str:
-    rivals = joined(["standardised Euclidean distance", *(_cited(METHODS[name]) for name in run.standing.rivals)])
-    ordering, rounds = SCORES[run.scored_rows.targets.ordering], run.judged
+    rivals = joined(["standardised Euclidean distance", *(_cited(METHODS[name]) for name in run.advice.rivals)])
+    ordering, rounds = SCORES[run.split.test.targets.ordering], run.judgement().folds
     where = "the held-out rows"
-    if run.standing.n_splits > 1:
+    if sum(map(len, rounds)) > 1:
         folds = f"{counted(len(rounds), 'round')} of {len(rounds[0])}-fold cross-validation"
         where = f"{folds} over all labelled rows in place of that small hold-out, with the whole training in each fold"
-    elif len(run.scored_rows) < len(run.split.test):
-        where = f"a random {len(run.scored_rows):,} of the held-out rows"
+    elif len(rounds[0][0].test) < len(run.split.test):
+        where = f"a random {len(rounds[0][0].test):,} of the held-out rows"
     scores = (
         "how far each case's ten nearest agree with it in label (outcome) and over all columns (resemblance), and the "
         + ordering.name_in_a_sentence.split(",")[0]

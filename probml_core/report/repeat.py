@@ -6,12 +6,15 @@ from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
 from probml_core.model import Model
+from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run
 from probml_core.tables.dataset import Setup
 from probml_core.tables.table import ReadOptions, Table
 
 # The name under which the Teach page gives its answers.
 ANSWERS = "answers.csv"
+# Where the docs have these imported from.
+PUBLIC_HOMES: dict[type, str] = {Training: "probml_core.studies.fitting", Conditions: "probml_core.studies.run"}
 
 
 def setup_flags(setup: Setup) -> list[str]:
@@ -62,7 +65,7 @@ def python_lines(run: Run) -> str:
             return f"load_model({run.training.source.name!r})"
         if not is_dataclass(value):
             return repr(value)
-        imports.setdefault(type(value).__module__, set()).add(type(value).__name__)
+        imports.setdefault(PUBLIC_HOMES.get(type(value), type(value).__module__), set()).add(type(value).__name__)
         given = ((field, getattr(value, field.name)) for field in fields(value))
         needed = ((field, item) for field, item in given if item != field.default and item != {})
         arguments = (
@@ -110,7 +113,7 @@ def _flags(values: dict[str, Any]) -> list[str]:
     for name, value in values.items():
         flag = f"--{name.replace('_', '-')}"
         if isinstance(value, bool):
-            flags += [flag] * value
+            flags += [flag] if value else []
         elif value is not None:
             flags += [f"{flag} {shlex.quote(str(item))}" for item in (value if isinstance(value, tuple) else [value])]
     return flags

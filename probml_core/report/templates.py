@@ -4,6 +4,8 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from probml_core.wording import without_parameters
+
 
 def _plot(figure: go.Figure) -> Markup:
     figure.update_layout(font_family="system-ui, sans-serif", xaxis_gridcolor="#eee", yaxis_gridcolor="#eee")
@@ -13,6 +15,7 @@ def _plot(figure: go.Figure) -> Markup:
 
 _ENVIRONMENT = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
 _ENVIRONMENT.filters["plot"] = _plot
+_ENVIRONMENT.filters["plain"] = without_parameters
 
 
 def template(name: str) -> Template:

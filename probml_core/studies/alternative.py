@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
+from probml_core.evaluation.scoreboard import LEARNED, Scoreboard
 from probml_core.evaluation.scores import SCORES
-from probml_core.evaluation.standing import LEARNED
 from probml_core.progress import Callback, Reporter
-from probml_core.studies.fitting import Training
-from probml_core.studies.judging import score_each
+from probml_core.studies.judging import score_plan, untouched
+from probml_core.studies.plan import Plan, Training
 from probml_core.studies.run import Run
 
 PROFILE = "profile"
@@ -26,19 +26,21 @@ def has_alternative(run: Run) -> bool:
 
 
 def better_alternative(run: Run, callback: Callback | None = None) -> Alternative | None:
-    """It is tried on the run's own splits. Its neighbours have to end more alike, or no less and be better ordered."""
+    """Try it on the run's own splits. Its neighbours have to end more alike, or no less and be better ordered."""
     if not has_alternative(run):
         return None
     training = Training(PROFILE, seed=run.training.seed)
     reporter, steps = Reporter(callback), count()
-    scored = score_each(
-        [[replace(fit, train=fit.train.at_most(MAX_ROWS, 0)) for fit in own] for own in run.judged],
-        Training(PROFILE, seed=0 if run.split.is_small else training.seed),
-        lambda: reporter("working", next(steps) / run.standing.n_splits),
+    folds = untouched(run.judgement().folds, run.plan)
+    tried = Plan(replace(training, seed=0) if run.split.is_small else training, pairs=run.pairs)
+    scored = score_plan(
+        tried,
+        [[fold._replace(train=fold.train.at_most(MAX_ROWS, 0)) for fold in own] for own in folds],
+        lambda: reporter("working", next(steps) / run.advice.n_splits),
     )
-    standing = run.standing.with_entry(PROFILE, scored)
-    scores = "outcome", "resemblance", run.scored_rows.targets.ordering
-    outcome, looks, order = (standing.gain(score, LEARNED, PROFILE) for score in scores)
+    board = Scoreboard({**run.advice.entries, PROFILE: scored})
+    scores = "outcome", "resemblance", run.split.test.targets.ordering
+    outcome, looks, order = (board.gain(score, LEARNED, PROFILE) for score in scores)
     if outcome.outcome != "better" and not (order.outcome == "better" and outcome.gain > 0):
         return None
     how, shown = "find neighbours that end clearly more alike", {"outcome": outcome, "resemblance": looks}

@@ -12,7 +12,7 @@ from probml_core.methods import METHODS
 from probml_core.methods.table import RIVALS
 from probml_core.studies.findings import REFERENCE
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
-from probml_core.studies.run import Conditions
+from probml_core.studies.plan import Conditions
 from probml_core.studies.study import Scenario, Study
 from probml_core.tables.dataset import Dataset
 from probml_core.wording import quoted

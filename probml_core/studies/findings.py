@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from probml_core.evaluation.scoreboard import EUCLIDEAN
 from probml_core.evaluation.scores import SCORES
-from probml_core.evaluation.standing import EUCLIDEAN
 from probml_core.methods import METHODS
 from probml_core.studies.noise import NOISE_KINDS
 from probml_core.studies.study import Study

@@ -1,120 +1,140 @@
-"""Fitting any method of the table to training rows, with or without tuning."""
+"""The one way from a plan and some rows to a model, for Train, tuning, the dial, teaching, refits and studies."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
+from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.evaluation.held_out import HeldOut
+from probml_core.evaluation import caveats
 from probml_core.evaluation.rows import Rows
-from probml_core.evaluation.split import Split
-from probml_core.methods import METHODS, Method
+from probml_core.fitted.lookup import RowLookup
+from probml_core.fitted.metric import Metric
+from probml_core.fitted.predictor import Predictor
+from probml_core.learners.predictor import fit_row_model
+from probml_core.methods import METHODS
+from probml_core.model import Model
 from probml_core.parallel import one_blas_thread
 from probml_core.progress import Reporter
+from probml_core.studies.plan import Plan, Training
 from probml_core.studies.tuning import Tuned, tune
-from probml_core.teaching.source import Source
+from probml_core.teaching.pairs import taught_metric
+
+# A learner is given these by the fit itself, and never by a user.
+SUPPLIED_PARAMETERS = ("blocks", "callback", "source")
 
 
-@dataclass(frozen=True)
-class Training:
-    """A method and its parameters.
+@dataclass(eq=False)
+class LazyPredictor:
+    """A learner's predictor for some rows. It is fitted at its first use, since much work needs only the metric."""
 
-    Parameters
-    ----------
-    method : str
-        A name in `METHODS`.
-    parameters : dict
-        Values to fix.
-    tune : bool
-        Whether cross-validation picks those of the method's grid that are not fixed.
-    seed : int
-    source : Source or None
-        An earlier model for ProfileML to start from.
-    """
+    learner: Metric
+    rows: Rows
+    _fitted: Predictor | None = None
 
-    method: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    tune: bool = True
-    seed: int = 0
-    source: Source | None = None
+    def fitted(self) -> Predictor:
+        if self._fitted is None:
+            rows = self.rows
+            self._fitted = fit_row_model(self.learner, rows.X, rows.labels, **rows.targets.predictor_arguments())
+        return self._fitted
 
-    def on(self, split: Split) -> "Training":
-        """With any source matched to this split's columns, as a parameter."""
-        if self.source is None:
-            return self
-        if not (method := METHODS[self.method]).takes_a_source:
-            raise InputError(f"{method.title} cannot start from another model. Choose ProfileML (--method profile).")
-        return replace(
-            self, parameters={**self.parameters, "source": self.source.borrowed(split.encoding)}, source=None
-        )
-
-
-class Fit(NamedTuple):
-    """A fitted estimator, and the same ready to be scored. `parameters` repeat the fit without tuning."""
-
-    learner: BaseEstimator
-    held_out: HeldOut
-    parameters: dict[str, Any]
-    warnings: tuple[str, ...]
-
-
-def fit(training: Training, rows: Rows, reporter: Reporter | None = None) -> BaseEstimator:
-    """The fitted estimator, for when nothing is held out."""
-    return _tune_and_fit(training, rows, reporter or Reporter())[0]
-
-
-def fit_on_split(training: Training, train: Rows, test: Rows, reporter: Reporter | None = None) -> Fit:
-    """The one way to a held-out score: `fit_on_split(...).held_out.score()`.
-
-    A method that cannot place new rows is shown the held-out rows too, without their labels.
-    """
-    maps_new_rows = METHODS[training.method].maps_new_rows
-    rows = train if maps_new_rows else train.joined(test, hiding_its_labels=True)
-    learner, tuned = _tune_and_fit(training, rows, reporter or Reporter())
-    held_out = HeldOut(learner, train, test)
-    if not maps_new_rows:
-        held_out = held_out.placed_at(*np.split(learner.embedding_, [len(train)]))
-    return Fit(learner, held_out, _chosen_parameters(learner, training, rows), tuned.warnings)
+    def predict(self, X: Array) -> Array:
+        return self.fitted().predict(X)
 
 
 @one_blas_thread()
-def _tune_and_fit(training: Training, rows: Rows, reporter: Reporter) -> tuple[BaseEstimator, Tuned]:
-    method = METHODS[training.method]
+def fit(plan: Plan, rows: Rows, reporter: Reporter | None = None, *, like: Model | None = None) -> Model:
+    """Tune and fit the plan's method, set its dial, teach it its pairs, and give it a predictor.
+
+    Parameters
+    ----------
+    plan : Plan
+    rows : Rows
+        They have any noise already.
+    reporter : Reporter, optional
+    like : Model, optional
+        The same training's model of the same rows, perhaps at another dial or with other pairs. It spares the
+        learning, and changes no result.
+
+    Returns
+    -------
+    Model
+    """
+    model = like or _learn(plan, rows, reporter or Reporter())
+    dial = plan.method.dial
+    if dial and plan.dial not in (None, model.parameters.get(dial)):
+        learner, parameters = model.learner.at_dial(plan.dial), {**model.parameters, dial: plan.dial}
+        model = replace(model, learner=learner, predictor=LazyPredictor(learner, rows), parameters=parameters)
+    return replace(model, metric=taught_metric(model.learner, rows, plan.pairs))
+
+
+def fit_to_score(plan: Plan, train: Rows, test: Rows) -> Model:
+    """Fit to the training rows. A method that cannot place new rows is shown the others too, without their labels."""
+    return fit(plan, train if plan.method.maps_new_rows else train.joined(test, hiding_its_labels=True))
+
+
+def fitted_predictor(model: Model) -> Predictor:
+    """The predictor itself, fitted now if it has not been used yet."""
+    assert model.predictor is not None
+    return model.predictor.fitted() if isinstance(model.predictor, LazyPredictor) else model.predictor
+
+
+def _learn(plan: Plan, rows: Rows, reporter: Reporter) -> Model:
+    method, training = plan.method, plan.training
     method.check_suits(rows.targets)
-    rows = rows if method.uses_unlabelled_rows else rows.labelled()
-    if method.max_rows and len(rows) > method.max_rows:
-        raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(rows):,}.")
+    seen = rows if method.uses_unlabelled_rows else rows.labelled()
+    if method.max_rows and len(seen) > method.max_rows:
+        raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(seen):,}.")
 
-    def attempt(parameters: Mapping[str, Any], seen: Rows, unseen: Rows) -> HeldOut:
-        return fit_on_split(Training(method.name, parameters, tune=False), seen, unseen).held_out
+    def attempt(parameters: Mapping[str, Any], part: Rows) -> Model:
+        return fit(Plan(training).settled(parameters), part)
 
-    given = {"random_state": training.seed, **training.parameters}
-    tuned = tune(method, given, rows, attempt, reporter) if training.tune else Tuned({})
+    given, tuned = {"random_state": training.seed, **plan.fixed_parameters}, Tuned({})
+    if training.tune:
+        tuned = tune(method, given, seen, attempt, reporter)
     reporter("fitting", 0)
-    return _fit(method, given | tuned.parameters, rows, reporter), tuned
+    estimator = _fit_estimator(training, given | tuned.parameters, seen, reporter)
+    learner = estimator if method.maps_new_rows else RowLookup(seen.X, estimator.embedding_)
+    return Model(
+        rows.encoder,
+        learner,
+        LazyPredictor(learner, rows),
+        rows.targets.class_names,
+        rows.targets.scale,
+        learner=learner,
+        parameters=_chosen_parameters(estimator, plan, rows),
+        fit_warnings=(*tuned.warnings, *caveats.fit_warnings(estimator)),
+    )
 
 
-def _fit(method: Method, parameters: Mapping[str, Any], rows: Rows, reporter: Reporter) -> BaseEstimator:
-    learner = method.build()
-    known = learner.get_params()
-    offered = {"random_state": 0, "callback": reporter.iteration, **rows.targets.learner_parameters()}
+def _fit_estimator(training: Training, parameters: Mapping[str, Any], rows: Rows, reporter: Reporter) -> BaseEstimator:
+    method, targets = METHODS[training.method], rows.targets
+    estimator = method.build()
+    known = estimator.get_params()
+    offered = {"random_state": 0, "callback": reporter.iteration, "blocks": rows.encoder.scaled_together}
+    offered |= targets.learner_parameters()
     unwanted = offered.keys() - known.keys()
-    learner.set_params(**{name: value for name, value in {**offered, **parameters}.items() if name not in unwanted})
-    extras = {name: value for name, value in rows.targets.fit_arguments().items() if has_fit_parameter(learner, name)}
-    learner.fit(rows.X, rows.targets.of_class(0).labels if method.labels == "none" else rows.labels, **extras)
+    estimator.set_params(**{name: value for name, value in {**offered, **parameters}.items() if name not in unwanted})
+    if training.source and not method.takes_a_source:
+        raise InputError(f"{method.title} cannot start from another model. Choose ProfileML (`method`).")
+    if training.source:
+        estimator.set_params(source=training.source.borrowed(rows.encoder))
+    extras = {name: value for name, value in targets.fit_arguments().items() if has_fit_parameter(estimator, name)}
+    estimator.fit(rows.X, targets.of_class(0).labels if method.labels == "none" else rows.labels, **extras)
     # The callback belongs to this one fit, and would keep its caller alive.
-    return learner.set_params(callback=None) if "callback" in known else learner
+    return estimator.set_params(callback=None) if "callback" in known else estimator
 
 
-def _chosen_parameters(learner: BaseEstimator, training: Training, rows: Rows) -> dict[str, Any]:
+def _chosen_parameters(estimator: BaseEstimator, plan: Plan, rows: Rows) -> dict[str, Any]:
     """Those that were given or tuned. One that the labels set counts only if it was given, and then at any value."""
-    defaults, from_labels = type(learner)().get_params(), rows.targets.learner_parameters()
-    return {
-        name: value
-        for name, value in learner.get_params().items()
-        if name != "source" and (name in training.parameters if name in from_labels else value != defaults[name])
-    }
+    defaults, from_labels = type(estimator)().get_params(), rows.targets.learner_parameters()
+    chosen = {}
+    for name, value in estimator.get_params(deep=False).items():
+        if name in SUPPLIED_PARAMETERS:
+            continue
+        if name in plan.fixed_parameters if name in from_labels else value != defaults[name]:
+            chosen[name] = value
+    return chosen

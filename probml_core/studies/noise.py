@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from probml_core.columns.number import NumberBlock
 from probml_core.errors import InputError, UnusableLabels
-from probml_core.evaluation.rows import Rows
+from probml_core.evaluation.rows import EncodedTable, Rows
 from probml_core.evaluation.split import Split
 from probml_core.labels.shares import in_random_groups
 from probml_core.labels.targets import LABEL_OF, Case, Targets
@@ -307,13 +308,17 @@ class Noise:
             chosen = [self.named] if kind.names else []
             return replace(split, train=kind.add_noise(split.train, self.level, rng, *chosen))
         X = kind.add_noise(split.train.joined(split.test), self.level, rng).X
-        added = {f"irrelevant feature {number + 1}": 0.0 for number in range(X.shape[1] - split.train.X.shape[1])}
-        if added:
-            # An encoding lists its numeric columns first.
-            X = np.roll(X, len(added), axis=1)
-            split = replace(split, encoding=replace(split.encoding, medians=added | split.encoding.medians))
-        seen, unseen = np.split(X, [len(split.train)])
-        return replace(split, train=replace(split.train, X=seen), test=replace(split.test, X=unseen))
+        encoder, n_added = split.encoder, X.shape[1] - split.train.X.shape[1]
+        # An encoder lists its numeric columns first.
+        added = [NumberBlock(name=f"irrelevant feature {number + 1}", median=0.0) for number in range(n_added)]
+        seen, unseen = np.split(np.roll(X, n_added, axis=1), [len(split.train)])
+        # A fold leaves the unlabelled rows out, and they stay as they are.
+        whole = np.pad(split.train.table.encoded(), ((0, 0), (n_added, 0)))
+        whole[split.train.index], whole[split.test.index] = seen, unseen
+        table = EncodedTable(split.train.table.features, encoder.with_blocks([*added, *encoder.blocks]), whole)
+        return replace(
+            split, train=replace(split.train, X=seen, table=table), test=replace(split.test, X=unseen, table=table)
+        )
 
     def __str__(self) -> str:
         kind = NOISE_KINDS[self.kind]

@@ -1,220 +1,158 @@
 """One training run from a dataset to a verdict. The Train page and `probml fit` both do exactly this."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation import caveats
-from probml_core.evaluation.advice import Advice
-from probml_core.evaluation.rows import Rows
-from probml_core.evaluation.scores import SCORES, uninformed_scores
-from probml_core.evaluation.split import Split, make_split
-from probml_core.evaluation.standing import AFRESH, EUCLIDEAN, LEARNED, Standing
+from probml_core.evaluation.comparison import Comparison
+from probml_core.evaluation.ordering import Ordering
+from probml_core.evaluation.scoreboard import EUCLIDEAN, LEARNED, UNINFORMED
+from probml_core.evaluation.split import Split
 from probml_core.evaluation.thresholds import Thresholds
-from probml_core.evaluation.verdict import Verdict
-from probml_core.fitted.metric import Iterative, Linear, Mahalanobis, Metric
+from probml_core.fitted.metric import FittedMap, Iterative
 from probml_core.fitted.predictor import Predictor
-from probml_core.labels.targets import Targets
-from probml_core.learners.euclidean import Euclidean
-from probml_core.methods import METHODS, Method
-from probml_core.model.label_range import LabelRange
+from probml_core.methods import Method
+from probml_core.model import Model
 from probml_core.parallel import one_blas_thread
 from probml_core.progress import Callback, Reporter, Stage, Stopped, abandoned_when, ending_early_when
-from probml_core.studies.fitting import Training, fit_on_split
-from probml_core.studies.judging import Judged, folds_to_judge_by, judge, judge_quickly, supervised_pair_accuracy
-from probml_core.studies.noise import Noise, blaming
+from probml_core.studies.fitting import fit, fitted_predictor
+from probml_core.studies.judging import Judgement, judge, judge_again, judge_quickly
+from probml_core.studies.noise import blaming
+from probml_core.studies.plan import Conditions, Plan, Training
+from probml_core.studies.refit import refit
 from probml_core.tables.dataset import Dataset
-from probml_core.teaching.pairs import Pairs, PairTeacher
+from probml_core.teaching.answers import Pair
 from probml_core.wording import counted, quoted
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """How a dataset is split, and what noise is added, before any method sees it.
-
-    Parameters
-    ----------
-    held_out : float
-        The share of the labelled rows, patients or groups to hold out.
-    seed : int
-    noise : Noise or None
-    stable : bool
-        Hold out by a hash of each row's group or id, so that a row stays on its side as labels and rows are added.
-        The held-out share is then only about `held_out`.
-    """
-
-    held_out: float = 0.3
-    seed: int = 0
-    noise: Noise | None = None
-    stable: bool = False
-
-    def split(self, dataset: Dataset) -> Split:
-        return self.add_noise(make_split(dataset, self.held_out, self.seed, stable=self.stable))
-
-    def add_noise(self, split: Split) -> Split:
-        return self.noise.apply(split) if self.noise else split
-
-    def repeats(self, split: Split) -> list[list[Split]]:
-        return [list(map(self.add_noise, own)) for own in folds_to_judge_by(split, self.held_out, self.seed)]
-
-    def describe(self, dataset: Dataset) -> str:
-        """The table, and whether its labels are clean."""
-        return f"{quoted(dataset.table.name)} with {self.noise or 'clean labels'}"
-
-    @property
-    def clean(self) -> "Conditions":
-        return replace(self, noise=None)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Run:
-    """A fitted metric with its verdict.
+    """A plan, its split, its model, and what held-out rows say of it.
 
     Attributes
     ----------
-    parameters : dict
-        Those that were given or tuned.
-    scored_rows : Rows
-        The held-out rows, or a sample of them after a stop or if they are very many.
-    test_predictions : ndarray of shape (n_scored_rows,)
-    judged, standing
-        The fits behind the scores, which on a small table are those of repeated splits, and their scores by rival.
-    verdict : Verdict
-        Whether it orders the cases better than Euclidean distance.
-    advice : Advice
-        What it is good for, beside the plain rivals too.
+    plan : Plan
+    split : Split
+    model : Model
+        Of the training rows. `fit_model(run)` gives that of all rows.
+    advice : Comparison
+        The verdict: what the metric is good for, beside Euclidean distance and the plain rivals.
+    verdict : Ordering
+        One part of that: whether it orders all cases better than Euclidean distance.
     scores : DataFrame
         A row for each score, and the columns learned, euclidean and uninformed. `all_scores` adds the rivals.
     stopped_in : {"tuning", "fitting", "judging"} or None
-        The stage that was cut short. The first of `warnings` then says so.
-    pairs, untaught
-        The answers that `learner` has been taught, and the learner as it was before them.
+        The stage that was cut short. The first of `notes`, and of `warnings`, then says so.
+    last_judgement : Judgement
+        It may be of the plan before a turn of the dial or an answer. `judgement()` is always this plan's.
     """
 
-    conditions: Conditions
-    training: Training
+    plan: Plan
     split: Split
-    learner: Metric
-    parameters: dict[str, Any]
-    euclidean: Euclidean
-    row_model: Predictor
-    scored_rows: Rows
-    test_predictions: Array
-    judged: Judged
-    standing: Standing
-    yardstick: float
+    model: Model
+    last_judgement: Judgement
     notes: tuple[str, ...]
     stopped_in: Stage | None
     seconds: float
     history: pd.DataFrame
-    pairs: Pairs = ()
-    untaught: Metric | None = None
 
-    def taught(self, pairs: Pairs, teacher: PairTeacher | None = None) -> "Run":
-        """This untaught run with its metric corrected. Its predictions and its scores stay as they are.
+    def __repr__(self) -> str:
+        return f"<Run of {self.settings}, from {self.source}>"
+
+    # Changing the plan
+
+    def taught(self, pairs: Sequence[Pair]) -> "Run":
+        """Correct the metric with these answers, beside any that it has been taught already.
 
         Parameters
         ----------
-        pairs : tuple of Pair
+        pairs : sequence of Pair
             Those of a `Feedback`.
-        teacher : PairTeacher, optional
-            One that was made for this run already.
 
         Returns
         -------
         Run
-            The run itself, if no answer counts.
+            Its predictions are the same. Its scores are its own, on the held-out rows that no answer touched.
         """
-        learner = (teacher or PairTeacher(self.learner, self.split)).metric(pairs) if pairs else self.learner
-        if learner is self.learner:
-            return self
-        note = caveats.TAUGHT.format(answers=counted(len(pairs), "answer"))
-        return replace(self, learner=learner, untaught=self.learner, pairs=pairs, notes=(*self.notes, note))
+        return self._revised(self.plan.with_pairs(pairs))
 
-    def repeated(self, split: Split, **parameters: Any) -> Training:
-        """The training that gives this metric again, without tuning, on any of that split's rows."""
-        return Training(self.method.name, self.parameters | parameters, False, source=self.training.source).on(split)
+    def at_dial(self, amount: float) -> "Run":
+        """Turn the dial, which needs no refit.
+
+        Parameters
+        ----------
+        amount : float
+            From alike in outcome (0) to alike in every column (1).
+
+        Returns
+        -------
+        Run
+        """
+        if self.method.dial is None:
+            raise InputError(f"{self.method.title} has no dial. Choose a method that has one, such as InML.")
+        return self._revised(replace(self.plan, dial=amount))
+
+    def _revised(self, plan: Plan) -> "Run":
+        if plan == self.plan:
+            return self
+        # A stopped run's predictor rests on the sample that it was judged by.
+        rows = self.last_judgement.folds[0][0].train if self.stopped_in else self.split.train
+        return replace(self, plan=plan, model=fit(plan, rows, like=self.model))
+
+    def refit(self, callback: Callback | None = None) -> Model:
+        """The model to save, as `fit_model` describes it."""
+        if not self.method.can_be_saved:
+            raise InputError(f"{self.method.title} cannot be saved. Choose a linear method or ProfileML.")
+        if self.stopped_in in ("tuning", "fitting"):
+            raise InputError(
+                "This fit was stopped early, so its scores would not describe a refitted model. Train again."
+            )
+        run = self.on_real_columns(callback)
+        if run.last_judgement.is_outdated:
+            run = replace(run, last_judgement=run._judged_again(callback))
+        return refit(run.judgement(callback), run.parameters, run.whole_split(), run.caveats, Reporter(callback))
+
+    def on_real_columns(self, callback: Callback | None = None) -> "Run":
+        """The run that a saved model is from: this one, or if it has noise on features, one trained without that."""
+        conditions = self.conditions.on_real_columns
+        if conditions == self.conditions:
+            return self
+        run = carry_out(replace(self.plan, conditions=conditions), self.split.dataset, callback)
+        return replace(run, notes=(*run.notes, caveats.REAL_COLUMNS.format(noise=self.conditions.noise)))
+
+    def whole_split(self) -> Split:
+        """All the rows, as the model to save learns from them."""
+        return self.conditions.whole(self.split.dataset, self.split.columns)
+
+    # What was fitted
 
     @property
     def method(self) -> Method:
-        return METHODS[self.training.method]
+        return self.plan.method
 
     @property
-    def verdict(self) -> Verdict:
-        return Verdict.of(self.standing, self.scored_rows.targets.ordering)
-
-    @cached_property
-    def advice(self) -> Advice:
-        return Advice.of(self.standing, self.scored_rows.targets)
-
-    @cached_property
-    def all_scores(self) -> pd.DataFrame:
-        standing, fits = self.standing, [held_out for own in self.judged for held_out in own]
-        without = [uninformed_scores(each.train, each.test) for each in fits]
-        tallied = {score: standing.values(score)[1] for score in standing.tallied}
-        table = standing.table().join(pd.Series(pd.DataFrame(without).mean().to_dict() | tallied, name="uninformed"))
-        if not np.isnan(self.yardstick):
-            first = {name: repeats[0][0].scores for name, repeats in standing.entries.items()} | {
-                "uninformed": without[0]
-            }
-            table.loc["relative_accuracy"] = pd.DataFrame(first).loc["pair_accuracy"] / self.yardstick
-        return table.reindex(list(SCORES)).dropna(subset=LEARNED)
+    def training(self) -> Training:
+        """The method and its parameters, with the dial if that was set by hand."""
+        return replace(self.plan.training, parameters=self.plan.fixed_parameters)
 
     @property
-    def compared(self) -> dict[str, Method]:
-        """The method behind each of those columns."""
-        return {LEARNED: self.method} | {name: METHODS[name] for name in (EUCLIDEAN, *self.standing.rivals)}
+    def conditions(self) -> Conditions:
+        return self.plan.conditions
 
     @property
-    def scores(self) -> pd.DataFrame:
-        return self.all_scores[[LEARNED, EUCLIDEAN, "uninformed"]]
+    def pairs(self) -> tuple[Pair, ...]:
+        return self.plan.pairs
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        split = self.split
-        return (
-            *self.notes,
-            *caveats.verdict_warnings(self.verdict),
-            *split.train.targets.warnings(),
-            *split.warnings(),
-        )
-
-    @cached_property
-    def predicted_once(self) -> tuple[Array, Targets]:
-        """The held-out predictions of the first repeat, which predicts each row once, and those rows' targets."""
-        predictions = [np.asarray(scored.predictions) for scored in self.standing.entries[LEARNED][0]]
-        targets = reduce(lambda first, other: first.joined(other), (fit.test.targets for fit in self.judged[0]))
-        return np.concatenate(predictions), targets
-
-    @cached_property
-    def label_range(self) -> LabelRange | None:
-        """A group's error says nothing of a row's."""
-        predicted, targets = self.predicted_once
-        known = targets.labelled
-        return LabelRange.fit(predicted[known], targets.labels[known]) if targets.labels_each_row else None
-
-    @cached_property
-    def thresholds(self) -> Thresholds | None:
-        return Thresholds.of(*self.predicted_once)
-
-    @property
-    def basis(self) -> str:
-        """What the scores rest on, where that is not plain."""
-        n_splits, targets = self.standing.n_splits, self.scored_rows.targets
-        repeated = f"So few are held out that the scores come from {n_splits} splits, each tuned and fitted by itself."
-        repeated += " They are the same for every seed." * self.split.is_small
-        counts = len(self.scored_rows), len(self.split.test)
-        sampled = "The scores are from a random {:,} of the {:,} held-out rows.".format(*counts) * (
-            counts[0] < counts[1]
-        )
-        return " ".join(filter(None, [repeated if n_splits > 1 else sampled, targets.describe_outcomes()]))
+    def parameters(self) -> dict[str, Any]:
+        """Those that were given or tuned."""
+        return dict(self.model.parameters)
 
     @property
     def dial(self) -> float | None:
@@ -223,12 +161,89 @@ class Run:
         return self.parameters.get(name, getattr(self.method.build(), name)) if name else None
 
     @property
-    def mahalanobis(self) -> Mahalanobis | None:
-        return self.learner if isinstance(self.learner, Mahalanobis) else None
+    def predictor(self) -> Predictor:
+        return fitted_predictor(self.model)
 
     @property
-    def linear(self) -> Linear | None:
-        return self.learner if isinstance(self.learner, Linear) else None
+    def mahalanobis(self) -> FittedMap | None:
+        """The metric, if it is a matrix that can be explained and saved."""
+        return self.model.fitted_map if self.method.can_be_saved else None
+
+    @property
+    def linear(self) -> FittedMap | None:
+        """The metric, if it is a matrix on the columns themselves."""
+        return self.mahalanobis if self.method.linear else None
+
+    # How it did
+
+    @property
+    def is_judged(self) -> bool:
+        """If not, the first look at its scores takes a while."""
+        return self.last_judgement.plan == self.plan
+
+    def judgement(self, callback: Callback | None = None) -> Judgement:
+        if not self.is_judged:
+            self.last_judgement = self._judged_again(callback)
+        return self.last_judgement
+
+    @one_blas_thread()
+    def _judged_again(self, callback: Callback | None) -> Judgement:
+        with blaming(self.conditions.noise):
+            return judge_again(self.last_judgement, self.plan, self.split, self.model, Reporter(callback))
+
+    @property
+    def advice(self) -> Comparison:
+        return self.judgement().comparison
+
+    @property
+    def verdict(self) -> Ordering:
+        return self.advice.ordering
+
+    @property
+    def all_scores(self) -> pd.DataFrame:
+        return self.advice.scores
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.all_scores[[LEARNED, EUCLIDEAN, UNINFORMED]]
+
+    @property
+    def thresholds(self) -> Thresholds | None:
+        return self.judgement().thresholds
+
+    # In words
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        warnings = list(self.notes)
+        if self.plan.dial is not None:
+            warnings.append(caveats.DIALLED)
+        if self.judgement().is_outdated:
+            warnings.append(caveats.OUTDATED)
+        warnings += [*self.verdict.warnings, *self.split.train.targets.warnings(), *self.split.warnings()]
+        return tuple(dict.fromkeys(warnings))
+
+    @property
+    def caveats(self) -> list[str]:
+        """What has to travel with a saved model or a report."""
+        return [*self.warnings, *self.split.train.targets.caveats]
+
+    @property
+    def basis(self) -> str:
+        """What the scores rest on, where that is not plain."""
+        folds, sentences = self.judgement().folds, []
+        n_splits, n_scored, n_held_out = sum(map(len, folds)), len(folds[0][0].test), len(self.split.test)
+        if n_splits > 1:
+            sentences.append(
+                f"So few are held out that the scores come from {n_splits} splits, each tuned and fitted by itself."
+            )
+            if self.split.is_small:
+                sentences.append("They are the same for every seed.")
+        elif n_scored < n_held_out:
+            sentences.append(f"The scores are from a random {n_scored:,} of the {n_held_out:,} held-out rows.")
+        if self.pairs:
+            sentences.append("Held-out rows that an answer is about are not scored.")
+        return " ".join([*sentences, self.split.test.targets.describe_outcomes()]).strip()
 
     @property
     def chosen_settings(self) -> list[str]:
@@ -238,47 +253,20 @@ class Run:
     @property
     def settings(self) -> str:
         """The method, with what was given or tuned."""
-        chosen = self.chosen_settings
-        chosen += [f"started from {quoted(self.training.source.name)}"] if self.training.source else []
-        chosen += [f"taught with {counted(len(self.pairs), 'answer')}"] if self.pairs else []
-        return ", ".join([self.method.title, *chosen, *(["stopped early"] if self.stopped_in else [])])
+        parts = [self.method.title, *self.chosen_settings]
+        if source := self.plan.training.source:
+            parts.append(f"started from {quoted(source.name)}")
+        if self.pairs:
+            parts.append(f"taught with {counted(len(self.pairs), 'answer')}")
+        if self.stopped_in:
+            parts.append("stopped early")
+        return ", ".join(parts)
 
     @property
     def source(self) -> str:
         return self.conditions.describe(self.split.dataset)
 
-    @property
-    def against_true_classes(self) -> str:
-        """Shares judge a metric only weakly, so true classes get a say wherever they are known."""
-        if "pair_auc" not in self.scores.index:
-            return ""
-        learned, euclidean = self.scores.loc["pair_auc", ["learned", "euclidean"]]
-        return (
-            "This table also has true classes, which this comparison leaves aside. Two rows of one class are closer "
-            f"than a mixed pair {learned:.0%} of the time, against {euclidean:.0%} with Euclidean distance."
-        )
 
-    @property
-    def caveats(self) -> list[str]:
-        """What has to travel with a saved model or a report."""
-        return [*self.warnings, *self.split.train.targets.caveats]
-
-    def score_table(self) -> pd.DataFrame:
-        """The scores under the names that users see."""
-        columns = {name: method.title for name, method in METHODS.items()} | {
-            LEARNED: "Learned",
-            AFRESH: "Afresh",
-            "uninformed": "No features",
-        }
-        return self.all_scores.rename(index=lambda name: SCORES[name].title, columns=columns)
-
-    def explained_scores(self) -> pd.DataFrame:
-        """The same as text, with each score's meaning."""
-        table = self.score_table().map("{:.3f}".format).replace("nan", "")
-        return table.assign(Meaning=[SCORES[name].meaning for name in self.scores.index]).reset_index(names="Score")
-
-
-@one_blas_thread()
 def train(
     dataset: Dataset, training: Training, conditions: Conditions | None = None, callback: Callback | None = None
 ) -> Run:
@@ -298,42 +286,34 @@ def train(
     -------
     Run
     """
-    started, conditions, reporter = time.perf_counter(), conditions or Conditions(), Reporter(callback)
-    if not (method := METHODS[training.method]).maps_new_rows:
-        raise InputError(f"{method.title} cannot place new rows, so it can only be compared. Choose another method.")
-    split = conditions.split(dataset)
-    of_source = training.source.warnings(split) if training.source else []
-    with blaming(conditions.noise), ending_early_when(reporter.again):
-        fitted = fit_on_split(training.on(split), split.train, split.test.enough_to_score(), reporter)
-    euclidean = Euclidean().fit(split.train.labelled().X)
+    return carry_out(Plan(training, conditions or Conditions()), dataset, callback)
 
-    held_out, standing, yardstick, notes = fitted.held_out, None, np.nan, []
+
+@one_blas_thread()
+def carry_out(plan: Plan, dataset: Dataset, callback: Callback | None = None) -> Run:
+    """What `train` does, for a plan that may also have a dial and pairs."""
+    started, reporter, noise = time.perf_counter(), Reporter(callback), plan.conditions.noise
+    if not plan.method.maps_new_rows:
+        raise InputError(
+            f"{plan.method.title} cannot place new rows, so it can only be compared. Choose another method."
+        )
+    split = plan.conditions.split(dataset)
+    of_source = plan.training.source.warnings(split) if plan.training.source else []
+    with blaming(noise), ending_early_when(reporter.again):
+        model = fit(plan, split.train, reporter)
+
+    judgement, notes = None, [*model.fit_warnings, *of_source]
     if not reporter("judging", 0):
-        with suppress(Stopped), blaming(conditions.noise), abandoned_when(reporter.again):
-            judged, found = judge(held_out, split, training, conditions.repeats(split), reporter)
-            yardstick, predictor = supervised_pair_accuracy(judged[0][0].train, judged[0][0].test), held_out.predictor()
-            standing = found
-    if standing is None:
-        judged, standing = judge_quickly(held_out)
-        held_out, yardstick = judged[0][0], np.nan
-        predictor = held_out.predictor()
-        sampled = len(held_out.train) + len(held_out.test) < len(dataset.targets)
-        notes = [caveats.STOPS[reporter.stopped_in or "judging"] + f" {caveats.JUDGED_ON_A_SAMPLE}" * sampled]
-    return Run(
-        conditions=conditions,
-        training=training,
-        split=split,
-        learner=fitted.learner,
-        parameters=fitted.parameters,
-        euclidean=euclidean,
-        row_model=predictor,
-        scored_rows=held_out.test,
-        test_predictions=predictor.predict(held_out.test.X),
-        judged=judged,
-        standing=standing,
-        yardstick=yardstick,
-        notes=(*notes, *fitted.warnings, *caveats.fit_warnings(fitted.learner), *of_source),
-        stopped_in=reporter.stopped_in,
-        seconds=time.perf_counter() - started,
-        history=fitted.learner.history_ if isinstance(fitted.learner, Iterative) else pd.DataFrame(),
-    )
+        with suppress(Stopped), blaming(noise), abandoned_when(reporter.again):
+            fitted_predictor(model)
+            judgement = judge(plan, split, model, reporter)
+    if judgement is None:
+        judgement = judge_quickly(plan, split, model)
+        ((sample,),) = judgement.folds
+        stop = caveats.STOPS[reporter.stopped_in or "judging"]
+        if len(sample.train) + len(sample.test) < len(dataset.targets):
+            stop += f" {caveats.JUDGED_ON_A_SAMPLE}"
+        model, notes = sample.model or model, [stop, *notes]
+    history = model.learner.history_ if isinstance(model.learner, Iterative) else pd.DataFrame()
+    seconds = time.perf_counter() - started
+    return Run(plan, split, model, judgement, tuple(notes), reporter.stopped_in, seconds, history)

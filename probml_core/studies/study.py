@@ -9,11 +9,13 @@ import numpy as np
 
 from probml_core.errors import InputError
 from probml_core.evaluation.scores import SCORES
+from probml_core.evaluation.scoring import score
 from probml_core.evaluation.split import Split, make_split
 from probml_core.methods import METHODS
 from probml_core.parallel import one_blas_thread
-from probml_core.studies.fitting import Training, fit_on_split
+from probml_core.studies.fitting import fit_to_score
 from probml_core.studies.noise import Noise, blaming
+from probml_core.studies.plan import Plan
 from probml_core.tables.dataset import Dataset
 
 # A quarter of a single run's, since a study has hundreds of fits.
@@ -86,10 +88,10 @@ class Study:
         noise = scenario.noise_with(self.seed + repeat, self.named)
         return noise.apply(split) if noise else split
 
-    def training(self, method: str, repeat: int) -> Training:
+    def plan(self, method: str, repeat: int) -> Plan:
         needs_threshold = self.threshold is not None and METHODS[method].labels == "classes"
         given = {"threshold": self.threshold} if needs_threshold else {}
-        return Training(method, given, self.tune, self.seed + repeat)
+        return Plan.of(method, parameters=given, tune=self.tune, seed=self.seed + repeat)
 
     def settings_of(self, cell: Cell) -> dict[str, Any]:
         seed = self.seed + cell.repeat
@@ -105,13 +107,14 @@ def run_cell(dataset: Dataset, study: Study, cell: Cell) -> dict[str, Any]:
         split = study.split(dataset, cell.scenario, cell.repeat)
         started = time.perf_counter()
         with blaming(cell.scenario.noise_with(0)):
-            fitted = fit_on_split(study.training(cell.method, cell.repeat), split.train, split.test)
+            model = fit_to_score(study.plan(cell.method, cell.repeat), split.train, split.test)
         row["fit_seconds"] = time.perf_counter() - started
         row["labelled_rows"] = len(split.train.labelled())
-        row["parameters"] = json.dumps(fitted.parameters)
+        row["parameters"] = json.dumps(model.parameters)
         predicts = study.predict or not split.train.targets.labels_each_row
-        predictor = fitted.held_out.predictor() if predicts else None
-        scores = fitted.held_out.score(predictor, SCORED_TRIPLETS).scores
+        scores = score(
+            model.metric, split.train, split.test, model.predictor if predicts else None, SCORED_TRIPLETS
+        ).scores
     except (InputError, np.linalg.LinAlgError) as error:
         return row | {"error": " ".join(str(error).split())}
     return row | scores

@@ -9,11 +9,13 @@ from sklearn.model_selection import ParameterGrid
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.evaluation.held_out import HeldOut
+from probml_core.evaluation.neighbours import Lists
 from probml_core.evaluation.rows import Rows, fold_indices
-from probml_core.fitted.metric import Linear, Metric
+from probml_core.evaluation.scoring import mapped_once
+from probml_core.fitted.metric import Metric
 from probml_core.learners.agreement import tally_triplets
 from probml_core.methods import Method
+from probml_core.model import Model
 from probml_core.parallel import in_pieces
 from probml_core.progress import Reporter
 
@@ -24,8 +26,20 @@ TRIPLETS = 500_000
 # A point of outcome is worth three of resemblance. Outcome alone hardly tells the settings apart.
 WORTH_OF_RESEMBLANCE = 1 / 3
 
-# Fits with these parameters to the first rows, to be scored on the second.
-Attempt = Callable[[Mapping[str, Any], Rows, Rows], HeldOut]
+# Fits with these parameters to these rows.
+Attempt = Callable[[Mapping[str, Any], Rows], Model]
+
+
+class Trial(NamedTuple):
+    """A model of some training rows, and the other training rows, on which it is scored."""
+
+    model: Model
+    seen: Rows
+    unseen: Rows
+
+    def metric_at(self, amount: float) -> Metric:
+        metric: Metric = self.model.learner.at_dial(amount).fitted_map()
+        return metric
 
 
 class Tuned(NamedTuple):
@@ -42,7 +56,7 @@ def tune(
     attempt: Attempt,
     reporter: Reporter,
 ) -> Tuned:
-    """The dial comes last, so that the other parameters are the same wherever it is set."""
+    """Choose the parameters that are not given. The dial comes last, so the rest do not depend on where it is set."""
     if method.settings_tried(rows.targets) == 1:
         return Tuned({})
     seed = given.get("random_state", 0)
@@ -59,7 +73,7 @@ def tune(
         return Tuned(fixed, (f"{NOTHING_TUNED}, which takes {2 * N_FOLDS} independent training rows or groups.",))
 
     candidates = list(ParameterGrid(grid))
-    fits: list[list[HeldOut]] = [[] for _ in candidates]
+    fits: list[list[Trial]] = [[] for _ in candidates]
     scores = np.full((N_FOLDS, len(candidates), len(amounts) or 1), -np.inf)
     is_settled = len(candidates) == 1
     for fold, (train, test) in enumerate(fold_indices(rows.targets.cv_groups, N_FOLDS, seed)):
@@ -71,9 +85,9 @@ def tune(
                 return Tuned({})
             # A fold may be too small for a method that the whole suits. A bad parameter fails again at the end.
             with suppress(InputError):
-                held_out = attempt({**given, **method.while_tuning, **candidate}, seen, unseen)
-                scores[fold, place] = 0 if is_settled else CRITERIA[rows.targets.case](held_out, amounts)
-                fits[place] += [held_out] if dial else []
+                trial = Trial(attempt({**given, **method.while_tuning, **candidate}, seen), seen, unseen)
+                scores[fold, place] = 0 if is_settled else CRITERIA[rows.targets.case](trial, amounts)
+                fits[place] += [trial] if dial else []
     if (best := _best(scores)) is None:
         return Tuned(fixed, (f"{NOTHING_TUNED}, as no setting could be scored on a part of the training rows.",))
     place = best
@@ -96,42 +110,36 @@ def _best(scores: Array) -> int | None:
     return int(totals.max(axis=1).argmax())
 
 
-def _best_for_lists(fits: Sequence[HeldOut], amounts: Sequence[float]) -> float:
-    """By each left-out row's ten nearest among the rows that were fitted to, as a new case would be looked up."""
+def _best_for_lists(fits: Sequence[Trial], amounts: Sequence[float]) -> float:
+    """The dial's best value for each left-out row's ten nearest among the others, as a new case is looked up."""
 
     def worth(part: slice) -> Array:
-        (held_out,), sums = fits[part], np.zeros(len(amounts))
-        lists = held_out.lists(past=True)
+        (trial,), sums = fits[part], np.zeros(len(amounts))
+        lists = Lists(trial.seen, trial.unseen, past=True)
         for place, amount in enumerate(amounts):
-            if tallies := lists.tallies(held_out.at_dial(amount).metric, held_out.train, held_out.test):
+            if tallies := lists.tallies(trial.metric_at(amount), trial.seen, trial.unseen):
                 outcome, resemblance = (tallies[name].values()[0] for name in ("outcome", "resemblance"))
                 sums[place] = np.nan_to_num(outcome) + WORTH_OF_RESEMBLANCE * resemblance
         return sums
 
-    by_fold = in_pieces(worth, len(fits), 1, weight=10 * sum(len(fit.test) for fit in fits))
+    by_fold = in_pieces(worth, len(fits), 1, weight=10 * sum(len(trial.unseen) for trial in fits))
     return amounts[int(np.argmax(sum(by_fold, np.zeros(len(amounts)))))]
 
 
-def _triplet_agreements(held_out: HeldOut, amounts: Sequence[float]) -> Array:
-    metrics: list[Metric] = [held_out.at_dial(amount).metric for amount in amounts]
+def _triplet_agreements(trial: Trial, amounts: Sequence[float]) -> Array:
+    metrics, rows = list(map(trial.metric_at, amounts)), trial.unseen
     if not metrics:
-        held_out = held_out.mapped()
-        metrics = [held_out.metric]
-    # Without an estimator's checks, which would be repeated for every block of rows.
-    metrics = [metric.fitted_map() if isinstance(metric, Linear) else metric for metric in metrics]
+        metric, _, rows = mapped_once(trial.model.metric, trial.seen, rows)
+        metrics = [metric]
+    targets = rows.targets
     total, right = tally_triplets(
-        metrics,
-        held_out.test.X,
-        held_out.test.targets.points,
-        budget=TRIPLETS,
-        strict=True,
-        subjects=held_out.test.targets.subjects,
+        metrics, rows.X, targets.points, budget=TRIPLETS, strict=True, subjects=targets.subjects
     )
     return np.asarray(right.sum(axis=1) / max(1, total.sum()))
 
 
-def _minus_squared_error(held_out: HeldOut, _: Sequence[float]) -> Array:
-    errors = held_out.test.targets.errors(held_out.predictor().predict(held_out.test.X))
+def _minus_squared_error(trial: Trial, _: Sequence[float]) -> Array:
+    errors = trial.unseen.targets.errors(trial.model.probabilities(trial.unseen.X))
     return np.asarray(-errors["size"] @ errors["residual"] ** 2)
 
 

@@ -90,7 +90,7 @@ def obvious_positives(answers: Sequence[str]) -> tuple[str, ...]:
 
 def note_undecided(answers: Sequence[str]) -> list[str]:
     undecided = listed(answer for answer in answers if fits(answer, UNDECIDED))
-    return [f"If {undecided} should be no vote, declare it not known (--missing VALUE)."] if undecided else []
+    return [f"If {undecided} should be no vote, declare it not known (`missing`)."] if undecided else []
 
 
 def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str = "") -> VoteValues:
@@ -105,7 +105,7 @@ def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str =
     hint = "".join(f" {note}" for note in note_undecided(negative))
     if not chosen:
         raise InputError(
-            f"The answers in {where} are {listed(answers, 12)}. Say which count as positive (--positive){remedy}.{hint}"
+            f"The answers in {where} are {listed(answers, 12)}. Say which count as positive (`positive`){remedy}.{hint}"
         )
     cells = (column.categories_with_minus for column in columns)
     classes = np.array([np.where(each.isin(answers), each.isin(chosen), np.nan) for each in cells])
@@ -120,12 +120,12 @@ def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float
         raise InputError("Positive answers, a threshold and the mean rating exclude each other. Choose one.")
     ratings, where = ratings_in(columns), listed(column.name for column in columns)
     if at_least is None and not mean:
-        remedy = ", or choose a threshold (--at-least N) or the mean rating (--mean-rating)"
+        remedy = ", or choose a threshold (`at_least`) or the mean rating (`mean`)"
         return to_classes(columns, positive, remedy if len(ratings) > 2 else "")
     if (words := [answer for answer in answers_in(columns) if answer not in ratings]) or not ratings:
         raise InputError(
             f"Ratings are numbers, but the answers in {where} include {listed(words) or 'none'}. Declare others not "
-            "known (--missing VALUE), or say which answers count as positive (--positive)."
+            "known (`missing`), or say which answers count as positive (`positive`)."
         )
     low, high = min(ratings.values()), max(ratings.values())
     if at_least is None:

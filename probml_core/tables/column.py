@@ -223,7 +223,7 @@ class Column:
         if cell := self.ambiguous_cell:
             raise InputError(
                 f"In column {quoted(self.name)}, {quoted(cell)} could mean {re.sub('[.,]', '', cell)} or "
-                f"{cell.replace(',', '.')}. Choose the decimal mark (--decimal or --second-decimal)."
+                f"{cell.replace(',', '.')}. Choose the decimal mark (`ReadOptions.decimal`)."
             )
         if not self.odd.any() or treatment == "missing":
             return self.values
@@ -232,8 +232,8 @@ class Column:
             values[self.odd] = number_inside(self.text[self.odd], self.decimal)
             return values
         raise InputError(
-            f"{self.describe_odd_cells()} Choose another column, say how to treat such cells (--treat COLUMN missing, "
-            "number or category), or declare them not known (--missing VALUE)."
+            f"{self.describe_odd_cells()} Choose another column, say how to treat such cells "
+            "(`treat`), or declare them not known (`missing`)."
         )
 
     def as_counts(self) -> Self:

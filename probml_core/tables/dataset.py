@@ -14,13 +14,14 @@ from probml_core.errors import InputError
 from probml_core.labels.shares import GroupShares, PrecinctTotals
 from probml_core.labels.targets import Targets
 from probml_core.tables.arranging import Arranged, arrange
+from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, NoLabel
 from probml_core.tables.limits import MAX_LEVELS, check_shape
-from probml_core.tables.missing_codes import describe_suspects
+from probml_core.tables.missing_codes import describe_suspects, meant_for
 from probml_core.tables.records import find_spread
 from probml_core.tables.screening import Screening, describe_left_out, repeated_subject
 from probml_core.tables.sources import LabelsRead, Sources
@@ -110,6 +111,8 @@ class Dataset:
         A row for each case. `record` names the column by which rows were joined, if any were.
     candidates : DataFrame of shape (n_rows, n_candidates)
         The columns that may be features, as floats and categories with gaps. Each split screens them anew.
+    rules : dict
+        How each candidate's cells were read.
     targets, own_targets : Targets
         The labels, and if votes were added, the table's own without them.
     kept : frozenset of str
@@ -125,6 +128,7 @@ class Dataset:
     second: Table | None
     setup: Setup
     candidates: pd.DataFrame
+    rules: dict[str, CellRules]
     targets: Targets
     screening: Screening
     kept: frozenset[str]
@@ -177,8 +181,8 @@ class Dataset:
         known = self.labels[self.targets.labelled]
         if len(known) < MIN_LABELLED_ROWS:
             have = counted(len(known), "case has", "cases have")
-            return f"So far {have} a label, and learning takes {MIN_LABELLED_ROWS}. Label some more (--feedback)."
-        return "" if np.ptp(known, axis=0).any() else "All labels are the same so far. Label some more (--feedback)."
+            return f"So far {have} a label, and learning takes {MIN_LABELLED_ROWS}. Label some more (`with_votes`)."
+        return "" if np.ptp(known, axis=0).any() else "All labels are the same so far. Label some more (`with_votes`)."
 
     @cached_property
     def ids(self) -> Array:
@@ -274,7 +278,7 @@ def _check_enough(known: Array) -> None:
     if len(known) < MIN_LABELLED_ROWS:
         raise InputError(
             f"Only {counted(len(known), 'row has', 'rows have')} a label, and at least {MIN_LABELLED_ROWS} are "
-            "needed. Choose another label, add rows, or start with no label (--unlabelled)."
+            "needed. Choose another label, add rows, or start with no label (`NoLabel`)."
         )
     if not np.ptp(known, axis=0).any():
         same = f"equal {known[0]:g}" if known.ndim == 1 else "are the same"
@@ -337,7 +341,7 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     if not setup.id and not targets.labelled.all() and (records := find_spread(table)):
         notes.append(
             f"Rows that share a {quoted(records.key.name)} fill different columns, so they seem to be one record. To "
-            "join them, choose that column as the id (--id)."
+            "join them, choose that column as the id (`id`)."
         )
     elif (
         not setup.keep_together
@@ -346,7 +350,7 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     ):
         notes.append(
             f"Some rows share a {quoted(subject)}, and may fall on both sides of the split, which flatters the "
-            "verdict. Keep them together (--keep-together)."
+            "verdict. Keep them together (`keep_together`)."
         )
     if setup.id and table[setup.id].repeats:
         ids = table[setup.id].text
@@ -357,6 +361,7 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         second=second,
         setup=setup,
         candidates=features[[column.name for column in free if column.name in features]],
+        rules=_rules(table, setup, list(features)),
         targets=targets,
         screening=screening,
         kept=kept,
@@ -365,6 +370,15 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         record=tables.record,
         unmatched=labels.unmatched if tables.unequal is None else tables.unequal,
     )
+
+
+def _rules(table: Table, setup: Setup, names: list[str]) -> dict[str, CellRules]:
+    treatments, rules = table.by_column(setup.treat), {}
+    for name in names:
+        column = table[name]
+        missing = tuple(meant_for(column, table, setup.missing).values())
+        rules[name] = CellRules(treatments.get(column), column.unit if column.kind == "number" else "", missing)
+    return rules
 
 
 def _label_values(table: Table, setup: Setup, second: Table | None) -> list[Column]:

@@ -54,16 +54,14 @@ class Choice(OneColumn):
 
     def read(self, sources: Sources) -> LabelsRead:
         if sources.groups is None:
-            raise InputError(
-                "A row for each group and party belongs in a second table (--group-table). Add that table."
-            )
+            raise InputError("A row for each group and party belongs in a second table (`second`). Add that table.")
         column, chosen = sources.table[self.choice], list(map(fold, self.positive))
         notes: list[str] = []
         if (unknown := [party for party in chosen if party not in column.levels]) or not (
             chosen or sources.all_classes
         ):
             cause = f"{listed(unknown)} never occurs in {quoted(column.name)}." if unknown else "No party is chosen."
-            raise InputError(f"{cause} Choose among {listed(column.levels, 12)} (--positive).")
+            raise InputError(f"{cause} Choose among {listed(column.levels, 12)} (`positive`).")
         counts = pd.Series(sources.counts(self.column, blank_is_none=True), column.cells.index)
         is_counted = self._parties_rows(sources, counts, chosen, notes)
         pairs = pd.DataFrame(
@@ -188,7 +186,7 @@ class GroupShare(Label):
             remedy = "Keep one row for it in the second table" if self.key else "Give its rows the same share"
             raise InputError(
                 f"Group {quoted(group)} has two shares, {low:.6g} and {high:.6g}. {remedy}, or name every column that "
-                "tells groups apart (--group)."
+                "tells groups apart (`group`)."
             )
         unmatched.append(blank := list_keys(groups[groups.isin(lowest.index[lowest[0].isna()])], "has no result"))
         if len(blank):

@@ -41,6 +41,11 @@ class Label(ABC):
         return ()
 
     @property
+    def answer_columns(self) -> tuple[str, ...]:
+        """The columns of the main table of which any one is filled where a row has its own label."""
+        return ()
+
+    @property
     def keys(self) -> tuple[str, ...]:
         """The columns of either table that say what a row belongs to."""
         return ()
@@ -67,6 +72,10 @@ class OneColumn(Label):
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
+    @property
+    def answer_columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
 
 @dataclass(frozen=True)
 class Probability(OneColumn):
@@ -75,7 +84,9 @@ class Probability(OneColumn):
     flags = ("probability",)
 
     def read(self, sources: Sources) -> LabelsRead:
-        remedy = "That is not between 0 and 1. Correct it, or read the column as a percentage (--percent) or a score."
+        remedy = (
+            "That is not between 0 and 1. Correct it, or read the column as a percentage (`Percentage`) or a score."
+        )
         return LabelsRead.of_rows(sources.numbers(self.column, 0, 1, remedy))
 
 
@@ -129,7 +140,7 @@ class OrderedClass(OneColumn):
         if unplaced := [level for level in column.levels if level not in order]:
             raise InputError(
                 f"The order of {quoted(column.name)} lacks {listed(unplaced)}. List all its classes from lowest "
-                "to highest (--order)."
+                "to highest (`order`)."
             )
         if sources.all_classes:
             labels = LabelsRead.of_column(column)
@@ -211,6 +222,10 @@ class Raters(Label):
     def columns(self) -> tuple[str, ...]:
         return self.raters
 
+    @property
+    def answer_columns(self) -> tuple[str, ...]:
+        return self.raters
+
     def read(self, sources: Sources) -> LabelsRead:
         if not self.raters:
             raise InputError("No rater is chosen. Choose the column of each rater.")
@@ -263,7 +278,7 @@ class Answers(Label):
     def read(self, sources: Sources) -> LabelsRead:
         second = sources.second_table("an item, a rater and an answer in each row")
         if sources.id is None:
-            raise InputError("Answers are matched to rows by id. Choose the id column (--id).")
+            raise InputError("Answers are matched to rows by id. Choose the id column (`id`).")
         sources.check_order([second[self.answer]])
         numbers, names = numbered([second[self.answer]])
         votes = None

@@ -99,7 +99,7 @@ def describe_suspects(columns: Iterable[Column]) -> list[str]:
     if len(named) > MAX_NAMED:
         shown.append(f"{len(named) - MAX_NAMED:,} more")
     note = f"Some values look like codes for not known: {joined(shown)}. They count as numbers until you declare them"
-    return [f"{note} (--missing VALUE or COLUMN=VALUE)."] if named else []
+    return [f"{note} (`missing`)."] if named else []
 
 
 def _spellings(column: Column, folded: set[str]) -> list[str]:

@@ -1,52 +1,72 @@
 """The label and the roles that a model remembers, so that it can read the labels of a later table."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from probml_core.errors import DAMAGE
+from probml_core.stored import StoredForm
 from probml_core.tables import group_labels, labels
 from probml_core.tables.dataset import Dataset, Setup
 from probml_core.tables.labels import Label, OrderedClass
 
-FORMS = {
-    name: form
-    for module in (labels, group_labels)
-    for name, form in vars(module).items()
-    if isinstance(form, type) and issubclass(form, Label)
-}
-FOR_FEATURES = ("label", "ignore", "keep", "rater_model")
+LABEL_FORMS = (
+    StoredForm("Probability", labels.Probability, "column"),
+    StoredForm("Percentage", labels.Percentage, "column"),
+    StoredForm("Score", labels.Score, "column"),
+    StoredForm("OrderedClass", labels.OrderedClass, "column order"),
+    StoredForm("Votes", labels.Votes, "column total"),
+    StoredForm("Parties", labels.Parties, "column others"),
+    StoredForm("Raters", labels.Raters, "raters positive at_least mean"),
+    StoredForm("Answers", labels.Answers, "item rater answer positive at_least mean"),
+    StoredForm("NoLabel", labels.NoLabel, "choices"),
+    StoredForm("Choice", group_labels.Choice, "column choice positive total"),
+    StoredForm("GroupShare", group_labels.GroupShare, "group share key population"),
+    StoredForm("RandomGroups", group_labels.RandomGroups, "column size positive"),
+)
+SETUP = StoredForm(
+    "Setup",
+    Setup,
+    "label id truth truth_positive keep_together ignore keep treat missing all_classes ordered_classes class_order "
+    "rater_model rater_positions people non_voters",
+)
+NO_ROLES = ("label", "ignore", "keep", "rater_model")
 
 
 def remember(dataset: Dataset) -> dict[str, Any]:
-    setup = dataset.recipe.setup
+    """The part of a model's `about` that `recall` reads."""
+    setup, steps = dataset.recipe.setup, tuple(dataset.targets.steps)
     label = setup.label
-    # A later table may lack a class, and the others have to keep their places.
-    if isinstance(label, OrderedClass) and dataset.targets.steps:
-        label = replace(label, order=tuple(dataset.targets.steps))
-    roles = {name: value for name, value in asdict(setup).items() if value and name not in FOR_FEATURES}
-    names = list(dataset.targets.steps)
-    two = {"two_classes": names} if dataset.setup.has_classes and names else {}
-    return {"label": _described(label), "roles": roles, **two}
+    if isinstance(label, OrderedClass) and steps:
+        # A later table may lack a class, and the others have to keep their places.
+        label = replace(label, order=steps)
+    roles = {name: value for name, value in SETUP.fields_of(setup).items() if value and name not in NO_ROLES}
+    about: dict[str, Any] = {"label": _described(label), "roles": roles}
+    if dataset.setup.has_classes and steps:
+        about["two_classes"] = list(steps)
+    return about
 
 
-def recall(about: dict[str, Any]) -> Setup | None:
-    """None if the model does not say, as one of format 1 does not for shares."""
+def recall(about: Mapping[str, Any]) -> Setup | None:
+    """The set-up, or None if the model does not say, as one of format 1 does not for shares."""
     with suppress(*DAMAGE):
-        return Setup(_label(about["label"]), **_with_tuples(about.get("roles", {})))
+        setup: Setup = SETUP.build({"label": _label(about["label"]), **_with_tuples(about.get("roles", {}))})
+        return setup
     return None
 
 
 def _described(label: Label) -> dict[str, Any]:
-    fields = {name: _described(value) if isinstance(value, Label) else value for name, value in vars(label).items()}
-    return {"form": type(label).__name__, **fields}
+    (form,) = (form for form in LABEL_FORMS if form.kind is type(label))
+    fields = form.fields_of(label).items()
+    return {"form": form.name} | {name: _described(each) if isinstance(each, Label) else each for name, each in fields}
 
 
-def _label(described: dict[str, Any]) -> Label:
-    fields: dict[str, Any] = {
-        name: _label(value) if isinstance(value, dict) else value for name, value in described.items()
-    }
-    return FORMS[fields.pop("form")](**_with_tuples(fields))
+def _label(described: dict[str, Any]) -> Any:
+    fields = {name: _label(value) if isinstance(value, dict) else value for name, value in described.items()}
+    name = fields.pop("form")
+    (form,) = (form for form in LABEL_FORMS if form.name == name)
+    return form.build(_with_tuples(fields))
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -95,13 +95,13 @@ class Sources:
         is_outside = (values < low) | (values > high)
         if is_outside.any():
             address = cell_address(column, int(is_outside.argmax()))
-            raise InputError(f"{address}. {remedy} If it means not known, declare it (--missing VALUE).")
+            raise InputError(f"{address}. {remedy} If it means not known, declare it (`missing`).")
         return values
 
     def check_order(self, columns: Sequence[Column]) -> None:
         if self.needs_order and not have_an_order(columns):
             answers = listed(answers_in(columns), 12)
-            raise InputError(f"The order of {answers} is not known. List them from lowest to highest (--class-order).")
+            raise InputError(f"The order of {answers} is not known. List them from lowest to highest (`class_order`).")
 
     def second_table(self, holding: str) -> Table:
         if self.second is None:

@@ -57,7 +57,7 @@ def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters
     remedies = (
         "They are left out.",
         "There, the parties' shares are applied to the people.",
-        "There, voters are taken to be like all people. Or make non-voters a class (--non-voters).",
+        "There, voters are taken to be like all people. Or make non-voters a class (`non_voters`).",
     )
     for (reason, marked), remedy in zip(reasons.items(), remedies, strict=True):
         if marked.any():

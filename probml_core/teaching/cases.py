@@ -8,26 +8,28 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
-from probml_core.evaluation.held_out import HeldOut
+from probml_core.evaluation.scoreboard import LEARNED, UNTAUGHT, Scoreboard
+from probml_core.evaluation.scoring import score
 from probml_core.evaluation.split import held_out_rows, make_split
 from probml_core.fitted.profile_map import ProfileMap
 from probml_core.labels.arrays import as_points
-from probml_core.learners.asking import having_seen, most_telling
+from probml_core.learners.asking import most_informative_rows, posterior_given_votes
 from probml_core.learners.gaussian_process import Hyperparameters
 from probml_core.learners.profile import ProfileML
 from probml_core.model import Model
 from probml_core.tables.dataset import Dataset
-from probml_core.tables.encoding import Encoding
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, count_votes, vote_values
 from probml_core.teaching.answers import Answer, answers_table
-from probml_core.teaching.change import TRIPLETS, before_and_after
+from probml_core.teaching.change import before_and_after
 from probml_core.teaching.course import AnswerByAnswer, Forecast
 from probml_core.wording import counted
 
 MIN_VOTES_TO_FIT = 5
 MIN_FORECASTS = 5
+TRIPLETS = 1_000_000
 
 Votes = tuple[Vote, ...]
 
@@ -42,12 +44,11 @@ class CaseChooser:
         self._dataset = own = dataset.without_votes()
         self._held_out = partial(held_out_rows, share=held_out, seed=seed, stable=stable)
         self._split = split = make_split(own, held_out, seed, stable=stable) if own.targets.labelled.any() else None
-        self._start = ProfileML(random_state=seed, **own.targets.learner_parameters())
+        encoder = split.encoder if split else Encoder.fit(own.features)
+        self._X = encoder.encode(own.candidates)
+        self._start = ProfileML(blocks=encoder.scaled_together, random_state=seed, **own.targets.learner_parameters())
         if split:
-            self._X = split.all_features()
             self._start.fit(split.train.X, split.train.labels, split.train.targets.votes)
-        else:
-            self._X = Encoding.fit(own.features).transform(own.features)
         self._course = AnswerByAnswer[tuple[ProfileML, Votes], Vote]((self._start, ()), self._learn, self._forecast)
 
     def pool(self, votes: Votes, *, labelled: bool) -> Array:
@@ -56,7 +57,7 @@ class CaseChooser:
         return np.flatnonzero((dataset.targets.labelled == labelled) & ~self._held_out(dataset))
 
     def next_rows(self, votes: Votes, pool: Array, count: int = 1) -> Array:
-        """The best of the pool first."""
+        """The rows of the pool that are most worth asking about, the best first."""
         learner, had = self._learner(votes), count_votes(self._dataset.with_votes(votes).targets)
         if not len(pool):
             return pool
@@ -70,8 +71,11 @@ class CaseChooser:
         """The scores before and after, if the table came with labels to hold out."""
         if (split := self._split) is None:
             return None
-        fits = (HeldOut(learner, split.train, split.test) for learner in (self._start, self._learner(votes)))
-        return before_and_after(*(fit.score(fit.predictor(), TRIPLETS) for fit in fits))
+        learners = {UNTAUGHT: self._start, LEARNED: self._learner(votes)}
+        scored = {
+            name: [[score(each, split.train, split.test, each.row_model_, TRIPLETS)]] for name, each in learners.items()
+        }
+        return before_and_after(Scoreboard(scored))
 
     def _learner(self, votes: Votes) -> ProfileML:
         return self._course.after(self._usable(votes))[0][0]
@@ -113,22 +117,24 @@ def describe_forecasts(forecasts: Array) -> str:
     )
 
 
-def most_telling_for(model: Model, X: Array, count: int) -> Array:
-    """The same ranking from a saved model, which is sure near the rows that it holds."""
-    features = model.metric.features
+def most_informative_for(model: Model, X: Array, count: int) -> Array:
+    """The rows most worth labelling by a saved model, which is sure near the rows that it holds."""
+    features = model.fitted_map.features
     if isinstance(features, ProfileMap) and features.noise is not None:
-        seen = having_seen(
+        seen = posterior_given_votes(
             Hyperparameters(features.kernel, *features.noise), features.anchors, np.ones(len(features.anchors))
         )
-        return most_telling(seen, features.profile(X), np.zeros(len(X)), 1, count)
-    known = model.row_model.landmarks if model.row_model else X[:0]
+        return most_informative_rows(seen, features.profile(X), np.zeros(len(X)), 1, count)
+    known = model.saved_predictor.landmarks if model.saved_predictor else X[:0]
     rows, votes = np.vstack([X, known]), np.repeat([0.0, 1.0], [len(X), len(known)])
-    return ProfileML().next_rows(rows, count, votes, among=np.arange(len(X)))
+    return ProfileML(blocks=model.encoder.scaled_together).next_rows(rows, count, votes, among=np.arange(len(X)))
 
 
 def question_list(table: Table, rows: Array, names: Array, label: str, expert: str) -> pd.DataFrame:
     """Cases with a blank answer and their own cells. Once filled in, it is a file of answers."""
     asked = answers_table(Answer(name, "", "", expert, label) for name in names[rows]).drop(columns="other_case")
     taken = {column.name for column in map(table.find, Answer._fields) if column}
-    cells = {name + " (input)" * (name in taken): column.text.array[rows] for name, column in table.columns.items()}
+    cells = {
+        f"{name} (input)" if name in taken else name: column.text.array[rows] for name, column in table.columns.items()
+    }
     return asked.assign(**cells)

@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.evaluation.held_out import HeldOut
-from probml_core.evaluation.split import Split
-from probml_core.fitted.frozen import Frozen
-from probml_core.fitted.metric import FittedMap, Mahalanobis, Metric
+from probml_core.evaluation.rows import Rows
+from probml_core.fitted.metric import Mahalanobis, Metric
 from probml_core.learners.feedback import FeedbackML
 from probml_core.teaching.answers import Pair
-from probml_core.teaching.change import TRIPLETS, before_and_after
 from probml_core.teaching.course import AnswerByAnswer, Forecast
 from probml_core.wording import counted, joined, quoted
 
@@ -27,23 +24,21 @@ Pairs = tuple[Pair, ...]
 
 
 class PairTeacher:
-    """One learned metric, ready for any answers."""
+    """A metric that was learned from these rows, ready for answers about any rows of their table."""
 
-    def __init__(self, learner: Metric, split: Split) -> None:
-        self._split, self._X = split, split.all_features()
-        self._untaught = FeedbackML(learner, columns=split.encoding.sources).fit(self._X, [], [])
+    def __init__(self, learner: Metric, rows: Rows) -> None:
+        self._rows, self._X = rows, rows.table.encoded()
+        self._untaught = FeedbackML(learner, columns=rows.encoder.sources).fit(self._X, [], [])
         self._course = AnswerByAnswer(self._untaught, lambda _, pairs, __: self._fit(pairs), self._forecast)
         self._last: tuple[Pairs, FeedbackML] = (), self._untaught
 
     def metric(self, pairs: Pairs) -> Metric:
         """Without an answer that counts, it is the learner itself."""
-        taught, learner = self._fit(pairs).metric_, self._untaught.learner
-        return Frozen(taught) if isinstance(taught, FittedMap) and isinstance(learner, Mahalanobis) else taught
+        return self._fit(pairs).metric_
 
     def next_pair(self, pairs: Pairs) -> tuple[int, int] | None:
         """Two training rows, unless none is left to ask about."""
-        train = self._split.train
-        found = train.index[self._fit(pairs).next_pairs(train.X)].tolist()
+        found = self._rows.index[self._fit(pairs).next_pairs(self._rows.X)].tolist()
         return (found[0][0], found[0][1]) if found else None
 
     def shares(self, pairs: Pairs) -> pd.DataFrame:
@@ -51,7 +46,7 @@ class PairTeacher:
         return self._fit(pairs).shares_
 
     def shares_by_expert(self, pairs: Pairs) -> pd.DataFrame:
-        """Those that each expert's answers alone give, with a column for each."""
+        """The shares that each expert's answers alone give, with a column for each."""
         experts = dict.fromkeys(pair.expert for pair in pairs if pair.alike is not None)
         own = {name: [pair for pair in pairs if pair.expert == name] for name in experts}
         return pd.DataFrame({name: self._untaught.with_answers(*_arrays(own[name])).shares_["after"] for name in own})
@@ -59,13 +54,6 @@ class PairTeacher:
     def forecasts(self, pairs: Pairs) -> Array:
         """The probability that each answer had before it was given, with the teaching so far and without."""
         return np.array(self._course.after(pairs)[1]).reshape(-1, 2)
-
-    def held_out(self, pairs: Pairs) -> pd.DataFrame:
-        """The scores before and after. Answers about held-out rows take no part."""
-        split, is_held_out = self._split, self._split.held_out
-        fair = tuple(pair for pair in pairs if not is_held_out[list(pair[:2])].any())
-        metrics = self._untaught.learner, self.metric(fair)
-        return before_and_after(*(HeldOut(each, split.train, split.test).score(None, TRIPLETS) for each in metrics))
 
     def _fit(self, pairs: Pairs) -> FeedbackML:
         if (last := self._last)[0] != pairs:
@@ -78,8 +66,10 @@ class PairTeacher:
         return list(zip(*(1 - np.abs(said - chance) for chance in chances), strict=True))
 
 
-def teach(learner: Metric, split: Split, pairs: Pairs) -> Metric:
-    return PairTeacher(learner, split).metric(pairs) if pairs else learner
+def taught_metric(learner: Metric, rows: Rows, pairs: Pairs) -> Metric:
+    """The learner's metric with any answers, as a `FittedMap` if it is a matrix."""
+    metric = PairTeacher(learner, rows).metric(pairs) if pairs else learner
+    return metric.fitted_map() if isinstance(metric, Mahalanobis) else metric
 
 
 def _arrays(pairs: Sequence[Pair]) -> tuple[Array, Array, list[str]]:
@@ -88,7 +78,7 @@ def _arrays(pairs: Sequence[Pair]) -> tuple[Array, Array, list[str]]:
 
 
 def with_the_rest(shares: pd.DataFrame) -> pd.DataFrame:
-    """With a row for what the learned metric has beyond single columns, so that the shares add up to 1."""
+    """The shares with a row for what the learned metric has beyond single columns, so that they add up to 1."""
     return pd.concat([shares, (1 - shares.sum()).clip(lower=0).to_frame("(learned from the labels)").T])
 
 
@@ -104,9 +94,10 @@ def describe_forecasts(forecasts: Array) -> str:
     if len(known := forecasts[~np.isnan(forecasts[:, 0])]) < MIN_FORECASTS:
         return f"After {MIN_FORECASTS} answers of alike or not alike, this says how well they were predicted."
     taught, untaught = (known > 0.5).sum(axis=0)
+    doubt = " So far, teaching has not helped with that." if taught <= untaught else ""
     return (
         f"Before each was given, the taught metric predicted {taught:,} of {counted(len(known), 'answer')}, and the "
-        f"untaught one {untaught:,}.{' So far, teaching has not helped with that.' * bool(taught <= untaught)}"
+        f"untaught one {untaught:,}.{doubt}"
     )
 
 
@@ -115,8 +106,9 @@ def describe_experts(shares: pd.DataFrame, pairs: Pairs) -> str:
     first, second = max(combinations(shares, 2), key=lambda two: (shares[two[0]] - shares[two[1]]).abs().sum())
     gaps, words = shares[first] - shares[second], []
     for name, column, gap in ((first, gaps.idxmax(), gaps.max()), (second, gaps.idxmin(), -gaps.min())):
-        words += [f"{quoted(name or 'no name')} gives {quoted(column)} more weight"] * bool(gap >= LEAST_DISAGREEMENT)
+        if gap >= LEAST_DISAGREEMENT:
+            words.append(f"{quoted(name or 'no name')} gives {quoted(column)} more weight")
     fewest = min(sum(pair.expert == name and pair.alike is not None for pair in pairs) for name in (first, second))
     doubt = f" With under {MIN_ANSWERS_EACH} answers from one of them, that is a rough guess."
     said = f"{', and '.join(words)}." if words else "The experts weigh the columns much alike."
-    return said + doubt * (fewest < MIN_ANSWERS_EACH)
+    return said + doubt if fewest < MIN_ANSWERS_EACH else said

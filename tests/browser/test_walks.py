@@ -49,7 +49,7 @@ def test_row_probabilities_from_a_cold_visit_to_train(visit, address, lung_run):
     tab.clicks_row(0, largest).sees(f"The rows nearest to {dataset.ids[largest]}").settles()
     embedding = pd.read_csv(tab.downloads("Download the embedding"))
     np.testing.assert_allclose(
-        embedding.filter(regex=r"z\d"), lung_run.learner.transform(lung_run.split.all_features()), atol=1e-6
+        embedding.filter(regex=r"z\d"), lung_run.model.learner.transform(lung_run.split.all_features()), atol=1e-6
     )
 
     assert all(saved.startswith(b"\x89PNG") for saved in saved_figures(tab))

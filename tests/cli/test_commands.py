@@ -186,7 +186,7 @@ def test_noise_that_leaves_only_shares_gets_a_method_for_shares():
 def test_metric_only():
     every_label_table().to_csv("table.csv", index=False)
     probml("fit table.csv --probability p --no-tune --metric-only -o model")
-    assert load_model("model").row_model is None
+    assert load_model("model").predictor is None
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_an_unwritable_folder_is_named_before_the_fit(capsys, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     monkeypatch.setattr(os, "mkdir", denied)  # Permissions would not hold back a test that runs as root.
-    monkeypatch.setattr(fit, "train", None)
+    monkeypatch.setattr(fit, "carry_out", None)
     assert refusal(capsys, [*FIT, "-o", "m"]) == "Error: Permission denied: m. Check the path and its permissions."
 
 

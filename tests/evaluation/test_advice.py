@@ -55,18 +55,16 @@ def test_shares_are_set_against_a_share_trained_regression():
     assert "share-trained regression" in run.advice.lines["Plain rivals"] and "its group's share" in run.basis
 
 
-@pytest.mark.usefixtures("repeated_splits")
 def test_a_small_table_is_judged_on_repeated_splits_whatever_the_seed():
     X, y = planted_rows(90, noise=1)
     runs = [run_on(X, y, conditions=Conditions(seed=seed)) for seed in range(2)]
     assert all(run.verdict.cross_validated and run.verdict.n_units == 90 and "9 splits" in run.basis for run in runs)
     assert runs[0].verdict == runs[1].verdict and set(runs[0].split.test.index) != set(runs[1].split.test.index)
     assert run_on(X[::-1], y[::-1]).verdict.gain == pytest.approx(runs[0].verdict.gain, abs=0.02)
-    for fold in runs[0].judged[0]:
+    for fold in runs[0].judgement().folds[0]:
         assert len(fold.train) == 60 and not set(fold.train.index) & set(fold.test.index)
 
 
-@pytest.mark.usefixtures("repeated_splits")
 @pytest.mark.parametrize("labels", [np.linspace(0, 1, 10), np.arange(12) < 1, np.arange(14) < 2], ids=str)
 def test_the_smallest_tables_get_words_and_no_claim(labels):
     run = run_on(planted_rows(len(labels))[0], 1.0 * labels, "profile", Conditions(seed=1))

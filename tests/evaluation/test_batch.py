@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,10 @@ from probml_core.labels.targets import Targets
 from probml_core.model import fit_model
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.studies.fitting import Training
-from probml_core.studies.refit import as_it_stands
 from probml_core.studies.run import train
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, OrderedClass, Parties, Probability, Raters, Score
+from probml_core.tables.saved_setup import remember
 
 SAVED = Path(__file__).parents[1] / "released" / "saved_models"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -40,7 +41,9 @@ def model():
 def test_on_a_runs_own_held_out_rows_it_gives_the_runs_scores():
     frame = cases(300).assign(truth=lambda rows: 1 * (rows["p"] > 0.6))
     run = train(dataset_of(frame, Probability("p"), id="id", truth="truth"), Training("inml", tune=False))
-    found = as_it_stands(run).evaluate(frame.iloc[run.split.test.index])
+    found = replace(run.model, predictor=run.predictor, about=remember(run.split.dataset)).evaluate(
+        frame.iloc[run.split.test.index]
+    )
     same = ["outcome", "triplet_agreement", "prediction_error", "pair_auc", "row_auc", "brier"]
     np.testing.assert_allclose(found.scores.loc[same, "learned"], run.scores.loc[same, "learned"])
 

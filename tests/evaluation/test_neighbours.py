@@ -5,9 +5,10 @@ from planted import planted_rows
 from scipy.spatial.distance import cdist
 from scipy.stats import percentileofscore
 
-from probml_core.evaluation.held_out import HeldOut, Scored
 from probml_core.evaluation.neighbours import Lists
-from probml_core.evaluation.standing import Standing
+from probml_core.evaluation.scoreboard import Scoreboard
+from probml_core.evaluation.scoring import Scored, score
+from probml_core.fitted.lookup import RowLookup
 from probml_core.fitted.metric import MAPPED, FittedMap
 
 GOOD = FittedMap(np.diag([2.0, 1, 0.3, 0.3, 0.3]))
@@ -19,7 +20,8 @@ def tallies(metric, train, test, **options):
 
 @pytest.mark.parametrize("past", [False, True])
 def test_the_scores_are_as_defined(past):
-    train, test = (rows_of(X * [1, 9, 1, 1, 1], y**3) for X, y in map(planted_rows, (50, 40), (0, 1)))
+    X, y = planted_rows(90)
+    train, test = map(rows_of(X * [1, 9, 1, 1, 1], y**3).take, np.split(np.arange(90), [50]))
     found = {name: tally.values()[0] for name, tally in tallies(GOOD, train, test, past=past).items()}
     gaps, usual, percentiles, rare = [], [], [], []
     for row in range(len(test)):
@@ -56,8 +58,17 @@ def test_a_column_that_names_the_group_gains_nothing_from_the_groups_own_rows():
 
 def test_an_embedding_is_held_against_the_original_columns():
     rows = rows_of(*planted_rows(80))
-    placed = HeldOut(MAPPED, rows, rows).placed_at(*[np.random.default_rng(0).normal(size=(80, 2))] * 2)
-    assert abs(placed.score().scores["resemblance"]) < 0.15
+    embedding = RowLookup(rows.X, np.random.default_rng(0).normal(size=(80, 2)))
+    assert abs(score(embedding, rows, rows).scores["resemblance"]) < 0.15
+
+
+def test_recognising_a_patient_gains_nothing_in_the_lists_the_triplets_or_the_pairs():
+    patients, rng = np.arange(400) // 10, np.random.default_rng(0)
+    X, labels = np.eye(40)[patients] + rng.normal(0, 0.01, (400, 40)), rng.random(40)[patients]
+    rows = rows_of(X, labels, subjects=patients, cv_groups=patients, truth=labels.round())
+    found = score(MAPPED, rows, rows).scores
+    assert abs(found["outcome"]) < 0.1
+    assert [found["triplet_agreement"], found["pair_auc"]] == pytest.approx([0.5, 0.5], abs=0.012)
 
 
 def test_the_interval_covers_the_usual_gain_in_outcome_without_being_wide():
@@ -65,7 +76,7 @@ def test_the_interval_covers_the_usual_gain_in_outcome_without_being_wide():
         rows = rows_of(*planted_rows(100, seed, noise=0.7))
         pair = {"learned": GOOD, "euclidean": MAPPED}
         entries = {name: [[Scored({}, tallies(metric, rows, rows), None)]] for name, metric in pair.items()}
-        return Standing(entries).gain("outcome", "euclidean")[2:5]
+        return Scoreboard(entries).gain("outcome", "euclidean")[2:5]
 
     gains, low, high = np.array([gain(seed) for seed in range(150)]).T
     assert np.mean((low < gains.mean()) & (gains.mean() < high)) > 0.92

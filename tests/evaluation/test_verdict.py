@@ -3,10 +3,10 @@ import pytest
 from made_up import changed, districts, rows_of
 from planted import planted_rows
 
-from probml_core.evaluation.held_out import Scored
-from probml_core.evaluation.standing import Standing
+from probml_core.evaluation.ordering import Ordering
+from probml_core.evaluation.scoreboard import Scoreboard
+from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import triplet_tally
-from probml_core.evaluation.verdict import Verdict
 from probml_core.fitted.metric import MAPPED, FittedMap
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 def judge_triplets(metric, other, test):
     tallies = [triplet_tally(each, test, test, 200**3) for each in (metric, other)]
     entries = [[[Scored({}, {"triplet_agreement": tally}, None)]] for tally in tallies]
-    return Verdict.of(Standing(dict(zip(("learned", "euclidean"), entries, strict=True))), "triplet_agreement")
+    return Ordering.of(Scoreboard(dict(zip(("learned", "euclidean"), entries, strict=True))), "triplet_agreement")
 
 
 def test_outcomes():
@@ -64,7 +64,7 @@ def test_judging_by_folds_reports_progress_and_can_be_stopped():
         return progress["stage"] == "judging" and progress["done"] > 0.8
 
     run = train(districts(12), Training("proportion"), callback=stop_in_the_second_fold)
-    assert (run.verdict.n_units, run.verdict.cross_validated, run.learner.status_) == (4, False, "converged")
+    assert (run.verdict.n_units, run.verdict.cross_validated, run.model.learner.status_) == (4, False, "converged")
     assert "judging it was stopped early" in run.warnings[0]
 
 
@@ -76,5 +76,5 @@ def test_shares_without_signal_are_called_so():
 
 @pytest.mark.parametrize(("low", "is_close"), [(-0.05, False), (-0.005, True), (0.005, True), (0.05, False)])
 def test_a_close_call_is_named(low, is_close):
-    verdict = Verdict("triplet_agreement", 0.6, 0.55, 0.5, low + 0.05, low, low + 0.1, 50)
+    verdict = Ordering("triplet_agreement", 0.6, 0.55, 0.5, low + 0.05, low, low + 0.1, 50)
     assert ("close call" in verdict.evidence) == is_close

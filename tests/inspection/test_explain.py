@@ -28,15 +28,15 @@ def run(request):
 def test_contributions_sum_to_the_distance_with_categories_folded(run):
     X = run.split.all_features()
     for other in range(20):
-        parts = explain.contributions(run.learner, run.split, X[0], X[other])
+        parts = explain.contributions(run.mahalanobis, run.split, X[0], X[other])
         assert sorted(parts.index) == sorted(run.split.dataset.features)
-        assert parts.sum() == pytest.approx(run.learner.pairwise_distances(X[[0]], X[[other]]).item(), abs=1e-12)
+        assert parts.sum() == pytest.approx(run.model.learner.pairwise_distances(X[[0]], X[[other]]).item(), abs=1e-12)
 
 
 def test_the_scores_part_goes_to_the_columns_by_their_shapley_values(profile_run):
-    learner, split = profile_run.learner.at_dial(0), profile_run.split
+    learner, split = profile_run.at_dial(0).mahalanobis, profile_run.split
     first, second = split.train.X[:2]
-    sources, moves = np.array(split.encoding.sources), pd.Series(0.0, split.columns)
+    sources, moves = np.array(split.encoder.sources), pd.Series(0.0, split.columns)
     for order in permutations(split.columns):
         way = [np.where(np.isin(sources, order[:count]), second, first) for count in range(5)]
         moves[list(order)] += np.diff(learner.transform(way)[:, 0]) / 24
@@ -46,12 +46,12 @@ def test_the_scores_part_goes_to_the_columns_by_their_shapley_values(profile_run
 
 def test_neighbours_are_the_nearest_other_rows(run):
     X = run.split.all_features()
-    order = np.argsort(run.learner.pairwise_distances(X[[5]], X)[0])
+    order = np.argsort(run.model.learner.pairwise_distances(X[[5]], X)[0])
     assert Spaces.of(run).after.neighbours(5).index.tolist() == order[1:11].tolist()
 
 
 def test_effects_say_which_way_in_the_columns_own_units(run):
-    assert explain.importances(run.learner, run.split).index[0] == "Size (mm)"
+    assert explain.importances(run.mahalanobis, run.split).index[0] == "Size (mm)"
     size, smoker = effects(run, ["Size (mm)", "Smoker"]).values()
     assert 3 < size.index[0] < 6 and 20 < size.index[-1] < 26 and size.iloc[0] < 0.2 and size.iloc[-1] > 0.85
     assert "rises from" in describe_effect("Size", size) and "falls from" in describe_effect("Size", 1 - size)
@@ -66,7 +66,7 @@ def test_the_pair_table_marks_values_that_were_filled_in_or_changed_by_noise(cli
         for each in (split, Noise("features", 1).apply(split))
     )
     written = split.dataset.table["CRP"].text.iloc[0]
-    assert plain[0] == [written, f"{split.encoding.medians['CRP']:.4g} (filled in)"] and "(" not in plain[1][0]
+    assert plain[0] == [written, f"{split.encoder['CRP'].median:.4g} (filled in)"] and "(" not in plain[1][0]
     assert noisy[0][0].endswith(f"(with noise, from {written})") and noisy[0][1].endswith("(filled in, with noise)")
     assert noisy[1][0].endswith("(with noise)")
 
@@ -88,10 +88,10 @@ def test_importance_finds_the_columns_behind_the_votes_in_every_refit(clinic_run
 
 def test_an_arrow_is_one_standard_deviations_move(clinic_run):
     X = clinic_run.split.all_features()
-    flat = maps.project_2d(clinic_run.learner.transform(X), clinic_run.split.dataset.labels)
+    flat = maps.project_2d(clinic_run.model.learner.transform(X), clinic_run.split.dataset.labels)
     step = np.eye(X.shape[1])[[1]] * clinic_run.split.train.labelled().X[:, 1].std()
-    arrow = explain.feature_arrows(clinic_run.learner, clinic_run.split, flat.axes).loc["Size (mm)"]
-    np.testing.assert_allclose(arrow, (clinic_run.learner.transform(step) @ flat.axes)[0])
+    arrow = explain.feature_arrows(clinic_run.linear, clinic_run.split, flat.axes).loc["Size (mm)"]
+    np.testing.assert_allclose(arrow, (clinic_run.model.learner.transform(step) @ flat.axes)[0])
 
 
 def test_a_second_look_finds_flipped_labels_and_an_odd_group(lung_run, voters_run):

@@ -4,33 +4,38 @@ from bs4 import BeautifulSoup
 from made_up import HOSTILE, clinic, districts, election
 
 from probml_core.inspection.exports import listing
-from probml_core.inspection.look_up import LookUp, refit_to_resamples
+from probml_core.inspection.look_up import LookUp, PastRows, refit_to_resamples
 from probml_core.inspection.space import Spaces
+from probml_core.model import fit_model
 from probml_core.report.case_sheet import CaseSheet
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.tables.table import Table
 
 
+def look_up(run, table):
+    return LookUp.of(Spaces.of(run), PastRows.of(fit_model(run), run.split.dataset.table), table)
+
+
 @pytest.fixture(scope="module")
 def found(clinic_run):
     past = clinic().rename(columns={"Age": HOSTILE})
     new = past[3:6].assign(**{"Size (mm)": [past["Size (mm)"][3], "big", 500]})
-    return LookUp.of(Spaces.of(clinic_run), Table.from_frame(new))
+    return look_up(clinic_run, Table.from_frame(new))
 
 
 def test_a_past_case_typed_in_again_lands_on_itself(found):
     sheet = CaseSheet(found, 0)
     assert sheet.nearest.index[0] == 3 and found.placed.tolist() == [0, 2] and not sheet.warnings
-    np.testing.assert_allclose(sheet.place()[0], found.spaces.after.flat.points[3], atol=1e-9)
+    np.testing.assert_allclose(found.on_the_map(0)[0], found.spaces.after.flat.points[3], atol=1e-9)
     assert "No past case is close" in CaseSheet(found, 2).warnings[0]
 
 
 def test_what_stays_is_what_each_refit_lists_too(found):
     refits = refit_to_resamples(found.spaces.run)
     firmness, listed = found.firmness(refits, 5), found.nearest(2, 5).index
-    metrics, stays = [refit.metric for refit in refits], firmness.stays
-    lists = [metric.pairwise_distances(found.X[[2]], found.spaces.X)[0].argsort()[:5] for metric in metrics]
+    metrics, stays = [model.metric for model, _ in refits], firmness.stays
+    lists = [metric.pairwise_distances(found.new.X[[2]], found.past.X)[0].argsort()[:5] for metric in metrics]
     assert stays[2].tolist() == [np.mean([row in each for each in lists]) for row in listed]
     assert stays[0, 0] == 1 > stays[0].min()
     matches = found.matches(5, firmness)
@@ -50,7 +55,7 @@ def test_the_sheet_marks_the_differing_cells_and_keeps_text_as_text(found):
 
 def test_the_small_errors_of_group_shares_are_not_given_as_one_rows_range():
     run = train(districts(40), Training("proportion", tune=False))
-    found = LookUp.of(Spaces.of(run), Table.from_frame(election()[0][:2]))
+    found = look_up(run, Table.from_frame(election()[0][:2]))
     assert found.cases["range_low"].isna().all() and "cannot give a range" in CaseSheet(found, 0).prediction
     assert "Refits give 0." in CaseSheet(found, 0, found.firmness(refit_to_resamples(run), 5)).prediction
 

@@ -7,6 +7,7 @@ from probml_core.evaluation.split import make_split
 from probml_core.fitted.metric import FittedMap
 from probml_core.inspection import explain, maps
 from probml_core.inspection.maps import project_2d
+from probml_core.inspection.space import euclidean_of
 from probml_core.methods import METHODS
 
 
@@ -29,12 +30,12 @@ def test_a_lasso_takes_the_rows_inside_it_and_names_what_sets_them_apart(clinic_
 def test_the_replay_runs_from_euclidean_through_real_iterates_to_the_map(name, request):
     run = request.getfixturevalue(name)
     X, labels, seen = run.split.all_features(), run.split.dataset.labels, run.split.train
-    final = maps.project_2d(run.learner.transform(X), labels).points
-    frames = maps.replay(run.learner, run.euclidean, X, final)
+    final = maps.project_2d(run.model.learner.transform(X), labels).points
+    frames = maps.replay(run.model.learner, euclidean_of(run.split), X, final)
     stopped = run.method.build(**run.parameters, callback=lambda row: row["iteration"] == 2)
     stopped.fit(seen.X, seen.labels, seen.targets.votes)
     assert list(frames)[:: len(frames) - 1] == ["Start", "End"] and len(frames) > 5
-    for name, metric in {"Start": run.euclidean, "2": stopped, "End": run.learner}.items():
+    for name, metric in {"Start": euclidean_of(run.split), "2": stopped, "End": run.model.learner}.items():
         expected = pdist(maps.project_2d(metric.transform(X), labels).points)
         assert np.corrcoef(pdist(frames[name]), expected)[0, 1] > 0.9999
 

@@ -15,7 +15,7 @@ def test_group_table_and_rates(voters_run):
     dataset = voters_run.split.dataset
     texas = predictions.group_table(voters_run).set_index("group").loc["Texas"]
     in_texas = dataset.targets.group_names == "Texas"
-    predicted = voters_run.row_model.predict(voters_run.split.all_features())[in_texas].mean()
+    predicted = voters_run.predictor.predict(voters_run.split.all_features())[in_texas].mean()
     share = dataset.targets.truth[in_texas].mean()
     assert texas.iloc[1:].tolist() == pytest.approx([in_texas.sum(), share, predicted, share - predicted], abs=1e-7)
 
@@ -44,5 +44,5 @@ def test_merged_groups_carry_all_their_names_and_one_without_a_share_is_predicte
         set(dataset.targets.group_names)
     )
     assert (table["size"] == 30 * (table.index.str.count("[+]") + 1)).all() and table["size"].max() == 60
-    expected = run.row_model.predict(run.split.all_features()[dataset.targets.group_names == "D9"]).mean()
+    expected = run.predictor.predict(run.split.all_features()[dataset.targets.group_names == "D9"]).mean()
     assert table.loc["D9", ["used_for", "predicted_share"]].tolist() == ["no share", pytest.approx(expected)]

@@ -20,11 +20,6 @@ TOTALS, CELLS = precincts()
 AGES, PARTIES = ("young", "old"), ["Red", "Blue", "Green"]
 
 
-@pytest.fixture(autouse=True)
-def few_refits(monkeypatch):
-    monkeypatch.setattr(module, "N_RESAMPLES", 3)
-
-
 def rates_of(frame, parties=PARTIES, **roles):
     dataset = dataset_of(frame, Parties(parties[0], tuple(parties[1:])), people=AGES, id="precinct", **roles)
     return counted_rates(dataset), dataset

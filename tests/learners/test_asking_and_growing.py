@@ -8,7 +8,7 @@ from sklearn.base import clone
 from probml_core import InML, MetricPredictor, ProfileML
 from probml_core.errors import InputError
 from probml_core.learners import gaussian_process
-from probml_core.learners.asking import having_seen, most_telling
+from probml_core.learners.asking import most_informative_rows, posterior_given_votes
 from probml_core.learners.gaussian_process import Hyperparameters
 
 X, Y = planted_rows(600, noise=0.2)
@@ -32,7 +32,7 @@ def test_each_row_lowers_the_summed_variance_most_whether_or_not_it_has_votes(se
             K - K[:, seen] @ np.linalg.solve(K[seen][:, seen] + np.diag(hyperparameters.noise(votes[seen])), K[seen])
         )
 
-    chosen = most_telling(having_seen(hyperparameters, U, votes), U, votes, 1, 14)
+    chosen = most_informative_rows(posterior_given_votes(hyperparameters, U, votes), U, votes, 1, 14)
     for place, row in enumerate(chosen):
         assert row == min(chosen[place:], key=lambda other: doubt(votes + np.eye(14)[other]))
         votes[row] += 1

@@ -6,14 +6,9 @@ from bs4 import BeautifulSoup
 from streamlit.testing.v1 import AppTest
 
 import app
-from pages.parts.common import result
 from pages.parts.state import workspace
 from pages.parts.state.visitors import STORE
-from probml_core.evaluation import split
-from probml_core.inspection import explain, look_up
-from probml_core.learners import smoother
 from probml_core.locations import APP_FOLDER
-from probml_core.studies import judging
 from probml_core.studies.run import train
 from probml_core.studies.runner import run_locally
 
@@ -40,7 +35,7 @@ class Visitor:
         while True:
             self.app.run()
             assert [found.stack_trace for found in self.app.exception] == []
-            if "Judging this setting" not in self.text and not any(
+            if "Judging this metric" not in self.text and not any(
                 button.label in ("Stop", "Skip") and not button.disabled for button in self.app.button
             ):
                 return self
@@ -101,19 +96,14 @@ KEPT_RUNS = {}
 
 @pytest.fixture
 def visitor(monkeypatch):
-    """With fewer refits and landmarks, no workers, no trial of ProfileML, and one run on a sample serving all."""
+    """The product's own results, but each is worked out once for all the tests, and without starting workers."""
 
     def train_once(dataset, training, conditions, callback):
-        key = dataset.table, repr((dataset.setup, training, conditions, split.MAX_SMALL_ROWS))
+        key = dataset.recipe.table, dataset.recipe.second, repr((dataset.recipe[2:], training, conditions))
         if key not in KEPT_RUNS:
             KEPT_RUNS[key] = train(dataset, training, conditions, callback)
         return replace(KEPT_RUNS[key])
 
     monkeypatch.setattr(workspace, "train", train_once)
     monkeypatch.setattr(workspace, "run_locally", partial(run_locally, n_jobs=1))
-    monkeypatch.setattr(result, "has_alternative", lambda _: False)
-    monkeypatch.setattr(judging, "N_REPEATS", 1)
-    monkeypatch.setattr(explain, "N_RESAMPLES", 3)
-    monkeypatch.setattr(look_up, "N_REFITS", 3)
-    monkeypatch.setattr(smoother, "MAX_LANDMARKS", 100)
     return Visitor()

@@ -3,8 +3,6 @@ from dataclasses import replace
 import pytest
 from made_up import csv_bytes
 
-from pages.parts.common import result
-from probml_core.studies.alternative import has_alternative
 from probml_core.studies.fitting import Training
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -56,7 +54,6 @@ def test_a_typed_case_and_uploaded_ones(explorer, sample):
 
 
 def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor, monkeypatch):
-    monkeypatch.setattr(result, "has_alternative", has_alternative)
     visitor.choose("Sample", "concrete").visit("train").click("Train")
     assert "ProfileML would find neighbours that end clearly more alike" in visitor.text
     assert visitor.click("Use ProfileML").widget("Learn with").value == "profile" == visitor.space.run.method.name
@@ -68,7 +65,6 @@ def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor, mon
     assert "--method profile" in visitor.app.code[0].value
 
 
-@pytest.mark.usefixtures("repeated_splits")
 def test_a_small_table_of_shares_says_what_it_is_judged_on_and_a_highlight_is_kept(visitor):
     assert "all groups take turns" in visitor.choose("Sample", "heart").text
     visitor.space.start_training(Training("profile"))

@@ -70,7 +70,7 @@ def test_every_kind_of_noise_has_a_preview_and_can_be_trained_with(visitor, samp
         if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
     visitor.choose("Train with this noise", True).visit("explore").click("Learn the metric")
-    assert "irrelevant feature 1" in visitor.space.run.split.encoding.names
+    assert "irrelevant feature 1" in visitor.space.run.split.encoder.names
     assert "gives any row" in visitor.visit("model").text
     assert visitor.visit("groups").tab("groups", "Spread of shares").n_plots == 4
 

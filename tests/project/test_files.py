@@ -1,7 +1,8 @@
 import io
 import json
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
+from inspect import isabstract
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,23 @@ from made_up import cases, csv_bytes, table_of
 
 from probml_core import project as module
 from probml_core.errors import InputError
-from probml_core.fitted.frozen import Frozen
 from probml_core.inspection.space import Spaces
 from probml_core.methods import METHODS
 from probml_core.model import fit_model
 from probml_core.model_file import from_bytes as read_model
 from probml_core.model_file import to_bytes as model_bytes
 from probml_core.project import Project, from_bytes, load_project, to_bytes
+from probml_core.project.codec import RECORDS
 from probml_core.project.on_disk import ProjectFile
-from probml_core.studies import fitting, judging
-from probml_core.studies.dial import rejudged, turned
+from probml_core.project.stored_learner import StoredLearner
+from probml_core.studies import fitting
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
+from probml_core.studies.plan import Plan
 from probml_core.studies.run import Conditions, train
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import RandomGroups
-from probml_core.tables.labels import Probability
+from probml_core.tables.labels import Label, Probability
 from probml_core.tables.votes import Vote
 from probml_core.teaching.answers import Answer, Pair
 
@@ -46,24 +48,23 @@ PAIRS = Pair(0, 1, True), Pair(2, 3, False), Pair(4, 5, False)
         (SHARES, "proportion", None, None),
     ],
 )
-def test_a_run_opens_without_a_refit_and_shows_the_same(dataset, method, noise, stop, repeated_splits, monkeypatch):
-    monkeypatch.setattr(judging, "N_REPEATS", 1)
+def test_a_run_opens_without_a_refit_and_shows_the_same(dataset, method, noise, stop, monkeypatch):
     run = train(dataset, Training(method, tune=False), Conditions(noise=noise), lambda now: now["stage"] == stop)
     content = to_bytes(Project(dataset, runs=(run,), conditions=run.conditions))
     with monkeypatch.context() as patch:
-        patch.delattr(fitting, "_fit")
+        patch.delattr(fitting, "_learn")
         opened = from_bytes(content)
         (again,) = opened.runs
         assert again.all_scores.equals(run.all_scores) and again.history.equals(run.history)
-        assert (again.advice, again.warnings, again.settings) == (run.advice, run.warnings, run.settings)
+        assert (str(again.advice), again.warnings, again.settings) == (str(run.advice), run.warnings, run.settings)
         assert (again.split.dataset.recipe, again.conditions) == (opened.dataset.recipe, opened.conditions)
         for ours, theirs in ((again, run), (again.taught(PAIRS), run.taught(PAIRS))):
             np.testing.assert_allclose(Spaces.of(ours).after.mapped, Spaces.of(theirs).after.mapped, atol=1e-9)
         X = run.split.all_features()
-        np.testing.assert_allclose(again.row_model.predict(X), run.row_model.predict(X))
+        np.testing.assert_allclose(again.predictor.predict(X), run.predictor.predict(X))
     if run.dial is not None:
-        turned_again = from_bytes(to_bytes(replace(opened, runs=(rejudged(turned(again, 0.7)),)))).runs[0]
-        pd.testing.assert_frame_equal(turned_again.all_scores, rejudged(turned(run, 0.7)).all_scores, atol=2e-3)
+        turned_again = from_bytes(to_bytes(replace(opened, runs=(again.at_dial(0.7),)))).runs[0]
+        pd.testing.assert_frame_equal(turned_again.all_scores, run.at_dial(0.7).all_scores, atol=2e-3)
     if run.mahalanobis:
         assert model_bytes(fit_model(again)) == model_bytes(fit_model(run))
 
@@ -71,11 +72,29 @@ def test_a_run_opens_without_a_refit_and_shows_the_same(dataset, method, noise, 
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.dial])
 def test_a_frozen_metric_turns_as_its_estimator_does(name):
     rows = Conditions().split(ROWS if METHODS[name].suits(ROWS.targets) else SHARES).train
-    learner = fitting.fit(Training(name, tune=False), rows)
+    learner = fitting.fit(Plan.of(name, tune=False), rows).learner
     ours, theirs = (
-        each.at_dial(0.3).pairwise_distances(rows.X) for each in (Frozen.of(learner, with_dial=True), learner)
+        each.at_dial(0.3).pairwise_distances(rows.X) for each in (StoredLearner.of(learner, with_dial=True), learner)
     )
     np.testing.assert_allclose(ours, theirs, atol=1e-8 * theirs.max())
+
+
+def test_every_field_of_a_stored_class_and_every_label_form_has_a_stored_name():
+    for form in RECORDS:
+        own = [field.name for field in fields(form.kind)] if is_dataclass(form.kind) else list(form.kind._fields)
+        assert sorted(filter(None, form.attributes.values())) == sorted(own), form.name
+
+    def forms(kind):
+        return {each for child in kind.__subclasses__() for each in (child, *forms(child))}
+
+    assert {form for form in forms(Label) if not isabstract(form)} <= {form.kind for form in RECORDS}
+
+
+def test_a_run_that_is_saved_before_it_is_judged_again_opens_with_its_own_scores():
+    changed = train(ROWS, Training("inml", tune=False)).at_dial(0.7).taught(PAIRS)
+    (again,) = from_bytes(to_bytes(Project(ROWS, runs=(changed,)))).runs
+    assert not again.is_judged and again.settings == changed.settings
+    pd.testing.assert_frame_equal(again.all_scores, changed.all_scores, atol=2e-3)
 
 
 def with_document(content, change):
@@ -104,7 +123,7 @@ def test_damage_gives_a_message_or_changes_nothing(saved):
 
 def test_files_of_other_kinds(saved, monkeypatch):
     for words, content in {
-        "has format 2": with_document(saved, lambda text: json.dumps(json.loads(text) | {"version": 2})),
+        "has format 3": with_document(saved, lambda text: json.dumps(json.loads(text) | {"version": 3})),
         "damaged": with_document(saved, lambda text: text.replace('"Setup"', '"Popen"')),
         "is a model": model_bytes(fit_model(from_bytes(saved).runs[0])),
     }.items():

@@ -1,6 +1,7 @@
-"""What was released keeps working, with the same numbers. The files beside this one are never regenerated."""
+"""What was released keeps working, with today's defaults. The files beside this one are never regenerated."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -10,14 +11,17 @@ from released.program import PARTS, SAMPLES, figures
 
 from probml_core.cli import main
 from probml_core.project import load_project
-from probml_core.studies import fitting, tuning
 from probml_core.teaching.answers import Feedback
 
 HERE = Path(__file__).parent
 PINNED = json.loads((HERE / "figures.json").read_text())
+# What the same program gave with release 0.2, where that release's new defaults moved a figure.
+MOVED_BY_0_2 = json.loads((HERE / "figures_moved_by_0_2.json").read_text())
+# The changelog names these corrections since: a patient's own rows in scores, and a sweep's share_error.
+CORRECTED = r"(what_if|lung_nodules)/(verdict|scores)/|studies/(lung_nodules|heart)/"
 SWEEPS = {
     "lung_nodules": "--votes malignant_votes --total votes --keep-together patient --noise raters --level 3 --level 1",
-    "voters": "--group state --share state_share --truth voted_trump --noise poll --level 30 --method proportion",
+    "voters": "--group state --share state_share --truth voted_trump --noise poll --level 30",
     "heart": "--classes narrowed_arteries --noise merge --level 2",
 }
 
@@ -30,32 +34,33 @@ def leaves(value, path=""):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_a_program_for_the_release_gets_the_same_figures(part, monkeypatch):
-    # Two defaults have changed on purpose: the dial is tuned by neighbours, and small tables are split repeatedly.
-    monkeypatch.setattr(fitting, "tune", lambda *arguments: tuning.tune(*arguments[:-1], "triplets"))
-    expected, found = leaves(PINNED[part]), leaves(figures(part))
-    # Corrected since: the share error was the verdict's fixed predictor's, which now has a row of its own.
-    found |= {name.replace("metric_share", "share"): leaf for name, leaf in found.items() if "metric_share" in name}
-    close = {
-        name: pytest.approx(leaf, rel=1e-5, abs=1e-9) for name, leaf in expected.items() if isinstance(leaf, float)
-    }
-    assert {name: found.get(name) for name in expected} == expected | close
-
-
-@pytest.mark.usefixtures("repeated_splits")
-def test_with_todays_defaults_it_finds_all_that_it_asks_for():
-    assert leaves(figures("commands")).keys() >= leaves(PINNED["commands"]).keys()
+def test_a_program_for_release_0_1_gets_the_figures_of_release_0_2(part):
+    found = leaves(figures(part), part)
+    expected = {name: MOVED_BY_0_2.get(name, leaf) for name, leaf in leaves(PINNED[part], part).items()}
+    columns = [name for name in found if "/columns/" in name]
+    assert {expected.pop(name) for name in columns if name in expected} <= {found[name] for name in columns}
+    for name, leaf in expected.items():
+        if isinstance(leaf, float):
+            expected[name] = pytest.approx(leaf, rel=1e-5, abs=0.04 if re.match(CORRECTED, name) else 1e-9)
+    assert {name: found.get(name) for name in expected} == expected
 
 
 @pytest.mark.parametrize("name", SWEEPS)
-def test_a_sweep_begun_with_the_release_resumes_as_it_began_and_says_so(name, tmp_path, capsys):
-    whole, path = HERE / "sweeps" / f"{name}.csv", tmp_path / "results.csv"
-    begun = b"".join(whole.read_bytes().splitlines(keepends=True)[:3])
-    path.write_bytes(begun)
-    flags = shlex.split(f"{SWEEPS[name]} --repeats 2 --jobs 1")
-    main(["sweep", str(SAMPLES / f"{name}.csv"), *flags, "-o", str(path)])
-    assert path.read_bytes().startswith(begun) and "tuned by triplet agreement" in capsys.readouterr().err
-    pd.testing.assert_frame_equal(*(pd.read_csv(each).drop(columns="fit_seconds") for each in (path, whole)))
+def test_a_sweep_of_release_0_1_is_shown_whole_and_never_extended(name, tmp_path, capsys):
+    content, path = (HERE / "sweeps" / f"{name}.csv").read_bytes(), tmp_path / "results.csv"
+    path.write_bytes(content)
+    stored = pd.read_csv(path)
+    methods = [f"--method={method}" for method in stored["method"].unique()]
+    command = ["sweep", str(SAMPLES / f"{name}.csv"), *shlex.split(SWEEPS[name]), *methods, "-o", str(path)]
+    main([*command, "--repeats=2"])
+    printed = capsys.readouterr()
+    score = "triplet_agreement" if name == "lung_nodules" else "pair_auc"
+    for mean in stored.groupby(["method", "level"])[score].mean():
+        assert f"{mean:.3f}".rstrip("0") in printed.out
+    assert "An earlier release wrote this file" in printed.err
+    with pytest.raises(SystemExit):
+        main([*command, "--repeats=3"])
+    assert "Name a new file" in capsys.readouterr().err and path.read_bytes() == content
 
 
 def project_figures(project):
@@ -66,8 +71,8 @@ def project_figures(project):
         return {
             "settings": run.settings,
             "scores": run.scores["learned"].to_dict(),
-            "predictions": run.row_model.predict(X).tolist(),
-            "distances": run.learner.pairwise_distances(X)[0].tolist(),
+            "predictions": run.predictor.predict(X).tolist(),
+            "distances": run.model.learner.pairwise_distances(X)[0].tolist(),
         }
 
     return {
@@ -79,7 +84,6 @@ def project_figures(project):
     }
 
 
-@pytest.mark.usefixtures("repeated_splits")
 @pytest.mark.parametrize("path", sorted((HERE / "projects").glob("*.probmlproj")), ids=lambda path: path.stem)
 def test_a_project_of_each_format_opens_whole(path):
     expected = leaves(json.loads(path.with_suffix(".json").read_text()))

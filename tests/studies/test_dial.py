@@ -5,7 +5,6 @@ import pytest
 from probml_core.inspection.space import Spaces
 from probml_core.model import fit_model
 from probml_core.studies import fitting
-from probml_core.studies.dial import list_scores, rejudged, turned
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 
@@ -14,16 +13,15 @@ from probml_core.studies.run import train
 def test_a_turn_fits_nothing_and_gives_what_training_with_that_setting_would(name, request, monkeypatch):
     run = request.getfixturevalue(name)
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "_fit", None)
-        pending = turned(run, 0.85)
-        shown, settled = list_scores(pending), rejudged(pending)
+        patch.setattr(fitting, "_learn", None)
+        settled = run.at_dial(0.85)
+        assert not settled.is_judged and settled.advice is not run.advice and settled.is_judged
     direct = train(run.split.dataset, settled.training)
     assert settled.parameters == direct.parameters and run.dial < settled.dial == 0.85
     pd.testing.assert_frame_equal(settled.all_scores, direct.all_scores)
-    pd.testing.assert_frame_equal(shown, direct.scores.loc[shown.index, shown.columns])
-    assert shown["learned"]["resemblance"] > run.scores["learned"]["resemblance"]
+    assert settled.scores["learned"]["resemblance"] > run.scores["learned"]["resemblance"]
     np.testing.assert_allclose(
-        Spaces.of(pending, Spaces.of(run)).after.mapped, Spaces.of(direct).after.mapped, atol=1e-9
+        Spaces.of(settled, Spaces.of(run)).after.mapped, Spaces.of(direct).after.mapped, atol=1e-9
     )
     model = fit_model(settled)
     np.testing.assert_allclose(model.components, fit_model(direct).components)
@@ -31,8 +29,8 @@ def test_a_turn_fits_nothing_and_gives_what_training_with_that_setting_would(nam
 
 
 def test_tuning_by_neighbours_gives_the_nodules_a_map_in_two_dimensions_and_better_lists(lung_run):
-    by_triplets = train(lung_run.split.dataset, Training("inml", dial_by="triplets"))
-    flat, line = (Spaces.of(run).after for run in (lung_run, by_triplets))
+    by_outcome = train(lung_run.split.dataset, Training("inml", {"shrinkage": 0.1}))
+    flat, line = (Spaces.of(run).after for run in (lung_run, by_outcome))
     assert flat.flat.kept[1] > 0.08 > line.flat.kept[1]
     assert flat.titles[0] == f"More diameter_mm ({flat.flat.kept[0]:.0%} of the distance)"
-    assert (lung_run.scores - by_triplets.scores).loc[["outcome", "resemblance"], "learned"].min() > 0
+    assert (lung_run.scores - by_outcome.scores).loc[["outcome", "resemblance"], "learned"].min() > 0

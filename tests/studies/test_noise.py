@@ -50,7 +50,7 @@ def test_it_is_seeded_and_touches_neither_the_original_nor_held_out_labels(sampl
     np.testing.assert_array_equal(noisy.test.labels, split.test.labels)
     assert not np.array_equal(after, before)
     assert 0 <= np.nanmin(noisy.train.labels) <= np.nanmax(noisy.train.labels) <= 1
-    assert len(noisy.encoding.names) == noisy.train.X.shape[1] == noisy.test.X.shape[1]
+    assert len(noisy.encoder.names) == noisy.train.X.shape[1] == noisy.test.X.shape[1]
 
 
 @pytest.mark.parametrize(

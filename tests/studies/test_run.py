@@ -24,7 +24,7 @@ def test_nothing_held_out_and_no_true_class_reaches_the_learner(sample, voters_r
     labels = np.where(held_out, 1 - dataset.labels, dataset.labels)
     altered = changed(replace(dataset, candidates=features), labels, truth=1 - dataset.targets.truth)
     np.testing.assert_array_equal(
-        train(altered, voters_run.training).learner.components_, voters_run.learner.components_
+        train(altered, voters_run.training).model.learner.components_, voters_run.model.learner.components_
     )
 
 
@@ -35,7 +35,7 @@ def test_nothing_held_out_and_no_true_class_reaches_the_learner(sample, voters_r
 def test_a_stopped_run_says_where_it_was_stopped(sample, stage, words):
     run = train(sample("concrete"), Training("inml"), callback=lambda progress: progress["stage"] == stage)
     assert run.stopped_in == stage and words in run.warnings[0] and "stopped early" in run.settings
-    assert run.learner.status_ == ("converged" if stage == "judging" else "stopped")
+    assert run.model.learner.status_ == ("converged" if stage == "judging" else "stopped")
     assert ("alpha" in run.parameters) == (stage != "tuning")
 
 
@@ -57,7 +57,7 @@ def test_a_long_fit_can_be_abandoned_midway(name):
 
 def test_the_share_error_is_that_of_the_runs_own_predictor(voters_run):
     test = voters_run.split.test
-    means = group_means(voters_run.learner.predict_probability(test.X), test.targets.cases)
+    means = group_means(voters_run.model.learner.predict_probability(test.X), test.targets.cases)
     learned = voters_run.scores["learned"]
     assert learned["share_error"] == pytest.approx(np.sqrt(np.mean((means - test.labels) ** 2)))
     assert learned["metric_share_error"] == voters_run.verdict.learned != learned["share_error"]

@@ -189,7 +189,7 @@ def test_embeddings_take_noise_that_leaves_only_shares():
 
 
 def test_a_fault_of_ours_is_not_passed_off_as_a_failed_fit(concrete, sweep, monkeypatch):
-    monkeypatch.setattr("probml_core.studies.study.fit_on_split", lambda *_: {}["missing"])
+    monkeypatch.setattr("probml_core.studies.study.fit_to_score", lambda *_: {}["missing"])
     with pytest.raises(KeyError):
         run_study(concrete, sweep, 1)
 

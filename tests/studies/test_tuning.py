@@ -6,7 +6,8 @@ from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
 from probml_core.methods import METHODS
 from probml_core.progress import Reporter
-from probml_core.studies.fitting import Training, fit_on_split
+from probml_core.studies.fitting import fit
+from probml_core.studies.plan import Plan
 from probml_core.studies.tuning import tune
 
 METHOD = replace(METHODS["proportion"], grid={"alpha": (0.3, 1.0, 3.0)})
@@ -15,10 +16,10 @@ METHOD = replace(METHODS["proportion"], grid={"alpha": (0.3, 1.0, 3.0)})
 @pytest.fixture(scope="module")
 def tuned(sample):
     def tuned(fails):
-        def attempt(parameters, seen, unseen):
+        def attempt(parameters, rows):
             if fails(parameters["alpha"]):
                 raise InputError("It cannot take these rows.")
-            return fit_on_split(Training("proportion", parameters, tune=False), seen, unseen).held_out
+            return fit(Plan.of("proportion").settled(parameters), rows)
 
         return tune(METHOD, {}, make_split(sample("heart")).train, attempt, Reporter())
 

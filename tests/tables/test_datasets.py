@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from made_up import RATERS, cases, clinic, csv_bytes, dataset_of, election, table_of, workbook
 
+from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
 from probml_core.tables.dataset import Setup, build_dataset
-from probml_core.tables.encoding import Encoding
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Answers, OrderedClass, Parties, Percentage, Probability, Raters, Score, Votes
 from probml_core.tables.proposal import likely_positives, propose_setup
@@ -42,7 +42,7 @@ def read(label, text, second=None, row_id=None):
     ],
 )
 def test_row_labels(label, text, values):
-    np.testing.assert_allclose(read(label, text).values, values)
+    np.testing.assert_allclose(read(label, text).targets.labels, values)
 
 
 @pytest.mark.parametrize(
@@ -181,9 +181,9 @@ def test_rare_levels_are_pooled_and_named():
     codes = [*(f"rare {number}" for number in range(300)), *["a", "b"] * 600]
     dataset = dataset_of(cases(1500).assign(code=codes), Probability("p"), keep=("code",))
     assert "“code” has 302 categories" in dataset.notes[0]
-    encoding = Encoding.fit(dataset.features[["code"]])
+    encoding = Encoder.fit(dataset.features[["code"]])
     assert encoding.names == ["code = a", "code = b", "code = (Other)"]
-    assert encoding.transform(pd.DataFrame({"code": ["b", "rare 1", "new"]})).argmax(axis=1).tolist() == [1, 2, 2]
+    assert encoding.encode(pd.DataFrame({"code": ["b", "rare 1", "new"]})).argmax(axis=1).tolist() == [1, 2, 2]
 
 
 def test_ids_and_giveaways_are_left_out_unless_kept():
@@ -255,9 +255,9 @@ def test_too_many_columns_after_encoding_are_refused():
 
 def test_encoding_learns_from_the_training_rows_alone():
     features = pd.DataFrame({"kind": ["a", "", "a", "new"], "x": [1, 3, NAN, 100]})
-    encoding = Encoding.fit(features[:3])
+    encoding = Encoder.fit(features[:3])
     assert encoding.names == ["x", "kind = (missing)", "kind = a"]
-    np.testing.assert_array_equal(encoding.transform(features), [[1, 0, 1], [3, 1, 0], [2, 0, 1], [100, 0, 0]])
+    np.testing.assert_array_equal(encoding.encode(features), [[1, 0, 1], [3, 1, 0], [2, 0, 1], [100, 0, 0]])
 
 
 def test_raters_under_their_own_names_are_proposed_only_if_they_agree():

@@ -38,7 +38,7 @@ def test_which_values_are_suspect(values, codes):
 
 
 @pytest.fixture
-def column_counts():
+def census():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
         {"id": 980 + 3 * rng.permutation(40) + 1, "age": rng.choice(AGES, 40), "rooms": rng.integers(1, 6, 40)}
@@ -47,33 +47,31 @@ def column_counts():
     return frame.assign(p=rng.random(40).round(2))
 
 
-def test_codes_are_named_and_never_changed_silently(column_counts):
-    dataset = dataset_of(column_counts, Probability("p"), id="id")
+def test_codes_are_named_and_never_changed_silently(census):
+    dataset = dataset_of(census, Probability("p"), id="id")
     assert "“999” in “age” (2 cells) and “999” in “rooms” (1 cell)" in dataset.notes[0]
-    np.testing.assert_array_equal(dataset.features["age"], column_counts["age"])
+    np.testing.assert_array_equal(dataset.features["age"], census["age"])
 
 
 @pytest.mark.parametrize("save", [csv_bytes, lambda frame: frame.to_parquet(), lambda f: csv_bytes(f.astype(float))])
-def test_declared_codes_are_gaps_except_in_the_id(column_counts, save):
-    table = table_of(save(column_counts))
+def test_declared_codes_are_gaps_except_in_the_id(census, save):
+    table = table_of(save(census))
     everywhere, in_one = (build_dataset(table, Setup(Probability("p"), "id", missing=(m,))) for m in ("999", "Age=999"))
-    pd.testing.assert_frame_equal(everywhere.features, column_counts[["age", "rooms"]].replace(999, np.nan))
+    pd.testing.assert_frame_equal(everywhere.features, census[["age", "rooms"]].replace(999, np.nan))
     assert everywhere.notes[0] == "Took “999” for not known in 3 cells of “age” and “rooms”."
     assert everywhere.ids[0].startswith("999") and in_one.features.isna().sum().tolist() == [2, 0]
 
 
-def test_a_declaration_that_matches_nothing_is_named(column_counts):
-    assert "No cell holds “aeg=999”" in dataset_of(column_counts, Probability("p"), missing=("aeg=999",)).notes[0]
+def test_a_declaration_that_matches_nothing_is_named(census):
+    assert "No cell holds “aeg=999”" in dataset_of(census, Probability("p"), missing=("aeg=999",)).notes[0]
 
 
-def test_a_code_in_the_label_does_not_stop_its_proposal_and_can_be_declared(column_counts):
-    column_counts.loc[2, "p"] = -99
-    assert propose_setup(Table.from_frame(column_counts)).label == Probability("p")
-    with pytest.raises(InputError, match="“-99” in row 3.*--missing"):
-        dataset_of(column_counts, Probability("p"))
-    assert np.flatnonzero(~dataset_of(column_counts, Probability("p"), missing=("-99",)).targets.labelled).tolist() == [
-        2
-    ]
+def test_a_code_in_the_label_does_not_stop_its_proposal_and_can_be_declared(census):
+    census.loc[2, "p"] = -99
+    assert propose_setup(Table.from_frame(census)).label == Probability("p")
+    with pytest.raises(InputError, match="“-99” in row 3.*`missing`"):
+        dataset_of(census, Probability("p"))
+    assert np.flatnonzero(~dataset_of(census, Probability("p"), missing=("-99",)).targets.labelled).tolist() == [2]
 
 
 def test_error_cells_are_no_votes_and_unsure_can_be_made_none():

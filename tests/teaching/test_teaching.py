@@ -8,15 +8,18 @@ from scipy.special import expit
 
 from probml_core import FeedbackML
 from probml_core.errors import InputError
+from probml_core.evaluation.scoring import score
 from probml_core.evaluation.split import make_split
 from probml_core.model import fit_model
 from probml_core.model_file import from_bytes, to_bytes
+from probml_core.report import render_report
 from probml_core.studies.fitting import Training
-from probml_core.studies.run import train
+from probml_core.studies.run import carry_out, train
 from probml_core.tables.labels import NoLabel, Probability
 from probml_core.tables.votes import Vote
 from probml_core.teaching.answers import Pair
 from probml_core.teaching.cases import CaseChooser
+from probml_core.teaching.change import before_and_after
 from probml_core.teaching.course import AnswerByAnswer
 from probml_core.teaching.pairs import PairTeacher, describe_experts, describe_shift
 from probml_core.teaching.source import Source
@@ -33,7 +36,7 @@ def run():
 
 
 def dialogue(run, column, expert="", count=15):
-    teacher, values, pairs = PairTeacher(run.learner, run.split), run.split.dataset.features[column], ()
+    teacher, values, pairs = PairTeacher(run.model.learner, run.split.train), run.split.dataset.features[column], ()
     for _ in range(count):
         first, second = teacher.next_pair(pairs)
         pairs += (Pair(first, second, bool(abs(values[first] - values[second]) < 0.5), expert),)
@@ -43,40 +46,59 @@ def dialogue(run, column, expert="", count=15):
 def test_the_taught_metric_is_saved_and_the_predictions_stay(run):
     pairs, frame = dialogue(run, "c"), frame_of(150)
     assert not run.split.held_out[[pair[:2] for pair in pairs]].any()
-    assert describe_shift(PairTeacher(run.learner, run.split).shares(pairs)).startswith("“c”")
+    assert describe_shift(PairTeacher(run.model.learner, run.split.train).shares(pairs)).startswith("“c”")
     plain, taught = fit_model(run), from_bytes(to_bytes(fit_model(run.taught(pairs))))
     weights = np.sum(taught.components**2, axis=0)
-    assert weights[2] > 0.5 * weights.sum() and "15 answers" in " ".join(taught.about["warnings"])
+    assert weights[2] > 0.5 * weights.sum() and taught.about["taught_pairs"] == 15
     assert plain.apply(frame)["predicted_probability"].equals(taught.apply(frame)["predicted_probability"])
 
 
 @pytest.mark.parametrize("said", [(), (None,), (True, False)])
 def test_no_answer_that_counts_means_no_change(run, said):
-    assert run.taught(tuple(Pair(0, 1, alike) for alike in said)) is run
+    taught = run.taught(tuple(Pair(0, 1, alike) for alike in said))
+    np.testing.assert_array_equal(taught.model.components, run.model.components)
 
 
 def test_each_answer_is_predicted_from_those_before_it(run):
     pairs, X = dialogue(run, "c", count=6), run.split.all_features()
     places, said = [pair[:2] for pair in pairs], [pair.alike for pair in pairs]
-    chance = FeedbackML(run.learner).fit(X, places[:5], said[:5]).predict_alike(X, places[5:])[0]
-    assert PairTeacher(run.learner, run.split).forecasts(pairs)[5, 0] == pytest.approx(
+    chance = FeedbackML(run.model.learner).fit(X, places[:5], said[:5]).predict_alike(X, places[5:])[0]
+    assert PairTeacher(run.model.learner, run.split.train).forecasts(pairs)[5, 0] == pytest.approx(
         chance if said[5] else 1 - chance
     )
 
 
-def test_answers_about_held_out_rows_do_not_move_the_held_out_scores(run):
-    teacher, test = PairTeacher(run.learner, run.split), run.split.test.index
-    scores = teacher.held_out(tuple(Pair(test[place], test[place + 1], place % 2 == 0) for place in range(10)))
-    assert scores["Before"].equals(scores["After"]) and len(scores) == 3
-    assert "Worse" in teacher.held_out(dialogue(run, "c"))["Change"].tolist()
+def test_a_taught_run_is_scored_on_the_rows_that_no_answer_is_about():
+    dataset = dataset_of(frame_of(600), Probability("p"))
+    run = train(dataset, Training("inml", tune=False))
+    test = run.split.test
+    pairs = dialogue(run, "c") + tuple(Pair(*test.index[[place, place + 1]], True) for place in range(10))
+    taught = run.taught(pairs)
+    for name, metric in {"learned": taught.model.metric, "untaught": run.model.metric}.items():
+        expected = score(metric, run.split.train, test.take(np.arange(11, len(test))), run.predictor).scores
+        assert taught.all_scores[name].to_dict() == pytest.approx(expected)
+    assert "Worse" in before_and_after(taught.advice)["Change"].tolist()
+    direct = carry_out(taught.plan, dataset)
+    pd.testing.assert_frame_equal(direct.all_scores, taught.all_scores)
+
+
+def test_answers_about_every_row_leave_no_verdict_but_the_ranges(run):
+    taught = run.taught([Pair(row, row + 1, row % 4 == 0) for row in range(0, 150, 2)])
+    model = from_bytes(to_bytes(fit_model(taught)))
+    assert taught.all_scores.empty and taught.advice.outcome == "unclear" and model.about["scores"] == {}
+    assert model.about["advice"].startswith("It has no verdict") and "It has no verdict" in render_report(taught)
+    np.testing.assert_array_equal(model.label_range.reach, fit_model(run).label_range.reach)
 
 
 def test_experts_are_told_apart_and_pooled(run):
-    teacher, pairs = PairTeacher(run.learner, run.split), dialogue(run, "c", "Ann") + dialogue(run, "d", "Bo")
+    teacher, pairs = (
+        PairTeacher(run.model.learner, run.split.train),
+        dialogue(run, "c", "Ann") + dialogue(run, "d", "Bo"),
+    )
     words = describe_experts(teacher.shares_by_expert(pairs), pairs)
     assert words == "“Ann” gives “c” more weight, and “Bo” gives “d” more weight."
     first, second, said, experts = zip(*pairs, strict=True)
-    pooled = FeedbackML(run.learner).fit(run.split.all_features(), np.c_[first, second], said, experts)
+    pooled = FeedbackML(run.model.learner).fit(run.split.all_features(), np.c_[first, second], said, experts)
     np.testing.assert_allclose(teacher.shares(pairs), pooled.shares_)
 
 

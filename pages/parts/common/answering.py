@@ -74,7 +74,7 @@ def undo_button(space: Workspace, answers: Iterable[Answer], shortcut: str | Non
     return last
 
 
-def judge_in_passing(space: Workspace, untaught: Run, first: int, second: int, *, are_near: bool) -> None:
+def judge_in_passing(space: Workspace, run: Run, first: int, second: int, *, are_near: bool) -> None:
     names = set(case_names(space.dataset)[[first, second]])
     with st.container(horizontal=True, vertical_alignment="center"):
         pair_buttons(space, first, second, is_asked=False)
@@ -89,5 +89,5 @@ def judge_in_passing(space: Workspace, untaught: Run, first: int, second: int, *
     if are_near and said & {True, False} == {False}:
         words.append("They are still neighbours: the columns hardly tell them apart, or it takes more such answers.")
     if pairs:
-        words.append(sentence(describe_shift(space.teacher(untaught).shares(pairs))))
+        words.append(sentence(describe_shift(space.teacher(run).shares(pairs))))
     st.caption(" ".join(words))

@@ -2,30 +2,30 @@
 
 import re
 
-from probml_core.wording import replace_flags
+from probml_core.wording import replace_parameters
 
-# For each flag that the core's messages name, where the app has it.
+# For each parameter that the core's messages name, where the app has it.
 CONTROLS = {
-    "--encoding": "under ‘How to read the file’",
-    "--header-row": "under ‘How to read the file’",
-    "--decimal": "under ‘How to read the file’",
-    "--missing": "under ‘Values that mean not known’",
-    "--treat": "in the box that names this column",
-    "--percent": "under ‘The label is’",
-    "--unlabelled": "‘No label yet’ under ‘The label is’",
-    "--feedback": "on the Teach page",
-    "--method": "under ‘Learn with’",
-    "--order": "under ‘Pick all its classes’",
-    "--class-order": "under ‘Pick all its classes’",
-    "--positive": "in the box for it under the label",
-    "--at-least": "‘A threshold’",
-    "--mean-rating": "‘The mean rating’",
-    "--non-voters": "tick ‘Non-voters are a class’",
-    "--group": "under ‘Group’",
-    "--group-table": "under ‘Labels in a second table’",
-    "--answers": "under ‘Labels in a second table’",
-    "--id": "under ‘Ids, true class and the held-out split’",
-    "--keep-together": "under ‘Ids, true class and the held-out split’",
+    "encoding": "under ‘How to read the file’",
+    "header_row": "under ‘How to read the file’",
+    "decimal": "under ‘How to read the file’",
+    "ReadOptions.decimal": "under ‘How to read the file’",
+    "missing": "under ‘Values that mean not known’",
+    "treat": "in the box that names this column",
+    "Percentage": "under ‘The label is’",
+    "NoLabel": "‘No label yet’ under ‘The label is’",
+    "with_votes": "on the Teach page",
+    "method": "under ‘Learn with’",
+    "order": "under ‘Pick all its classes’",
+    "class_order": "under ‘Pick all its classes’",
+    "positive": "in the box for it under the label",
+    "at_least": "‘A threshold’",
+    "mean": "‘The mean rating’",
+    "non_voters": "tick ‘Non-voters are a class’",
+    "group": "under ‘Group’",
+    "second": "under ‘Labels in a second table’",
+    "id": "under ‘Ids, true class and the held-out split’",
+    "keep_together": "under ‘Ids, true class and the held-out split’",
 }
 
 
@@ -37,7 +37,7 @@ def code(value: object) -> str:
 
 def sentence(message: str) -> str:
     """One of the core's messages, in which users' text stands between curly quotes."""
-    parts = re.split("“(.*?)”", replace_flags(message, CONTROLS))
+    parts = re.split("“(.*?)”", replace_parameters(message, CONTROLS))
     return "".join(
         code(part) if place % 2 else re.sub(r"([*_$\[\]<>~`]|(?<=-)-)", r"\\\1", part)
         for place, part in enumerate(parts)

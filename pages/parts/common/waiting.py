@@ -8,6 +8,7 @@ import streamlit as st
 from pages.parts.common.widgets import lacks_labels, show_error
 from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
+from probml_core.model import Model, fit_model
 from probml_core.studies.run import Run
 
 POLL_SECONDS = 0.25
@@ -87,17 +88,15 @@ def note_unfinished_training(space: Workspace) -> None:
         st.info(f"Training was stopped before it had a metric to keep.{earlier}", icon=":material/stop:")
 
 
-def is_dial_settled(space: Workspace) -> bool:
-    """If not, show the progress of judging its new setting."""
-    turning = space.turning()
-    return turning is None or _ended(turning[1], "dial")
+def is_judged(space: Workspace, run: Run) -> bool:
+    """Whether the run has its scores. If not, show the progress of working them out."""
+    job = space.judging(run)
+    return job is None or finished(job, "judging")
 
 
-def current_run(space: Workspace, purpose: str, *, settled: bool = True) -> Run | None:
-    """The current metric, untaught. Without one, offer to fit it here."""
+def current_run(space: Workspace, purpose: str, *, judged: bool = False) -> Run | None:
+    """The current metric, and if it is to be `judged`, only once it is. Without one, offer to fit it here."""
     if lacks_labels(space):
-        return None
-    if settled and not is_dial_settled(space):
         return None
     if training := space.training():
         if not _ended(training[1], "train"):
@@ -113,4 +112,11 @@ def current_run(space: Workspace, purpose: str, *, settled: bool = True) -> Run 
             changed = "Labels were given or taken back since the last fit."
         st.info(f"{changed} {purpose}", icon=":material/lightbulb:")
         st.button("Learn the metric", type="primary", icon=":material/play_arrow:", on_click=space.start_training)
-    return space.run
+    run = space.run
+    return run if run is None or not judged or is_judged(space, run) else None
+
+
+def refitted_model(space: Workspace, run: Run) -> Model | None:
+    """The model to save, or None while its progress shows."""
+    job = space.result("model", "Refitting on all labelled rows", lambda job: fit_model(run, job.report), run)
+    return job.result if finished(job, "model") else None

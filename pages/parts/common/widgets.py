@@ -16,7 +16,7 @@ from probml_core.locations import APP_FOLDER
 from probml_core.studies.run import Run
 from probml_core.tables.export import to_csv
 from probml_core.tables.table import Table
-from probml_core.wording import replace_flags
+from probml_core.wording import without_parameters
 
 # Streamlit has no settings for these. Its margins waste a seventh of a laptop's screen, and its captions are too pale.
 STYLE = """<style>
@@ -96,7 +96,7 @@ def show_source(run: Run) -> None:
     """What a result was made from, and whether it is partial."""
     st.caption(sentence(f"{run.settings}, from {run.source}."))
     if run.stopped_in:
-        show_warnings(run.warnings[:1])
+        show_warnings(run.notes[:1])
 
 
 def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
@@ -120,7 +120,7 @@ def show_tab(space: Workspace, page: str, name: str) -> None:
 def lacks_labels(space: Workspace) -> bool:
     """If so, say what to do."""
     if lack := space.dataset.lack_of_labels:
-        st.info(sentence(replace_flags(lack, {})), icon=":material/label:")
+        st.info(sentence(without_parameters(lack)), icon=":material/label:")
         next_step("teach", "label some cases")
     return bool(lack)
 

@@ -11,7 +11,7 @@ from pages.parts.data.odd_cells import odd_cells_form
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.evaluation.split import hold_out
-from probml_core.studies.run import Conditions
+from probml_core.studies.plan import Conditions
 from probml_core.tables.column import Treatment
 from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels, stable_keys
 from probml_core.tables.group_labels import RandomGroups

@@ -43,7 +43,7 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
     predicted = "Predicted class" if kind.class_names else "Predicted probability"
 
     def predictions() -> Array:
-        return space.remember("predicted colours", run, lambda: run.row_model.predict(split.all_features()))
+        return space.remember("predicted colours", run, lambda: run.predictor.predict(split.all_features()))
 
     def of_one_class(name: str, place: int) -> Dots:
         return plain.of_labels(name, (split.all_labels() if kind.labels_each_row else predictions())[:, place], ())

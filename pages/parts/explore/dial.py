@@ -8,18 +8,17 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.common.settings import Bound
-from pages.parts.common.waiting import follow
-from pages.parts.common.widgets import show_error
-from pages.parts.state.jobs import Job
+from pages.parts.common.waiting import finished, follow
 from pages.parts.state.workspace import Workspace
 from probml_core.evaluation.scores import SCORES
 from probml_core.inspection.explain import describe_dominance
 from probml_core.inspection.space import Spaces
-from probml_core.studies.dial import SHOWN, list_scores
+
+SHOWN = ("outcome", "resemblance")
 
 
-def show_dial(space: Workspace, scene: Spaces, judging: Job | None) -> Callable[[], None]:
-    """Returns what shows the scores beside it, so that the maps need not wait for those."""
+def show_dial(space: Workspace, scene: Spaces) -> Callable[[], None]:
+    """Draw the dial. Returns what draws the scores beside it, so that the maps need not wait for those."""
     run = scene.run
     slider, *places = st.columns([6, 2, 2, 5], vertical_alignment="center", gap="medium")
     if run.dial is None:
@@ -33,26 +32,24 @@ def show_dial(space: Workspace, scene: Spaces, judging: Job | None) -> Callable[
             step=0.05,
             help=f"The method's {run.method.dial}. Moving it needs no refit, and the saved model takes this setting.",
         )
-    return partial(_show_scores, space, scene, judging, places)
+    return partial(_show_scores, space, scene, places)
 
 
-def _show_scores(space: Workspace, scene: Spaces, judging: Job | None, columns: Sequence[DeltaGenerator]) -> None:
+def _show_scores(space: Workspace, scene: Spaces, columns: Sequence[DeltaGenerator]) -> None:
     run, (*places, verdict) = scene.run, columns
-    scores = space.remember("list scores", run, lambda: list_scores(run)) if judging else run.scores.reindex(SHOWN)
-    for place, (name, (learned, euclidean, *_)) in zip(places, scores.iterrows(), strict=True):
+    if (job := space.judging(run)) is not None:
+        with verdict:
+            if job.stopped or job.error:
+                finished(job, "judging")
+            else:
+                follow(job, lambda: None, running=True)
+                st.caption("Judging this metric. Its scores and its verdict follow in a moment.")
+        return
+    for place, (name, (learned, euclidean, *_)) in zip(places, run.scores.reindex(SHOWN).iterrows(), strict=True):
         if not np.isnan(learned):
             words = f"{SCORES[name].title} **{learned:z.2f}**  \n:small[Euclidean {euclidean:z.2f}]"
             place.markdown(words, help=f"On held-out rows. {SCORES[name].meaning} {run.basis}")
-    with verdict:
-        if judging and judging.error:
-            show_error(judging.error)
-        elif judging:
-            follow(judging, lambda: None, running=True)
-            st.caption("Judging this setting. The verdict and the predictions follow in a moment.")
-        else:
-            words = f"{run.advice.headline} {describe_dominance(scene.after.flat.shares)}"
-            if run.standing.n_splits > 1 and run.method.dial and run.method.dial not in run.training.parameters:
-                words += " These scores are from several splits, each with its own default for the dial."
-            if run.pairs:
-                words += " These scores are from before the teaching. The Teach page has those after it."
-            st.caption(words if run.advice.outcome == "better" else f":orange[:material/warning:] {words}")
+    words = f"{run.advice.headline} {describe_dominance(scene.after.flat.shares)}"
+    if run.advice.n_splits > 1 and run.method.dial and run.method.dial not in run.training.parameters:
+        words += " These scores are from several splits, each with its own default for the dial."
+    verdict.caption(words if run.advice.outcome == "better" else f":orange[:material/warning:] {words}")

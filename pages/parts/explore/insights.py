@@ -13,12 +13,12 @@ from pages.parts.explore.scene import Picks
 from pages.parts.state.workspace import Workspace
 from probml_core.figures.explain import direction_bars, effect_curves, importance_bars, weight_heat_map
 from probml_core.figures.maps import Dots
-from probml_core.fitted.metric import Iterative, Metric
+from probml_core.fitted.metric import Iterative
 from probml_core.inspection import explain
 from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
 from probml_core.inspection.maps import replay, rows_to_plot
 from probml_core.inspection.second_look import second_look
-from probml_core.inspection.space import Spaces
+from probml_core.inspection.space import Spaces, euclidean_of
 from probml_core.wording import counted
 
 MAX_LISTED = 100
@@ -34,7 +34,7 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
     with left:
         st.markdown("**Which columns count.** Orange lines span nine in ten refits to resampled rows.")
         job = space.result(
-            "importances", "Resampling", lambda job: explain.importance_ranges(run, job.report), run.learner
+            "importances", "Resampling", lambda job: explain.importance_ranges(run, job.report), run.model
         )
         table = job.result if finished(job, "importances") else weights.to_frame("importance")
         plot(importance_bars(table), "Each column's importance")
@@ -91,8 +91,7 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
             show_tab(space, "explore", "Similar rows")
 
     top, dataset = table.head(MAX_LISTED), scene.run.split.dataset
-    if (panel := dataset.targets.panel) and by_row:
-        top = top.assign(answers=panel.in_words(ranked["row"].head(MAX_LISTED).to_numpy()))
+    top = top.assign(**dataset.targets.answers_column("answers", ranked["row"].head(MAX_LISTED).to_numpy()))
     top = top.round(2).rename(columns=lambda name: name.replace("_", " ").capitalize())
     listing.dataframe(
         top,
@@ -105,9 +104,10 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
     )
 
 
-def show_replay(space: Workspace, scene: Spaces, dots: Dots, learner: Metric) -> None:
-    """Of the untaught learner, and so any teaching is the last step."""
+def show_replay(space: Workspace, scene: Spaces, dots: Dots) -> None:
+    """Replay the learner's own iterations. Any teaching is the last step."""
     run, rows = scene.run, rows_to_plot(len(scene.X), MAX_REPLAYED_ROWS)
+    learner = run.model.learner
     if not isinstance(learner, Iterative):
         lacking = f"{run.method.title} keeps no record of its iterations, so there is nothing to replay."
         st.write(
@@ -119,8 +119,8 @@ def show_replay(space: Workspace, scene: Spaces, dots: Dots, learner: Metric) ->
     job = space.result(
         "replay",
         "Going through the fit",
-        lambda _: replay(learner, run.euclidean, scene.X[rows], points[rows]),
-        run.learner,
+        lambda _: replay(learner, euclidean_of(run.split), scene.X[rows], points[rows]),
+        run.model,
     )
     if finished(job, "replay"):
         titles, words = ("First axis", "Second axis"), "The map at each iteration"

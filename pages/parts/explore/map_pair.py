@@ -81,9 +81,7 @@ def show_maps(space: Workspace, scene: Spaces, picks: Picks) -> Dots:
         else:
             rows = rows_to_plot(len(scene.X), MAX_CURVED_ROWS)
             st.markdown(f"**After: {run.method.title}, laid out by {view}.** {len(rows):,} rows, and not to scale.")
-            job = space.result(
-                "view", view, lambda _: curved_view(views[view], after.mapped, rows), (run.learner, view)
-            )
+            job = space.result("view", view, lambda _: curved_view(views[view], after.mapped, rows), (run.model, view))
             if finished(job, "view"):
                 draw(job.result, replace(dots, shown=rows), ("First axis", "Second axis"), "after")
     if len(dots.shown) < len(scene.X):

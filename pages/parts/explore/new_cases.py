@@ -9,16 +9,18 @@ import streamlit as st
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.settings import kept
 from pages.parts.common.uploads import table_upload
-from pages.parts.common.waiting import finished
+from pages.parts.common.waiting import finished, is_judged, refitted_model
 from pages.parts.common.widgets import answer, download_csv, show_error, show_warnings
 from pages.parts.explore.map_canvas import Mark, map_canvas
 from pages.parts.state.workspace import Workspace
+from probml_core.columns.number import NumberBlock
 from probml_core.errors import InputError
 from probml_core.figures.maps import Dots
 from probml_core.figures.style import GREEN
-from probml_core.inspection.look_up import Firmness, LookUp, refit_to_resamples
+from probml_core.inspection.look_up import Firmness, LookUp, PastRows, refit_to_resamples
 from probml_core.inspection.space import Spaces
 from probml_core.report.case_sheet import N_LISTED, CaseSheet
+from probml_core.studies.run import Run
 from probml_core.tables.formats.numerals import TRUTH_WORDS
 from probml_core.tables.table import Table
 
@@ -33,15 +35,18 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
     if not run.mahalanobis:
         st.write(f"{run.method.title} cannot look up new cases. Choose a linear method or ProfileML on Train.")
         return
+    if run.conditions != run.conditions.on_real_columns:
+        show_error("The noise that is on changes the columns, so real cases do not fit in. Turn it off.")
+        return
     source = kept(space, "new cases", SOURCES[0]).show(st.segmented_control, "New cases", SOURCES, required=True)
     if source == SOURCES[0]:
         table = _typed_case(space, scene)
     else:
         table = table_upload(space, "new rows", "A row for each new case", "Columns are found by name, in any order.")
-    if table is None:
+    if table is None or (past := _past_rows(space, run)) is None:
         return
     try:
-        found = space.remember("look-up", (scene, table), partial(LookUp.of, scene, table))
+        found = space.remember("look-up", (scene, past.model, table), partial(LookUp.of, scene, past, table))
     except InputError as error:
         show_error(error)
         return
@@ -59,7 +64,15 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
             "Download this case to print", page, "case.html", "text/html", on_click="ignore", icon=":material/print:"
         )
         download_csv("Download all matches", "similar.csv", partial(found.matches, N_LISTED, firmness))
-    st.caption("This uses the metric on show. A saved model is refitted on all rows, so its lists can differ a little.")
+    st.caption("This is from the model that you would save, which is refitted on all rows. The map is the run's.")
+
+
+def _past_rows(space: Workspace, run: Run) -> PastRows | None:
+    """None while its progress shows."""
+    if not is_judged(space, run) or (model := refitted_model(space, run)) is None:
+        return None
+    job = space.job("past rows", "Placing the past cases", lambda _: PastRows.of(model, run.split.dataset.table), model)
+    return job.result if finished(job, "past rows") else None
 
 
 def _typed_case(space: Workspace, scene: Spaces) -> Table | None:
@@ -89,11 +102,11 @@ def _typed_case(space: Workspace, scene: Spaces) -> Table | None:
 
 def _cell(scene: Spaces, name: str, value: str, key: str) -> str:
     split = scene.run.split
-    column = split.dataset.table[name]
-    if name in split.encoding.levels or (column.n_distinct <= 3 and set(column.levels) <= set(TRUTH_WORDS)):
+    column, block = split.dataset.table[name], split.encoder[name]
+    if not isinstance(block, NumberBlock) or (column.n_distinct <= 3 and set(column.levels) <= set(TRUTH_WORDS)):
         options = ["", *column.as_categorical().cat.categories]
         return str(st.selectbox(code(name), options, options.index(value) if value in options else 0, key=key))
-    usual = column.text.iloc[np.nan_to_num(np.abs(column.values - split.encoding.medians[name]), nan=np.inf).argmin()]
+    usual = column.text.iloc[np.nan_to_num(np.abs(column.values - block.median), nan=np.inf).argmin()]
     return str(st.text_input(code(name), value, key=key, placeholder=f"such as {usual}")).strip()
 
 
@@ -126,7 +139,9 @@ def _show_case(sheet: CaseSheet, dots: Dots) -> None:
     show_warnings(sheet.warnings)
     first, _, rest = sheet.prediction.partition(". ")
     answer(sentence(f"{first}."))
-    st.write(sentence(rest), sheet.found.meaning, *sheet.found.spaces.run.split.dataset.targets.caveats)
+    st.write(
+        sentence(rest), sheet.found.past.model.describe_meaning(), *sheet.found.spaces.run.split.dataset.targets.caveats
+    )
     table, picture = st.columns([5, 3], gap="medium")
     with table:
         st.html(sheet.side_by_side())
@@ -137,5 +152,5 @@ def _show_case(sheet: CaseSheet, dots: Dots) -> None:
             Mark("Nearest past cases", sheet.nearest.index.to_numpy(), "circle", GREEN, 6),
             Mark("New case", np.array([len(space.mapped)]), "star", None, 9),
         ]
-        points = np.vstack([space.flat.points, sheet.place()])
+        points = np.vstack([space.flat.points, sheet.found.on_the_map(sheet.case)])
         map_canvas(points, dots, space.titles, marks, key="new case on the map", description="The new case on the map")

@@ -16,11 +16,10 @@ from pages.parts.explore.waterfall import show_waterfall
 from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.figures.explain import MAX_BARS, gap_bars
-from probml_core.fitted.metric import Mahalanobis
+from probml_core.fitted.metric import FittedMap
 from probml_core.inspection.explain import contributions, differences, region_profile
 from probml_core.inspection.exports import listing
 from probml_core.inspection.space import Spaces
-from probml_core.studies.run import Run
 from probml_core.tables.keys import find_id, ids_containing
 from probml_core.wording import as_closeness, counted, listed
 
@@ -30,7 +29,7 @@ MAX_SHOWN_CHARACTERS = 28
 CLOSENESS = "The share of all pairs of rows that lie farther apart."
 
 
-def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks, untaught: Run) -> None:
+def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
     row, split = picks.row, scene.run.split
     spaces = {"Under Euclidean distance": scene.before, "Under the learned metric": scene.after}
     euclidean, learned = lists = [each.neighbours(row) for each in spaces.values()]
@@ -62,7 +61,7 @@ def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks, untaught: R
         if other is None:
             return
         if other != row:
-            judge_in_passing(space, untaught, row, other, are_near=other in learned.index)
+            judge_in_passing(space, scene.run, row, other, are_near=other in learned.index)
     if metric := scene.run.mahalanobis:
         _explain_pair(scene, metric, row, other, words, figure)
     else:
@@ -77,12 +76,13 @@ def _choose_other(ids: Array, row: int, candidates: list[int]) -> int | None:
     other = candidates[names.index(name)] if name in names else find_id(ids, name or "")
     if other is None:
         partly = ids_containing(ids, name or "")
-        st.warning(f"No id is {code(name)}." + sentence(f" It is part of {listed(partly)}.") * bool(partly))
+        hint = sentence(f" It is part of {listed(partly)}.") if partly else ""
+        st.warning(f"No id is {code(name)}.{hint}")
     return other
 
 
 def _explain_pair(
-    scene: Spaces, metric: Mahalanobis, row: int, other: int, words: DeltaGenerator, figure: DeltaGenerator
+    scene: Spaces, metric: FittedMap, row: int, other: int, words: DeltaGenerator, figure: DeltaGenerator
 ) -> None:
     split, ids = scene.run.split, scene.run.split.dataset.ids
     parts = contributions(metric, split, scene.X[row], scene.X[other])

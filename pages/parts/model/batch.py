@@ -2,20 +2,18 @@
 
 import streamlit as st
 
-from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
+from pages.parts.common.sections import show_sections
 from pages.parts.common.text_table import text_table
 from pages.parts.common.uploads import table_upload
 from pages.parts.common.waiting import finished
 from pages.parts.common.widgets import answer, download_csv, show_warnings
 from pages.parts.state.workspace import Workspace
-from probml_core.evaluation.batch import ABOUT_SCORES, Evaluation, evaluate
-from probml_core.evaluation.batch_labels import holds_totals
-from probml_core.evaluation.thresholds import Thresholds
-from probml_core.figures.verdict import calibration_plot
 from probml_core.model import Model
+from probml_core.model.batch import Evaluation, evaluate
+from probml_core.model.batch_labels import holds_totals
 from probml_core.model.marks import describe_unusual
-from probml_core.tables.saved_setup import recall
+from probml_core.report.sections import batch_sections
 from probml_core.tables.table import Table
 from probml_core.wording import counted
 
@@ -26,7 +24,7 @@ SHOWN_FIRST = (
 
 
 def show_scored(space: Workspace, model: Model, table: Table) -> list[str] | None:
-    """Returns the notes that it has shown, or None until there is a result."""
+    """Score the rows. Returns the notes that it has shown, or None until there is a result."""
     if holds_totals(model, table):
         st.write("These are precinct totals, with no single rows to score. The model is checked on them below.")
         return []
@@ -52,7 +50,7 @@ def show_batch(space: Workspace, model: Model, table: Table, said: list[str]) ->
     st.divider()
     st.subheader("Check the batch", anchor=False)
     result, second = st.container(), None
-    if (setup := recall(model.about)) and setup.label.second_columns:
+    if (setup := model.claims.setup) and setup.label.second_columns:
         with st.expander("Labels in a second table", "new labels" in space.uploads):
             second = table_upload(space, "new labels", "The raters' answers or the groups' results for these rows")
     job = space.job("batch", "Checking", lambda _: evaluate(model, table, None, second), (model, table, second))
@@ -60,15 +58,6 @@ def show_batch(space: Workspace, model: Model, table: Table, said: list[str]) ->
         if finished(job, "batch"):
             _show_drift(job.result)
             _show_scores(job.result, [*said, model.describe_limits()])
-
-
-def show_thresholds(thresholds: Thresholds, whose: str = "") -> None:
-    text_table(thresholds.in_words())
-    st.caption(
-        f"{sentence(thresholds.basis)} {whose} Sensitivity is the share of positive rows that are flagged, "
-        "precision the share of flagged rows that are positive, and specificity the share of the others "
-        "that are not flagged."
-    )
 
 
 def _show_drift(found: Evaluation) -> None:
@@ -84,16 +73,5 @@ def _show_scores(found: Evaluation, said: list[str]) -> None:
         st.caption(sentence(found.why_no_scores))
         return
     show_warnings([note for note in found.notes if note not in said])
-    st.markdown(f"**{found.advice.headline}**")
-    st.markdown("  \n".join(f"**{title}.** {sentence(line)}" for title, line in found.advice.lines.items()))
-    scores, calibrated = st.columns([3, 2], gap="large")
-    with scores:
-        text_table(found.score_table())
-        st.caption(sentence(" ".join([ABOUT_SCORES, *found.label_notes])))
-    if found.calibration is not None:
-        with calibrated:
-            plot(calibration_plot(found.calibration, "Mean label", "This batch"), "Calibration on this batch")
-            st.caption(found.describe_calibration())
-    if found.thresholds:
-        with st.expander("Thresholds on this batch"):
-            show_thresholds(found.thresholds)
+    show_sections(batch_sections(found))
+    st.caption(sentence(" ".join(found.label_notes)))

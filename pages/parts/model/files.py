@@ -3,27 +3,21 @@
 import streamlit as st
 
 from pages.parts.common.markdown import code
+from pages.parts.common.sections import show_section
 from pages.parts.common.settings import kept
-from pages.parts.common.waiting import finished
 from pages.parts.common.widgets import answer, show_error
-from pages.parts.model.batch import show_thresholds
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
-from probml_core.evaluation.thresholds import Thresholds
-from probml_core.model import Model, fit_model
+from probml_core.model import Model
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.report import render_report
+from probml_core.report.sections import thresholds_section
 from probml_core.studies.run import Run
 from probml_core.studies.runner import tidy
 from probml_core.studies.study import PURPOSES
 from probml_core.wording import quoted
 
 WHOLE = "The whole model"
-
-
-def refitted_model(space: Workspace, run: Run) -> Model | None:
-    job = space.result("model", "Refitting on all labelled rows", lambda job: fit_model(run, job.report), run)
-    return job.result if finished(job, "model") else None
 
 
 def model_upload(space: Workspace) -> Model | None:
@@ -53,16 +47,17 @@ def describe_model(model: Model) -> None:
     for warning in warnings if isinstance(warnings, list) else ():
         with st.container(border=True):
             st.text(f"⚠ {warning}")
-    if about.get("noise"):
-        st.warning(f"This model was trained with added noise: {code(about['noise'])}", icon=":material/grain:")
+    if model.claims.noise:
+        st.warning(f"This model was trained with added noise: {code(model.claims.noise)}", icon=":material/grain:")
     if limits := model.describe_limits():
         st.caption(limits)
-    if model.row_model and (thresholds := Thresholds.saved_in(about)):
-        with st.expander("Which threshold to flag cases from"):
-            show_thresholds(thresholds, "These rows were held out. The model was then refitted on all rows.")
+    if model.predictor and (thresholds := model.claims.thresholds):
+        show_section(
+            thresholds_section(thresholds, "These rows were held out. The model was then refitted on all rows.")
+        )
     with st.expander("Its columns, settings and held-out scores"):
         st.text(reasons)
-        st.json({"columns": model.encoding.columns, **about}, expanded=1)
+        st.json({"columns": model.encoder.columns, **about}, expanded=1)
 
 
 def model_download(space: Workspace, model: Model) -> None:
@@ -71,7 +66,7 @@ def model_download(space: Workspace, model: Model) -> None:
         choices["The metric only, which gives no probabilities"] = model.metric_only()
     contents, setting = [each.describe_contents() for each in choices.values()], kept(space, "save", WHOLE, choices)
     saved = choices[setting.show(st.radio, "What to save", choices, captions=contents)]
-    confirmed = not model.about["noise"] or st.checkbox("Save it although noise is on. The file will say so.")
+    confirmed = not model.claims.noise or st.checkbox("Save it although noise is on. The file will say so.")
     st.download_button(
         "Download the model",
         lambda: to_bytes(saved),

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
-from probml_core.studies.run import Conditions
+from probml_core.studies.plan import Conditions
 from probml_core.tables.carrying import Earlier
 from probml_core.tables.dataset import Dataset, Setup, arranged, free_columns, ids_of, read_labels
 from probml_core.tables.reading import parse_table, sheet_names

@@ -18,10 +18,9 @@ from probml_core.labels.targets import Targets
 from probml_core.methods.table import RECOMMENDED
 from probml_core.model import Model
 from probml_core.progress import checkpoint
-from probml_core.studies.dial import rejudged, turned
-from probml_core.studies.fitting import Training
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
-from probml_core.studies.run import Conditions, Run, train
+from probml_core.studies.plan import Conditions, Training
+from probml_core.studies.run import Run, train
 from probml_core.studies.runner import Row, run_locally
 from probml_core.studies.study import Study
 from probml_core.tables.carrying import Earlier, carried_over
@@ -36,8 +35,8 @@ DEFAULT_SAMPLE = "lung_nodules"
 MAX_RUNS = 6
 MAX_UNDOS = 5
 MAX_EDITS = 20
-# Before a new setting is judged. Meanwhile the page has the processor for the new map, and the dial may move on.
-DIAL_PAUSE_SECONDS = 0.4
+# Before a changed metric is judged. Meanwhile the page has the processor for the new map, and the dial may move on.
+JUDGING_PAUSE_SECONDS = 0.4
 USUAL_NOISE = Noise("gaussian", PAPER_LEVELS["Moderate"])
 
 _revisions = count(1)
@@ -48,6 +47,7 @@ class Workspace:
     def __init__(self) -> None:
         self.uploads: dict[str, Upload] = {}
         self.conditions = Conditions()
+        # They are kept untaught, so that an answer can be taken back.
         self.runs: deque[Run] = deque(maxlen=MAX_RUNS)
         self.loaded_model: Model | None = None
         self.loaded_model_name = ""
@@ -187,13 +187,8 @@ class Workspace:
         self.on_change()
 
     def teacher(self, run: Run) -> PairTeacher:
-        """Of an untaught run."""
-        return self.remember("teacher", run.learner, lambda: PairTeacher(run.learner, run.split))
-
-    def taught(self, run: Run) -> Run:
-        """With the answers about pairs. The runs themselves are kept untaught."""
-        pairs = self.feedback.pairs
-        return self.remember("taught", (run, pairs), lambda: run.taught(pairs, self.teacher(run))) if pairs else run
+        learner = run.model.learner
+        return self.remember("teacher", learner, lambda: PairTeacher(learner, run.split.train))
 
     def choose_noise(self, noise: Noise, *, is_on: bool) -> None:
         """Noise that changes the kind of label can only be previewed."""
@@ -220,8 +215,11 @@ class Workspace:
 
     @property
     def run(self) -> Run | None:
-        """The current metric: the last one that was fitted to the present inputs."""
-        return next(reversed(self.fresh_runs), None)
+        """The current metric: the last one that was fitted to the present inputs, taught the answers about pairs."""
+        if not (fresh := self.fresh_runs):
+            return None
+        run, pairs = fresh[-1], self.feedback.pairs
+        return self.remember("taught", (run, pairs), lambda: run.taught(pairs))
 
     def start_training(self, training: Training | None = None) -> None:
         dataset, conditions = self.dataset, self.conditions
@@ -242,28 +240,20 @@ class Workspace:
         return (job.inputs[1], job) if job and job.inputs[0] == self.inputs else None
 
     def turn_dial(self, amount: float) -> None:
-        """The current metric at another setting is `turning` at once, and replaces it when it has been judged."""
-        if (run := self.run) is None or run.dial is None:
-            return
-        pending = turned(run, amount)
+        for place, run in reversed(list(enumerate(self.runs))):
+            if run in self.fresh_runs:
+                self.runs[place] = run if run.dial is None else run.at_dial(amount)
+                return
+
+    def judging(self, run: Run) -> Job | None:
+        """The job that judges a run after a turn of the dial or an answer, or None if it has its scores."""
 
         def work(job: Job) -> None:
-            time.sleep(DIAL_PAUSE_SECONDS)
+            time.sleep(JUDGING_PAUSE_SECONDS)
             checkpoint()
-            judged = rejudged(pending)
-            for place, each in enumerate(list(self.runs)):
-                if job.running and each.split is run.split:
-                    self.runs[place] = judged
-                    self.on_change()
+            run.judgement(job.report)
 
-        self._start("dial", Job("Judging the dial's new setting", pending, work))
-
-    def turning(self) -> tuple[Run, Job] | None:
-        """The run at the dial's new setting, with the job that is judging it or that failed to."""
-        job, run = self.jobs.get("dial"), self.run
-        return (
-            (job.inputs, job) if job and run and (job.running or job.error) and job.inputs.split is run.split else None
-        )
+        return None if run.is_judged else self.job("judging", "Judging the changed metric", work, run)
 
     def result(self, name: str, title: str, work: Work, settings: object, *, is_clean: bool = False) -> Job:
         """The job for the present inputs and these settings, started now if there is none. Clean ones ignore noise."""

@@ -132,7 +132,7 @@ def _show_labels(clean: Split, noisy: Split, threshold: float, shown: int) -> No
 
 def _show_features(clean: Split, noisy: Split) -> None:
     added = noisy.train.X.shape[1] - clean.train.X.shape[1]
-    names = clean.encoding.names[0], noisy.encoding.names[0] + ("" if added else " with error")
+    names = clean.encoder.names[0], noisy.encoder.names[0] + ("" if added else " with error")
     answer(
         f"The labels stay as they are, and {f'{added} random columns are added' if added else 'the features change'}."
     )

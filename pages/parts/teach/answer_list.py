@@ -28,7 +28,7 @@ def show_answers(space: Workspace) -> None:
 def _list(space: Workspace) -> None:
     dataset = space.dataset
     answers = space.answer_log.about(dataset)
-    answer(f"{counted(len(answers), 'answer')} about this table{', newest first' * bool(answers)}.")
+    answer(f"{counted(len(answers), 'answer')} about this table{', newest first' if answers else ''}.")
     if answers:
         table = answers_table(reversed(answers)).rename(columns=lambda name: name.replace("_", " ").capitalize())
         ticked = st.dataframe(

@@ -6,13 +6,14 @@ import streamlit as st
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.text_table import text_table
-from pages.parts.common.waiting import current_run, finished
+from pages.parts.common.waiting import current_run, finished, is_judged
 from pages.parts.common.widgets import answer
 from pages.parts.state.workspace import Workspace
 from pages.parts.teach.labelling import current_chooser
 from probml_core.figures.explain import importance_shift
 from probml_core.figures.raters import share_heat_map
 from probml_core.teaching import cases, pairs
+from probml_core.teaching.change import before_and_after
 from probml_core.wording import counted
 
 NEEDS_A_METRIC = "Learn a metric, to see what the answers about pairs do to it."
@@ -39,13 +40,10 @@ def _of_pairs(space: Workspace) -> None:
     with words:
         answer(pairs.describe_forecasts(teacher.forecasts(given)))
         st.caption("It asks about the pairs that it is least sure of, so on those even a good metric is often wrong.")
-        job = space.job(
-            "pairs held out", "Scoring the held-out rows", lambda _: teacher.held_out(given), (teacher, given)
-        )
-        if finished(job, "pairs held out"):
-            text_table(job.result)
+        if is_judged(space, run):
+            text_table(before_and_after(run.advice))
             st.caption(
-                "On the held-out rows of this one split, leaving out any answers about them. These scores follow the "
+                "On the held-out rows that no answer is about, as for the verdict. These scores follow the "
                 "labels, so they fall where your idea of alike is another. Predictions do not change."
             )
     with figure:

@@ -27,7 +27,7 @@ def show_pair(space: Workspace) -> None:
     teacher, pairs = space.teacher(run), space.feedback.pairs
     question, result = st.columns(2, gap="large")
     with result, st.container():
-        scene = spaces_of(space, space.taught(run))
+        scene = spaces_of(space, run)
     asked = space.remember("next pair", (teacher, pairs), lambda: teacher.next_pair(pairs))
     with question:
         _ask(space, scene, asked)

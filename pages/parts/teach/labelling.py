@@ -16,7 +16,7 @@ from probml_core.tables.formats.numerals import Numerals
 from probml_core.tables.votes import offered_answers
 from probml_core.teaching.answers import SKIP, Answer, case_names, label_name
 from probml_core.teaching.cases import CaseChooser, describe_forecasts, question_list
-from probml_core.wording import counted, replace_flags
+from probml_core.wording import counted, without_parameters
 
 UNLABELLED, LABELLED = "Cases without a label", "Where one more vote helps most"
 N_LISTED = 20
@@ -67,7 +67,7 @@ def show_case(space: Workspace) -> None:
 
         download_csv(f"Download the next {len(rows)} for a labelling tool", "next.csv", listing)
         if dataset.lack_of_labels:
-            st.caption(replace_flags(dataset.lack_of_labels, {}))
+            st.caption(without_parameters(dataset.lack_of_labels))
         elif votes:
             next_step("train", "learn the metric with these labels")
 

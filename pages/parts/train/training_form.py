@@ -13,7 +13,7 @@ from probml_core.methods import METHODS, Method
 from probml_core.methods.table import RECOMMENDED
 from probml_core.model_file import from_bytes
 from probml_core.studies.alternative import PROFILE
-from probml_core.studies.fitting import Training
+from probml_core.studies.plan import Training
 from probml_core.teaching.source import Source
 from probml_core.wording import quoted
 

@@ -62,7 +62,7 @@ def not_text(text: str, place: int, encoding: str | None) -> InputError:
     near = "".join(filter(str.isprintable, text[max(0, place - 15) : place + 15]))
     return InputError(
         f"The file is not a table in {quoted(encoding) if encoding else 'UTF-8'} text"
-        f"{f', near {quoted(near)}' if near else ''}. Save it as CSV UTF-8 or xlsx, or name its encoding (--encoding). "
+        f"{f', near {quoted(near)}' if near else ''}. Save it as CSV UTF-8 or xlsx, or name its encoding (`encoding`). "
         "Excel's plain CSV is cp1252 in Western Europe and the Americas, and its Unicode text is utf-16."
     )
 

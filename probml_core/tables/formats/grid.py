@@ -120,7 +120,7 @@ def _checked_header(grid: pd.DataFrame, counts: pd.Series) -> int:
     if count_numbers(grid.loc[header]) > counts[header] / 2:
         raise InputError(
             f"Row {header} holds numbers where column names should be. Add a header, or if these are the names, "
-            "choose it as the header row (--header-row)."
+            "choose it as the header row (`header_row`)."
         )
     return header
 

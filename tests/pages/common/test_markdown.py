@@ -2,8 +2,9 @@ import ast
 import re
 
 from pages.parts.common.markdown import CONTROLS, code, sentence
+from probml_core.cli.messages import with_flags
 from probml_core.locations import APP_FOLDER
-from probml_core.wording import quoted, replace_flags
+from probml_core.wording import quoted
 
 
 def test_users_text_cannot_leave_its_code_span():
@@ -14,13 +15,16 @@ def test_users_text_cannot_leave_its_code_span():
     )
 
 
-def test_every_flag_in_a_message_of_the_core_has_a_control():
+def test_the_core_names_parameters_and_each_has_its_flag_and_its_control():
     paths = [path for path in (APP_FOLDER / "probml_core").rglob("*.py") if not {"cli", "repeat.py"} & set(path.parts)]
     nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    assert {flag for text in texts for flag in re.findall(r"\((--[a-z-]+)", text)} == set(CONTROLS)
-    assert [text for text in texts if re.search("--[a-z]", replace_flags(text, CONTROLS))] == []
+    named = {name for text in texts for name in re.findall(r"\(`([\w.]+)`\)", text)}
+    assert named - {"label"} == set(CONTROLS)  # The app reads a batch's label only as the model has it.
+    assert [name for name in named if with_flags(f" (`{name}`)") == ""] == []
+    assert [text for text in texts if re.search("--[a-z]", text)] == []
 
 
-def test_users_text_that_looks_like_a_flag_stays():
-    assert sentence("In “a (--id)”, choose (--group).") == "In ` a (--id) `, choose (under ‘Group’)."
+def test_users_text_that_looks_like_a_parameter_stays():
+    assert with_flags("In “a (`id`)”, choose (`group`).") == "In “a (`id`)”, choose (--group)."
+    assert sentence("In “a”, choose (`group`).") == "In ` a `, choose (under ‘Group’)."

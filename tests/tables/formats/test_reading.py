@@ -125,7 +125,7 @@ def test_stored_numbers_are_never_ambiguous():
 def test_odd_cells_are_reported_with_a_choice():
     column = table_of("id,x\na,<5\nb,6\nc,7\nd,12 mg\ne,inf\nf,8\n")["x"]
     assert column.kind == "number"
-    with pytest.raises(InputError, match=r"3 cells.*row 2: “<5”, “12 mg” and “inf”.*--treat"):
+    with pytest.raises(InputError, match=r"3 cells.*row 2: “<5”, “12 mg” and “inf”.*`treat`"):
         column.numbers()
     np.testing.assert_array_equal(column.numbers("missing"), [np.nan, 6, 7, np.nan, np.nan, 8])
     np.testing.assert_array_equal(column.numbers("number"), [5, 6, 7, 12, np.nan, 8])

@@ -13,12 +13,11 @@ import pyreadstat
 import pytest
 from made_up import table_of, workbook
 
+from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
 from probml_core.tables.dataset import Setup, build_dataset
-from probml_core.tables.encoding import Encoding
 from probml_core.tables.labels import OrderedClass, Probability, Raters
 from probml_core.tables.missing_codes import holds
-from probml_core.tables.new_rows import read_new_rows
 from probml_core.tables.reading import read_table
 from probml_core.tables.sources import Sources
 
@@ -144,7 +143,7 @@ def test_value_labels_and_declared_missing_codes(statistical):
     for label in (Raters(("B",), at_least=3), Raters(("B",), ("3", "Malignant"))):
         assert label.read(Sources(table)).values.tolist() == [0, 1, 1]
     assert holds(table["B"], ["4"]).tolist() == [False, True, False]
-    next_month = read_new_rows(table, Encoding({"B": 0}, {"pain": ["none", "worst"]}), {}, {}).features
+    next_month = Encoder.fit(pd.DataFrame({"B": [0.0, 0.0], "pain": ["none", "worst"]})).read(table).features
     assert (list(next_month["B"]), list(next_month["pain"])) == ([2, 4, 3], ["none", "5", "worst"])
 
 

@@ -1,6 +1,5 @@
 """A saved model on a batch of new rows: has the batch drifted, and does the model still do as well?"""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.errors import DAMAGE, InputError
-from probml_core.evaluation.advice import Advice
-from probml_core.evaluation.batch_labels import holds_totals, read_batch, setup_for
+from probml_core.errors import InputError
 from probml_core.evaluation.calibration import calibration
-from probml_core.evaluation.held_out import Scored
+from probml_core.evaluation.comparison import Comparison
 from probml_core.evaluation.neighbours import Lists
-from probml_core.evaluation.rows import Rows
-from probml_core.evaluation.scores import SCORES, pair_auc, prediction_scores
-from probml_core.evaluation.standing import EUCLIDEAN, LEARNED, Standing
-from probml_core.evaluation.tally import error_tally, triplet_tally, uninformed_predictions
+from probml_core.evaluation.rows import EncodedTable, Rows
+from probml_core.evaluation.scoreboard import EUCLIDEAN, LEARNED, UNINFORMED
+from probml_core.evaluation.scores import SCORES, pair_auc, prediction_scores, uninformed_scores
+from probml_core.evaluation.scoring import Scored
+from probml_core.evaluation.tally import error_tally, triplet_tally
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.fitted.metric import MAPPED
 from probml_core.fitted.predictor import copies_of_landmarks
@@ -25,7 +23,8 @@ from probml_core.labels.arrays import as_columns
 from probml_core.labels.targets import Targets
 from probml_core.learners.agreement import SCORED_TRIPLETS
 from probml_core.learners.euclidean import Euclidean
-from probml_core.model import Model
+from probml_core.model.base import BaseModel
+from probml_core.model.batch_labels import holds_totals, read_batch, setup_for
 from probml_core.model.drift import Drift
 from probml_core.model.label_range import COVERAGE
 from probml_core.model.marks import Marks, describe_unusual
@@ -39,7 +38,7 @@ from probml_core.wording import counted, quoted
 
 NOTABLE_DECLINE = 1.5
 MOST_COPIES = 3
-TITLES = {LEARNED: "This batch", "saved": "When trained", EUCLIDEAN: "Euclidean", "uninformed": "No features"}
+TITLES = {LEARNED: "This batch", "saved": "When trained", EUCLIDEAN: "Euclidean", UNINFORMED: "No features"}
 ABOUT_SCORES = (
     "Euclidean distance and the training rows' mean label (“No features”) are scored on this batch. Outcome and "
     "resemblance rise with the number of rows, so judge those against Euclidean distance."
@@ -58,7 +57,7 @@ class Evaluation:
         True if any column has drifted. `drift.columns` names them, and `drift.changes` says how.
     scores : DataFrame
         A row for each score. The columns are learned, saved (held out in training), euclidean and uninformed.
-    advice : Advice
+    advice : Comparison
         What the model is good for on this batch.
     calibration : DataFrame
         The mean `predicted` and `observed` label, and the `size`, of up to ten bins.
@@ -75,7 +74,7 @@ class Evaluation:
     why_no_scores: str = ""
     label_notes: tuple[str, ...] = ()
     scores: pd.DataFrame | None = None
-    advice: Advice | None = None
+    advice: Comparison | None = None
     calibration: pd.DataFrame | None = None
     coverage: float | None = None
     thresholds: Thresholds | None = None
@@ -86,7 +85,7 @@ class Evaluation:
         return "This model cannot check for drift." if self.drift is None else str(self.drift)
 
     def score_table(self) -> pd.DataFrame:
-        """As text, under the names that users see."""
+        """The scores as text, under the names that users see."""
         assert self.scores is not None
         table = self.scores.rename(index=lambda name: SCORES[name].title, columns=TITLES)
         return table.map("{:.3f}".format).replace("nan", "").reset_index(names="Score")
@@ -103,7 +102,7 @@ class Evaluation:
         return f"{words} The {COVERAGE:.0%} ranges hold {self.coverage:.0%} of the labels, unusual rows aside."
 
     def to_dict(self) -> dict[str, Any]:
-        """For JSON."""
+        """All of it as plain values, for JSON."""
         scores, drift = self.scores, self.drift
         return {
             "rows": self.n_rows,
@@ -131,7 +130,7 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model, table: Table, label: str | Label | Setup | None = None, second: Table | None = None
+    model: BaseModel, table: Table, label: str | Label | Setup | None = None, second: Table | None = None
 ) -> Evaluation:
     """`Model.evaluate` for tables read from files. Labels that cannot be read are an error only if they were named."""
     try:
@@ -139,9 +138,9 @@ def evaluate(
     except InputError as error:
         if label or holds_totals(model, table):
             raise
-        found = _unlabelled(model, model.marks(model.intake.read(table)))
+        found = _unlabelled(model, model.marks(model.encoder.read(table)))
         return replace(found, why_no_scores=f"There are no scores. {error}")
-    marks = model.marks(replace(model.intake, record=None).read(arranged))
+    marks = model.marks(replace(model.encoder, record=None).read(arranged))
     found = _unlabelled(model, marks)
     if labels.targets.is_counted:
         usable = np.flatnonzero(marks.cases.usable)
@@ -150,17 +149,18 @@ def evaluate(
     return _with_scores(found, model, marks, labels)
 
 
-def _unlabelled(model: Model, marks: Marks) -> Evaluation:
+def _unlabelled(model: BaseModel, marks: Marks) -> Evaluation:
     cases = marks.cases
     cases.check_any_usable()
     n_unusual = int(marks.unusual.sum()) if model.envelope else None
-    notes = (*model.notes(cases), *filter(None, [model.describe_limits()]))
+    notes = (*model.notes_on(cases), *filter(None, [model.describe_limits()]))
     return Evaluation(int(cases.usable.sum()), n_unusual, model.drift(cases.features[cases.usable]), notes)
 
 
-def _with_scores(found: Evaluation, model: Model, marks: Marks, labels: LabelsRead) -> Evaluation:
+def _with_scores(found: Evaluation, model: BaseModel, marks: Marks, labels: LabelsRead) -> Evaluation:
     cases = marks.cases
-    rows = Rows(np.arange(len(cases.X)), cases.X, labels.targets).take(cases.usable & labels.targets.labelled)
+    rows = Rows(np.arange(len(cases.X)), cases.X, labels.targets, EncodedTable(cases.features, model.encoder))
+    rows = rows.take(cases.usable & labels.targets.labelled)
     if len(rows) < MIN_LABELLED_ROWS:
         few = f"only {counted(len(rows), 'row has', 'rows have')} both a result and a label"
         return replace(found, why_no_scores=f"There are no scores, since {few}. It takes {MIN_LABELLED_ROWS}.")
@@ -169,27 +169,30 @@ def _with_scores(found: Evaluation, model: Model, marks: Marks, labels: LabelsRe
     notes, predictions = _note_overlap(model, rows.X), None
     if labels.targets.scale and not model.scale:
         notes.append("The model does not record its score's scale, so only the metric is scored, and no prediction.")
-    elif model.row_model:
-        predictions = model.row_model.predict(rows.X)
+    elif model.predictor:
+        predictions = model.predictor.predict(rows.X)
     mean_label = rows.targets.mean_label
-    if np.shape(saved := model.about.get("mean_label", ())) == np.shape(mean_label):
+    if (saved := model.claims.mean_label) is not None and saved.shape == mean_label.shape:
         mean_label = saved
     elif predictions is not None:
         notes.append("The model does not record its mean label, so “No features” is this batch's own.")
     usual = replace(rows, targets=rows.targets.with_labels(np.broadcast_to(mean_label, rows.labels.shape)))
-    spaces = {LEARNED: (model.place(rows.X), predictions), EUCLIDEAN: (Euclidean().fit_transform(rows.X), None)}
-    standing = Standing({name: [[_score(usual, rows, *space)]] for name, space in spaces.items()})
-    scores = _beside_saved(standing, model, usual, rows)
-    advice = Advice.of(standing, rows.targets)
+    euclidean = Euclidean(blocks=model.encoder.scaled_together).fit_transform(rows.X)
+    entries = {
+        LEARNED: [[_score(usual, rows, model.place(rows.X), predictions)]],
+        EUCLIDEAN: [[_score(usual, rows, euclidean, None)]],
+    }
+    advice = Comparison(entries, rows.targets, [uninformed_scores(usual, rows)])
+    scores = _beside_saved(advice, model)
     found = replace(found, notes=(*found.notes, *notes), label_notes=labels.notes, scores=scores, advice=advice)
     if predictions is None:
         return found
     return replace(
         found,
         notes=(*found.notes, *_note_decline(scores, rows.targets, predictions)),
-        calibration=calibration(predictions, rows),
+        calibration=calibration(predictions, rows.targets),
         coverage=_coverage(model, marks, rows, predictions),
-        thresholds=Thresholds.of(predictions, rows.targets, like=Thresholds.saved_in(model.about)),
+        thresholds=Thresholds.of(predictions, rows.targets, like=model.claims.thresholds),
     )
 
 
@@ -197,28 +200,22 @@ def _score(usual: Rows, rows: Rows, points: Array, predictions: Array | None) ->
     """The scores that need no training rows. `usual` stands in for those, with their mean label."""
     placed = replace(rows, X=points)
     tallies, scores = Lists(usual, rows).tallies(MAPPED, usual, placed), {"pair_auc": pair_auc(MAPPED, placed)}
-    if (kind := rows.targets).labels_each_row:
-        tallies[kind.ordering] = triplet_tally(MAPPED, usual, placed, SCORED_TRIPLETS)
+    if rows.targets.labels_each_row:
+        tallies[rows.targets.ordering] = triplet_tally(MAPPED, usual, placed, SCORED_TRIPLETS)
     if predictions is not None:
-        tallies[kind.error] = error_tally(predictions, usual, rows)
+        tallies[rows.targets.error] = error_tally(predictions, usual, rows)
         scores |= prediction_scores(predictions, rows)
     return Scored(scores, tallies, predictions)
 
 
-def _beside_saved(standing: Standing, model: Model, usual: Rows, rows: Rows) -> pd.DataFrame:
-    table = standing.table().reindex(list(SCORES)).dropna(subset=LEARNED)
-    without = prediction_scores(uninformed_predictions(usual, rows), rows) | {"pair_auc": 0.5}
-    table["uninformed"] = pd.Series(without | {score: standing.values(score)[1] for score in standing.tallied})
-    with suppress(*DAMAGE):
-        saved = {score: float(own[LEARNED]) for score, own in model.about["scores"].items()}
-        # Format 1 has another predictor's share error under that name.
-        table["saved"] = pd.Series(saved).drop([] if "metric_share_error" in saved else "share_error", errors="ignore")
+def _beside_saved(comparison: Comparison, model: BaseModel) -> pd.DataFrame:
+    table = comparison.scores.assign(saved=pd.Series(model.claims.scores, dtype=float))
     if model.classes:  # The rarest class here need not be the one that was rarest in training.
         table.loc[table.index.str.startswith("rare_"), "saved"] = np.nan
     return table.reindex(columns=list(TITLES))
 
 
-def _coverage(model: Model, marks: Marks, rows: Rows, predictions: Array) -> float | None:
+def _coverage(model: BaseModel, marks: Marks, rows: Rows, predictions: Array) -> float | None:
     if model.label_range is None or not rows.targets.labels_each_row:
         return None
     (low, high), is_unusual = model.label_range.around(predictions), marks.unusual.iloc[rows.index].to_numpy(bool)
@@ -240,8 +237,8 @@ def _note_decline(scores: pd.DataFrame, targets: Targets, predictions: Array) ->
     ]
 
 
-def _note_overlap(model: Model, X: Array) -> list[str]:
-    copies = copies_of_landmarks(model.row_model, X) if model.row_model else []
+def _note_overlap(model: BaseModel, X: Array) -> list[str]:
+    copies = copies_of_landmarks(model.saved_predictor, X) if model.saved_predictor else []
     # Values that recur within the batch, as a few categories do, point to no one case.
     if not (count := sum(each <= MOST_COPIES for each in copies)):
         return []

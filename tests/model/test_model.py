@@ -24,7 +24,7 @@ from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Probability, Raters, Score
 from probml_core.tables.table import Table
 
-SAVED = Path(__file__).parent / "released" / "saved_models"
+SAVED = Path(__file__).parents[1] / "released" / "saved_models"
 NEXT_MONTH = clinic(40, seed=1).drop(columns=list(RATERS))
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -54,7 +54,7 @@ def test_results_are_identical_after_loading(model, voters_run, tmp_path):
 
 
 def test_it_is_refitted_on_all_labelled_rows_and_carries_the_held_out_scores(run, model):
-    assert len(model.row_model.basis.landmarks) == run.split.dataset.targets.labelled.sum() > len(run.split.train)
+    assert len(model.predictor.basis.landmarks) == run.split.dataset.targets.labelled.sum() > len(run.split.train)
     assert from_bytes(to_bytes(model)).about["scores"]["triplet_agreement"]["learned"] == run.verdict.learned
     scored = model.apply(NEXT_MONTH)
     assert scored["predicted_probability"].corr(scored["Size (mm)"]) > 0.8
@@ -96,7 +96,7 @@ def test_a_unit_that_training_lacked_is_noted_unless_the_name_has_it():
     frame = pd.DataFrame({"Size (mm)": rng.uniform(3, 50, 80), "p": rng.random(80)})
     model = fit_model(train(dataset_of(frame, Probability("p")), Training("euclidean")))
     for cell, is_noted in {"4.5 cm": True, "45 mm": False, "45": False}.items():
-        notes = model.intake.read(Table.from_frame(pd.DataFrame({"Size (mm)": [cell]}))).notes
+        notes = model.encoder.read(Table.from_frame(pd.DataFrame({"Size (mm)": [cell]}))).notes
         assert any(f"“{cell}” is ignored" in note for note in notes) == is_noted
 
 
@@ -205,7 +205,7 @@ def test_an_oversized_array_is_refused_before_it_is_unpacked(model, member, monk
 
 def test_a_profile_model_is_the_learner_and_cannot_be_metric_only(profile_run):
     model, dataset = from_bytes(to_bytes(fit_model(profile_run))), profile_run.split.dataset
-    X = model.encoding.transform(dataset.features)
+    X = model.encoder.encode(dataset.features)
     learner = METHODS["profile"].build(**profile_run.parameters).fit(X, dataset.labels, dataset.targets.votes)
     scored = model.apply_table(dataset.table)[0]
     np.testing.assert_allclose(scored.filter(regex=r"^z\d"), learner.transform(X), atol=1e-9)
@@ -220,7 +220,7 @@ def test_a_profile_model_is_the_learner_and_cannot_be_metric_only(profile_run):
 @pytest.mark.parametrize("name", ["v2_rows", "v2_shares", "v2_profile"])
 def test_format_2_holds_several_classes(name):
     one, rows = load_model(SAVED / f"{name}.probml"), pd.read_csv(SAVED / f"{name}.csv")
-    rows, predictor, matrix = rows.drop(columns=rows.filter(regex=r"^z\d|^predicted")), one.row_model, one.components
+    rows, predictor, matrix = rows.drop(columns=rows.filter(regex=r"^z\d|^predicted")), one.predictor, one.components
     if name == "v2_profile":
         both = {"coefficients": predictor.coefficients * [-1, 1], "intercept": [1, 0] + predictor.intercept * [-1, 1]}
         features = predictor = replace(predictor, **both)
@@ -230,7 +230,7 @@ def test_format_2_holds_several_classes(name):
         slopes = None if predictor.slopes is None else np.outer(predictor.slopes, signs)
         intercept = predictor.intercept * signs + (signs < 0)
         predictor = replace(predictor, weights=np.outer(predictor.weights, signs), intercept=intercept, slopes=slopes)
-    several = replace(one, metric=FittedMap(matrix, features), row_model=predictor, classes=("no", "yes"))
+    several = replace(one, metric=FittedMap(matrix, features), predictor=predictor, classes=("no", "yes"))
     expected, found = one.apply(rows), from_bytes(to_bytes(several)).apply(rows)
     np.testing.assert_allclose(found["predicted_probability yes"], expected["predicted_probability"], atol=1e-9)
     np.testing.assert_allclose(found["predicted_probability no"], 1 - expected["predicted_probability"], atol=1e-9)

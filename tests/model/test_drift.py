@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from probml_core.model.drift import ColumnCounts
-from probml_core.tables.encoding import Encoding
+from probml_core.columns.encoder import Encoder
+from probml_core.model.drift import clumping_of, find_drift
 
 
 def rows(n_rows, seed):
@@ -18,12 +18,11 @@ def rows(n_rows, seed):
     return pd.DataFrame(numbers | flags).assign(site=rng.choice(["a", "b", "c"], n_rows))
 
 
-def drift_of(batch, training=None):
+def drift_of(batch, training=None, clumping=1.0):
     training = rows(600, 0) if training is None else training
-    encoding = Encoding.fit(training)
-    column_counts = ColumnCounts.fit(training, encoding)
-    assert len(column_counts.counts) == ColumnCounts.n_questions(encoding)
-    return column_counts.compare(batch, encoding)
+    encoder = Encoder.fit(training).with_counts(training)
+    assert len(encoder.counts) == sum(block.n_questions for block in encoder.blocks)
+    return find_drift(encoder, clumping, batch)
 
 
 def test_batches_like_the_training_rows_seldom_raise_an_alarm():
@@ -66,12 +65,9 @@ def test_a_few_rows_say_that_they_are_few():
 
 
 def test_a_patients_rows_count_as_fewer():
-    def alarms(together):
+    def alarms(clumping):
         pairs = ((rows(100, seed).loc[patients], rows(70, 100 + seed).loc[patients[:210]]) for seed in range(15))
-        return sum(
-            bool(ColumnCounts.fit(old, Encoding.fit(old), together).compare(new, Encoding.fit(old)))
-            for old, new in pairs
-        )
+        return sum(bool(drift_of(new, old, clumping)) for old, new in pairs)
 
     patients = np.repeat(np.arange(100), 3)
-    assert alarms(patients) < alarms(None) / 2
+    assert alarms(clumping_of(patients)) < alarms(1.0) / 2

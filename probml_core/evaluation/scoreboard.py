@@ -1,4 +1,4 @@
-"""How a metric stands beside others that were scored on the same held-out rows."""
+"""The scores of several metrics on the same held-out rows, and the interval of any gap between them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ import pandas as pd
 from scipy import stats
 
 from probml_core.arrays import Array
-from probml_core.evaluation.held_out import Scored
 from probml_core.evaluation.scores import SCORES
+from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import Tally
 
-# The last is the same training without the model that it started from.
-LEARNED, EUCLIDEAN, AFRESH = "learned", "euclidean", "afresh"
+LEARNED, EUCLIDEAN, UNINFORMED = "learned", "euclidean", "uninformed"
+# The learned metric without the model that it started from, and without the answers that it was taught.
+AFRESH, UNTAUGHT = "afresh", "untaught"
 MIN_CV_GROUPS = 4
 # In cross-validation two rows meet twice, each being trained on while the other is scored, and the jackknife
 # sees only one of these meetings.
@@ -43,29 +44,26 @@ class Gain(NamedTuple):
 def note_close_call(low: float, high: float) -> str:
     """A sentence for an interval that nearly ends at 0."""
     is_close = min(abs(low), abs(high)) < CLOSE_CALL * (high - low) and high - low > 1e-6
-    return " This is a close call, which other cases could tip." * is_close
+    return " This is a close call, which other cases could tip." if is_close else ""
 
 
 def outcome_of(low: float, high: float) -> Outcome:
     return "better" if low > 0 else "worse" if high < 0 else "unclear"
 
 
-@dataclass(frozen=True, eq=False)
-class Standing:
+@dataclass(frozen=True, eq=False, repr=False)
+class Scoreboard:
     """The scores of the learned metric, of Euclidean distance and of any rivals, by name."""
 
     entries: Mapping[str, Repeats]
 
     @property
     def rivals(self) -> list[str]:
-        return [name for name in self.entries if name not in (LEARNED, EUCLIDEAN, AFRESH)]
+        return [name for name in self.entries if name not in (LEARNED, EUCLIDEAN, AFRESH, UNTAUGHT)]
 
     @property
     def n_splits(self) -> int:
         return sum(map(len, self.entries[LEARNED]))
-
-    def with_entry(self, name: str, repeats: Repeats) -> "Standing":
-        return Standing({**self.entries, name: repeats})
 
     def table(self) -> pd.DataFrame:
         """A row for each score and a column for each entry. Tallied scores are pooled over the folds."""
@@ -81,11 +79,13 @@ class Standing:
 
     def values(self, score: str, name: str = LEARNED) -> tuple[float, float]:
         """An entry's score, and that without features."""
+        if score not in self.tallied:
+            return np.nan, np.nan
         own, uninformed = np.mean([tally.values() for tally in self._pooled(score, name)], axis=0)
         return float(own), float(uninformed)
 
     def gain(self, score: str, over: str | None, of: str = LEARNED) -> Gain:
-        """Over another entry, or with None over having no features.
+        """How much better an entry is than another, or with None than having no features.
 
         Rows of one CV group are not independent, so the interval leaves out one whole CV group at a time. Repeats
         reuse the rows, so they steady the gain and do not narrow the interval.
@@ -103,7 +103,8 @@ class Standing:
         return Gain(ours, theirs, gain, gain - reach, gain + reach, round(n_units))
 
     def _tallied(self, name: str) -> list[str]:
-        return [score for score in SCORES if all(score in fold.tallies for own in self.entries[name] for fold in own)]
+        folds = [fold for own in self.entries[name] for fold in own]
+        return [score for score in SCORES if folds and all(score in fold.tallies for fold in folds)]
 
     def _pooled(self, score: str, name: str) -> list[Tally]:
         by_repeat = ([fold.tallies[score] for fold in folds] for folds in self.entries[name])
@@ -123,7 +124,7 @@ def _compare(ours: Tally, theirs: Tally, column: int) -> tuple[float, float, flo
 
 
 def jackknife_variance(statistic: Callable[..., Any], sums: Array, parts: Array) -> float:
-    """Of a statistic of some sums, from taking away each CV group's part of them in turn."""
+    """The variance of a statistic of some sums, from taking away each CV group's part of them in turn."""
     with np.errstate(invalid="ignore", divide="ignore"):
         without_each = statistic(*(sums - parts).T)
     if len(parts) < MIN_CV_GROUPS or not np.isfinite(without_each).all():

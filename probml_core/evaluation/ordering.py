@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from probml_core.evaluation.standing import EUCLIDEAN, Outcome, Standing, note_close_call, outcome_of
+from probml_core.evaluation.scoreboard import EUCLIDEAN, Outcome, Scoreboard, note_close_call, outcome_of
 from probml_core.wording import counted
 
 HEADLINES: dict[Outcome, str] = {
@@ -16,7 +16,7 @@ HEADLINES: dict[Outcome, str] = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ordering:
     """A held-out score of both metrics, and a 95% interval for the learned one's gain.
 
     `uninformed` is the score reached with no features. `n_units` counts the independent rows, patients or groups.
@@ -34,11 +34,11 @@ class Verdict:
     cross_validated: bool = False
 
     @classmethod
-    def of(cls, standing: Standing, score: str) -> Self:
-        ours, theirs, *interval, n_units = standing.gain(score, EUCLIDEAN)
+    def of(cls, scoreboard: Scoreboard, score: str) -> Self:
+        ours, theirs, *interval, n_units = scoreboard.gain(score, EUCLIDEAN)
         gain, low, high = interval
-        name, uninformed = score.removeprefix("metric_"), standing.values(score)[1]
-        return cls(name, ours, theirs, uninformed, gain, low, high, n_units, standing.n_splits > 1)
+        name, uninformed = score.removeprefix("metric_"), scoreboard.values(score)[1]
+        return cls(name, ours, theirs, uninformed, gain, low, high, n_units, scoreboard.n_splits > 1)
 
     @property
     def outcome(self) -> Outcome:
@@ -65,3 +65,15 @@ class Verdict:
             f"One fixed predictor gets the shares of {groups} to within {100 * self.learned:.1f} points with the "
             f"learned metric, against {100 * self.euclidean:.1f}: a gain of {gain}"
         )
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.score == "share_error" and min(self.learned, self.euclidean) > 0.85 * self.uninformed:
+            return [
+                "The shares carry almost no signal: neither metric predicts them much better than their overall mean "
+                f"does ({100 * self.uninformed:.1f} points)."
+            ]
+        return []
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.evidence}"

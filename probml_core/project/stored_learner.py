@@ -1,20 +1,18 @@
-"""Fitted metrics as plain arrays, which stand in for the estimators that made them."""
+"""A fitted learner as plain arrays, which stand in for the estimator when a project is opened."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from probml_core.arrays import Array
-from probml_core.fitted.metric import IDENTITY, FittedMap, Mahalanobis, distances_after
+from probml_core.fitted.metric import FittedMap, Mahalanobis, distances_after
 from probml_core.fitted.predictor import Predictor, Predicts
 
 
 @dataclass(eq=False)
-class Frozen:
+class StoredLearner:
     """A `Mahalanobis`, which is also `Linear` or `Predicts` wherever its estimator was.
 
     Along the dial, W runs straight from that of the matrix `by_outcome` to the diagonal `by_column`.
@@ -26,18 +24,18 @@ class Frozen:
     by_column: Array | None = None
 
     def __post_init__(self) -> None:
-        if self.metric.features == IDENTITY:
+        if self.metric.is_linear:
             self.components_ = self.metric.matrix
         if self.predictor:
             self.row_model_ = self.predictor
 
     @classmethod
     def of(cls, learner: Mahalanobis, *, with_dial: bool) -> Self:
-        frozen = cls(learner.fitted_map(), learner.row_model_ if isinstance(learner, Predicts) else None)
+        stored = cls(learner.fitted_map(), learner.row_model_ if isinstance(learner, Predicts) else None)
         if not with_dial:
-            return frozen
+            return stored
         first, last = (learner.at_dial(amount).fitted_map().matrix for amount in (0, 1))
-        return replace(frozen, by_outcome=first[first.any(axis=1)], by_column=np.sum(last**2, axis=0))
+        return replace(stored, by_outcome=first[first.any(axis=1)], by_column=np.sum(last**2, axis=0))
 
     def fitted_map(self) -> FittedMap:
         return self.metric
@@ -52,30 +50,3 @@ class Frozen:
         assert self.by_outcome is not None and self.by_column is not None
         both = np.vstack([np.sqrt(1 - amount) * self.by_outcome, np.diag(np.sqrt(amount * self.by_column))])
         return replace(self, metric=replace(self.metric, matrix=np.asarray(np.linalg.qr(both, mode="r"))))
-
-
-@dataclass(frozen=True, eq=False)
-class RowLookup:
-    """Of a method that is no matrix, the `coordinates` and `predictions` that it gave the rows X, and no others."""
-
-    X: Array
-    coordinates: Array
-    predictions: Array
-
-    def transform(self, X: ArrayLike) -> Array:
-        return np.asarray(self.coordinates[self._places.loc[_hashes(X)]])
-
-    def predict(self, X: Array) -> Array:
-        return np.asarray(self.predictions[self._places.loc[_hashes(X)]])
-
-    def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
-        return distances_after(self, A, B)
-
-    @cached_property
-    def _places(self) -> pd.Series:
-        hashes, first = np.unique(_hashes(self.X), return_index=True)
-        return pd.Series(first, hashes)
-
-
-def _hashes(X: ArrayLike) -> Array:
-    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(X), index=False))

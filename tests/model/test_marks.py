@@ -8,14 +8,17 @@ import pytest
 from made_up import RATERS, clinic, dataset_of, table_of
 
 from probml_core import load_model
+from probml_core.columns.encoder import Encoder
 from probml_core.model import fit_model
 from probml_core.model.envelope import Envelope
+from probml_core.model.marks import Marks
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.tables.labels import Raters
+from probml_core.tables.table import Table
 
-SAVED = Path(__file__).parent / "released" / "saved_models"
+SAVED = Path(__file__).parents[1] / "released" / "saved_models"
 ADDED = ["range_low", "range_high", "filled_in", "out_of_range", "unusual"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -69,20 +72,20 @@ def test_an_ordinary_batch_gets_no_warning_and_few_marks():
 @pytest.mark.parametrize("draw", ["normal", "exponential", "lognormal", "random"])
 def test_of_many_columns_few_ordinary_rows_are_unusual(draw):
     X, new = np.split(getattr(np.random.default_rng(0), draw)(size=(3500, 40)), [500])
-    assert Envelope.fit(X, 40, X[:400], np.zeros(500)).unusual(new, np.zeros(3000)).mean() < 0.02
+    assert marks_of(new, X).unusual.mean() < 0.02
 
 
 def test_a_size_in_another_unit_is_out_of_range_though_sizes_come_near_0():
     X = np.random.default_rng(0).gamma(4, 3, (400, 1))
-    envelope = Envelope.fit(X, 1, X, np.zeros(400))
-    assert 0.3 * X.min() < envelope.limits[0, 0] < X.min() and envelope.out_of_range(X / 10).mean() > 0.2
+    marks = marks_of(X / 10, X)
+    assert 0.3 * X.min() < marks.encoder["x0"].extent.low_limit < X.min() and marks.out_of_range["x0"].mean() > 0.2
 
 
 def test_values_that_are_each_in_range_can_be_unusual_together():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(600, 1)) + 0.1 * rng.normal(size=(600, 2))
-    envelope, rows = Envelope.fit(X, 2, X[:400], np.zeros(600)), np.array([[1.5, 1.5], [1.5, -1.5]])
-    assert not envelope.out_of_range(rows).any() and list(envelope.unusual(rows, np.zeros(2))) == [False, True]
+    marks = marks_of(np.array([[1.5, 1.5], [1.5, -1.5]]), X)
+    assert not marks.out_of_range.any(axis=None) and list(marks.unusual) == [False, True]
 
 
 def test_each_class_has_a_range():
@@ -105,8 +108,14 @@ def test_it_says_what_the_number_predicts(nodules, voters_run):
 
 def test_format_1_marks_what_it_can_and_says_what_it_cannot():
     model, rows = load_model(SAVED / "v1_rows.probml"), pd.read_csv(SAVED / "v1_rows.csv")
-    scored = model.apply(rows.assign(**{(name := model.encoding.columns[0]): 1e6}))
+    scored = model.apply(rows.assign(**{(name := model.encoder.columns[0]): 1e6}))
     assert (
         scored["range_low"].isna().all() and scored["unusual"].all() and scored["out_of_range"].str.contains(name).all()
     )
     assert "cannot check for drift" in model.describe_limits() and model.evaluate(rows).drift is None
+
+
+def marks_of(new, X):
+    encoder = Encoder.fit(pd.DataFrame(X).add_prefix("x")).with_extents(X)
+    cases = encoder.read(Table.from_frame(pd.DataFrame(new).add_prefix("x")))
+    return Marks(cases, encoder, Envelope.fit(X, np.zeros(len(X)), X[:400], encoder))

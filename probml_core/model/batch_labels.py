@@ -8,22 +8,21 @@ import numpy as np
 from probml_core.errors import InputError
 from probml_core.labels.arrays import one_hot
 from probml_core.labels.targets import Targets
-from probml_core.model import Model
+from probml_core.model.base import BaseModel
 from probml_core.tables.dataset import Setup, arranged, read_labels
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.labels import Answers, Label, NoLabel, Probability, Score
-from probml_core.tables.saved_setup import recall
 from probml_core.tables.sources import LabelsRead
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
 from probml_core.wording import listed
 
 
-def setup_for(model: Model, table: Table, label: str | Label | Setup | None) -> Setup | None:
+def setup_for(model: BaseModel, table: Table, label: str | Label | Setup | None) -> Setup | None:
     """What is given, or else the model's own, without the roles that this table has no column for."""
     if isinstance(label, Setup):
         return label
-    saved = recall(model.about)
+    saved = model.claims.setup
     if isinstance(label, str):
         label = Score(label) if model.scale else Probability(label)
     if saved is None:
@@ -33,33 +32,35 @@ def setup_for(model: Model, table: Table, label: str | Label | Setup | None) -> 
     return replace(saved, label=label or saved.label, **absent)
 
 
-def holds_totals(model: Model, table: Table) -> bool:
+def holds_totals(model: BaseModel, table: Table) -> bool:
     """Whether it is a table of precincts like the model's own, which has no single rows to score."""
-    saved = recall(model.about)
+    saved = model.claims.setup
     return bool(saved and any(map(table.find, saved.people)) and not table.find(CATEGORY))
 
 
-def read_batch(model: Model, table: Table, setup: Setup | None, second: Table | None) -> tuple[Table, LabelsRead]:
+def read_batch(model: BaseModel, table: Table, setup: Setup | None, second: Table | None) -> tuple[Table, LabelsRead]:
     """A row for each case, and the labels. Raises where there are none to score."""
     if setup is None or isinstance(setup.label, NoLabel):
-        raise InputError("The model does not say where its label is. Name it to probml evaluate, as for training.")
+        raise InputError("The model does not say where its label is. Name it as for training (`label`).")
     if lacking := [name for name in setup.label.columns if not table.find(name)]:
         raise InputError(f"The table lacks {listed(lacking)}, which the label is made from. Add that, to have scores.")
     is_long = isinstance(setup.label, Answers) and all(map(table.find, setup.label.second_columns))
     if setup.label.second_columns and second is None and not is_long:
-        table_flag = "answers (--answers)" if isinstance(setup.label, Answers) else "results (--group-table)"
-        raise InputError(f"The label needs a second table of {table_flag}, with {listed(setup.label.second_columns)}.")
+        holding = "answers" if isinstance(setup.label, Answers) else "results"
+        raise InputError(
+            f"The label needs a second table of {holding} (`second`), with {listed(setup.label.second_columns)}."
+        )
     tables, setup = arranged(table, setup, second)
     labels = read_labels(tables.table, setup, tables.second, to_learn_from=False)
     targets = _on_scale(labels, model)
-    if known := model.classes or tuple(model.about.get("two_classes", ())):
+    if known := model.classes or model.claims.two_classes:
         targets = _with_classes(targets, tuple(targets.choices) if setup.has_classes else (), known)
     elif targets.class_names:
         raise InputError("These labels have several classes, and the model one probability. Name one class.")
     return tables.table, replace(labels, targets=targets.after_split(np.random.default_rng(0), "group "))
 
 
-def _on_scale(labels: LabelsRead, model: Model) -> Targets:
+def _on_scale(labels: LabelsRead, model: BaseModel) -> Targets:
     """A score is read from its own lowest to its own highest, which need not be the model's."""
     if not (labels.targets.scale and model.scale):
         return labels.targets

@@ -1,0 +1,243 @@
+"""What one fit holds, and what it says of cases that have been read."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from probml_core.arrays import Array
+from probml_core.columns.cases import NewCases
+from probml_core.columns.encoder import Encoder
+from probml_core.errors import InputError
+from probml_core.fitted.metric import FittedMap, Metric
+from probml_core.fitted.predictor import Predictor, SavedPredictor
+from probml_core.labels.arrays import by_class
+from probml_core.model.claims import Claims
+from probml_core.model.drift import Drift, find_drift
+from probml_core.model.envelope import Envelope
+from probml_core.model.label_range import LabelRange
+from probml_core.model.marks import Marks
+from probml_core.model.similar import PastCases
+from probml_core.tables.group_labels import GroupShare, RandomGroups
+from probml_core.tables.labels import Answers, NoLabel, Raters, Votes
+from probml_core.tables.table import Table
+from probml_core.wording import counted
+
+RATED = "The probability predicts how raters would answer, and not the truth: they can all be wrong."
+GROUPED = "The probability predicts the share in a group of such cases, and not the truth about one case."
+RECORDED = "The probability predicts the label as it was recorded, and not the truth."
+MEANINGS: dict[type, str] = {
+    **dict.fromkeys((Votes, Raters, Answers, NoLabel), RATED),
+    **dict.fromkeys((GroupShare, RandomGroups), GROUPED),
+}
+
+
+# Not frozen, since a Pipeline sets attributes on its steps.
+@dataclass(eq=False, repr=False)
+class BaseModel:
+    """The parts of a `Model`, all from one plan.
+
+    Attributes
+    ----------
+    encoder : Encoder
+    metric : Metric
+        For encoded rows, with any teaching. It is a `FittedMap` if the model can be saved.
+    predictor : Predictor or None
+        A saved one holds up to 400 training rows, or centres of clusters of them. A metric-only model has none.
+    classes : tuple of str
+        Empty where there is one probability.
+    scale : tuple of float or None
+        The scores that the probabilities 0 and 1 stand for.
+    learner, parameters, fit_warnings
+        While a model is being worked with: the estimator before any teaching, what was given or tuned, and what to
+        say of how that went.
+    about : dict
+        Of a model to be saved: the method, its parameters, the label, the held-out scores, any noise, and warnings.
+    label_range : LabelRange or None
+        How far held-out labels lay from their predictions.
+    envelope : Envelope or None
+        What each new row is checked against, beside each column's own range.
+    clumping : float or None
+        How many training rows tell as much as one independent row, if a batch can be checked for drift.
+    """
+
+    encoder: Encoder
+    metric: Metric
+    predictor: Predictor | None
+    classes: tuple[str, ...] = ()
+    scale: tuple[float, float] | None = None
+    learner: Any = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    fit_warnings: tuple[str, ...] = ()
+    about: dict[str, Any] = field(default_factory=dict)
+    label_range: LabelRange | None = None
+    envelope: Envelope | None = None
+    clumping: float | None = None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {counted(len(self.encoder.columns), 'column')}>"
+
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims.of(self.about)
+
+    @property
+    def fitted_map(self) -> FittedMap:
+        assert isinstance(self.metric, FittedMap), "only a matrix can be saved or applied"
+        return self.metric
+
+    @property
+    def saved_predictor(self) -> SavedPredictor | None:
+        assert self.predictor is None or isinstance(self.predictor, SavedPredictor)
+        return self.predictor
+
+    @property
+    def components(self) -> Array:
+        """M, of shape (n_components, n_features). For a linear method the features are the encoded columns."""
+        return self.fitted_map.matrix
+
+    @property
+    def coordinate_names(self) -> list[str]:
+        return [f"z{axis + 1}" for axis in range(len(self.components))]
+
+    def apply_table(self, table: Table) -> tuple[pd.DataFrame, list[str]]:
+        """What `apply` gives, for a table read from a file, with the notes returned. The last may be on drift."""
+        cases = self.encoder.read(table)
+        scored, notes = self.scored(table, cases)
+        if drift := self.drift(cases.features[cases.usable]):
+            notes.append(str(drift))
+        return scored, notes
+
+    def scored(self, table: Table, cases: NewCases) -> tuple[pd.DataFrame, list[str]]:
+        results, notes = self.results(cases)
+        return beside(table.to_frame(), results), notes
+
+    def results(self, cases: NewCases) -> tuple[pd.DataFrame, list[str]]:
+        """For each given row, its case's prediction, range, marks and coordinates. Also the notes on them."""
+        points = pd.DataFrame(self.place(cases.X), columns=self.coordinate_names)
+        return self.predictions(cases).join(points).iloc[cases.places], self.notes_on(cases)
+
+    def matches(self, new: NewCases, given: pd.DataFrame, past: PastCases, k: int) -> tuple[pd.DataFrame, list[str]]:
+        """What `similar` gives, with the notes on the new cases returned."""
+        matches, notes = past.matches(self.describe_cases(new, new.cells(given), past.id), self.place(new.X), k)
+        return matches, [*self.notes_on(new), *notes]
+
+    def metric_only(self) -> Self:
+        """A copy that holds no training row, and so gives coordinates but no probabilities."""
+        if not self.can_be_metric_only:
+            raise InputError(
+                "ProfileML's distance is built on its score, which needs the rows or cluster centres that the model "
+                "holds. Save the whole model, or choose a linear method."
+            )
+        encoder = self.encoder.with_blocks(block.bare() for block in self.encoder.blocks)
+        return replace(self, encoder=encoder, predictor=None, label_range=None, envelope=None, clumping=None)
+
+    @property
+    def can_be_metric_only(self) -> bool:
+        return self.fitted_map.is_linear
+
+    def describe(self) -> str:
+        gives = "a place on the map, but no probability"
+        if self.predictor:
+            each = f" for each of {len(self.classes)} classes," if self.classes else ""
+            gives = f"a probability{each} and a place on the map"
+        return f"From {counted(len(self.encoder.columns), 'column')}, this model gives any row {gives}."
+
+    def describe_meaning(self) -> str:
+        if self.predictor is None:
+            return ""
+        if (setup := self.claims.setup) is None:
+            return RECORDED
+        return GROUPED if setup.people else MEANINGS.get(type(setup.label), RECORDED)
+
+    def describe_limits(self) -> str:
+        """What it cannot check, if anything."""
+        if self.predictor is None:
+            return "This model is a metric only, so it cannot check for drift, unusual rows or numbers out of range."
+        if self.clumping is None:
+            return (
+                "This model is from an earlier release. It scores as before, but has no ranges or thresholds, cannot "
+                "check for drift, and marks rows by the few training rows that it holds. Fit it again to have those."
+            )
+        if self.label_range is None:
+            return "It gives no range, since too few single rows had a label of their own to test it on."
+        return ""
+
+    def describe_contents(self) -> str:
+        summary = "the column names, each numeric column's median and the names of the categories"
+        if (predictor := self.saved_predictor) is None:
+            return f"It holds no training row, only {summary}."
+        rows = counted(len(predictor.landmarks), "training row")
+        if not self.can_be_metric_only:
+            rows += " or centres of clusters of them,"
+        source = " It holds the model that it started from too." if self.claims.has_source else ""
+        columns = "each column's name, extremes and quantiles, or its categories with their counts"
+        held = f"the feature values of {rows} without their ids, weights fitted to the labels, and {columns}"
+        return f"It holds {held}.{source}"
+
+    def marks(self, cases: NewCases) -> Marks:
+        return Marks(cases, self.encoder, self.envelope)
+
+    def notes_on(self, cases: NewCases) -> list[str]:
+        noisy = [f"This model was trained with added noise ({self.claims.noise})."] if self.claims.noise else []
+        return [*cases.notes, *noisy, *self.marks(cases).notes()]
+
+    def drift(self, features: pd.DataFrame) -> Drift | None:
+        """How these rows differ from the training rows, or None if this model cannot tell."""
+        return None if self.clumping is None else find_drift(self.encoder, self.clumping, features)
+
+    def place(self, X: Array) -> Array:
+        """The coordinates of encoded rows."""
+        return _where_known(self.fitted_map.transform, X)
+
+    def probabilities(self, X: Array) -> Array:
+        """The predictions for encoded rows."""
+        assert self.predictor is not None
+        return _where_known(self.predictor.predict, X)
+
+    def predictions(self, cases: NewCases) -> pd.DataFrame:
+        """Each case's prediction, range and marks. A metric-only model gives only the marks."""
+        marks = self.marks(cases).columns()
+        if self.predictor is None:
+            return marks
+        predicted = self.probabilities(cases.X)
+        low, high = np.full((2, *predicted.shape), np.nan)
+        if self.label_range:
+            low, high = self.label_range.around(predicted)
+            # The held-out rows say nothing of a row that is unlike them all.
+            is_unusual = marks["unusual"].to_numpy(bool, na_value=False)
+            low[is_unusual], high[is_unusual] = 0, 1
+        named = {"predicted_probability": predicted}
+        if self.scale:
+            scores = map(self.as_score, (predicted, low, high))
+            named |= zip(("predicted_score", "score_low", "score_high"), scores, strict=True)
+        columns: dict[str, Array] = {}
+        for name, values in (named | {"range_low": low, "range_high": high}).items():
+            columns |= by_class(name, values, self.classes)
+        return pd.DataFrame(columns).join(marks)
+
+    def as_score(self, probabilities: Array) -> Array:
+        low, high = self.scale or (0, 1)
+        return np.asarray(low + (high - low) * probabilities)
+
+    def describe_cases(self, cases: NewCases, cells: pd.DataFrame, id: str | None) -> pd.DataFrame:
+        """Each new case's id if it has one, its number in the file, and its prediction."""
+        results = self.predictions(cases)
+        results.insert(0, "row", cases.table.row_numbers)
+        named = [cases.table.place_of(id)] if id and cases.table.find(id) else []
+        return beside(cells.iloc[:, named], results)
+
+
+def _where_known(function: Callable[[Array], Array], X: Array) -> Array:
+    results = function(np.nan_to_num(X))
+    results[np.isnan(X[:, 0])] = np.nan
+    return results
+
+
+def beside(frame: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """The rows with their results. A column of theirs that has a result's name is renamed."""
+    renamed = frame.rename(columns={name: f"{name} (input)" for name in results})
+    return pd.concat([renamed, results.set_axis(frame.index)], axis=1)

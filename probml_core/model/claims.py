@@ -1,0 +1,70 @@
+"""What a model says of its own training. A file from elsewhere may say anything, so what makes no sense is left out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from probml_core.arrays import Array
+from probml_core.errors import DAMAGE
+from probml_core.evaluation.scoreboard import LEARNED
+from probml_core.evaluation.thresholds import Thresholds
+from probml_core.tables.dataset import Setup
+from probml_core.tables.saved_setup import recall
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """The parts of a model's `about` that decide what it does.
+
+    Attributes
+    ----------
+    setup : Setup or None
+        Where the label was, and the columns' roles.
+    two_classes : tuple of str
+        The names of the negative and the positive class, if they have any.
+    mean_label : ndarray or None
+    scores : dict
+        The learned metric's held-out scores.
+    thresholds : Thresholds or None
+    noise : str
+        Any that it was trained with, in words.
+    has_source : bool
+        Whether it started from another model.
+    """
+
+    setup: Setup | None
+    two_classes: tuple[str, ...]
+    mean_label: Array | None
+    scores: dict[str, float]
+    thresholds: Thresholds | None
+    noise: str
+    has_source: bool
+
+    @classmethod
+    def of(cls, about: Mapping[str, Any]) -> Self:
+        def read(key: str, parse: Callable[[Any], T]) -> T | None:
+            try:
+                return parse(about[key])
+            except DAMAGE:
+                return None
+
+        return cls(
+            setup=recall(about),
+            two_classes=read("two_classes", lambda names: tuple(map(str, names))) or (),
+            mean_label=read("mean_label", lambda mean: np.asarray_chkfinite(mean, float)),
+            scores=read("scores", _learned_scores) or {},
+            thresholds=read("thresholds", Thresholds.from_dict),
+            noise=str(about.get("noise") or ""),
+            has_source="started_from" in about,
+        )
+
+
+def _learned_scores(table: dict[str, Any]) -> dict[str, float]:
+    scores = {name: float(own[LEARNED]) for name, own in table.items()}
+    if "metric_share_error" not in scores:
+        scores.pop("share_error", None)  # Format 1 has another predictor's share error under that name.
+    return scores
