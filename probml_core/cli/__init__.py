@@ -3,14 +3,10 @@
 import atexit
 import gc
 import io
-import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-STOPPED = 130
+from probml_core.cli.startup import loading
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -23,23 +19,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with loading():
         from probml_core.cli.failures import run
     run(arguments)
-
-
-@contextmanager
-def loading() -> Iterator[None]:
-    """Ctrl-C ends the process at once. Raised inside a library's import, it could surface as any error or none."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def stop(*_: object) -> None:
-        os.write(2, b"\nError: Stopped.\n")
-        os._exit(STOPPED)
-
-    earlier = signal.signal(signal.SIGINT, stop)
-    gc.disable()  # Imports make many objects and no garbage.
-    try:
-        yield
-    finally:
-        gc.enable()
-        signal.signal(signal.SIGINT, earlier)

@@ -8,7 +8,6 @@ from typing import Any
 import click
 from sklearn.exceptions import ConvergenceWarning
 
-from probml_core.cli import loading
 from probml_core.cli.flags import (
     DRIFTED,
     EXISTING_FILE,
@@ -23,6 +22,7 @@ from probml_core.cli.flags import (
     read_flags,
     study_flags,
 )
+from probml_core.cli.startup import loading
 from probml_core.evaluation.scores import SCORES
 from probml_core.methods import METHODS
 from probml_core.studies.noise import NOISE_KINDS

@@ -7,9 +7,9 @@ from typing import NoReturn
 
 import click
 
-from probml_core.cli import STOPPED
 from probml_core.cli.commands import probml
 from probml_core.cli.messages import echo
+from probml_core.cli.startup import STOPPED
 from probml_core.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)

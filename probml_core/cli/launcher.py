@@ -7,7 +7,7 @@ from threading import Thread
 
 import click
 
-from probml_core.cli import loading
+from probml_core.cli.startup import loading
 from probml_core.locations import APP_FOLDER
 
 

@@ -12,9 +12,8 @@ from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap
 from probml_core.inspection import explain
 from probml_core.inspection.maps import FlatMap, axis_titles, coordinates, project_2d
+from probml_core.learners.euclidean import Euclidean
 from probml_core.model.nearest import NeighbourIndex
-from probml_core.studies.fitting import fit
-from probml_core.studies.plan import Plan
 from probml_core.studies.run import Run
 
 N_NEIGHBOURS = 10
@@ -78,4 +77,4 @@ class Spaces:
 
 
 def euclidean_of(split: Split) -> FittedMap:
-    return fit(Plan.of("euclidean", tune=False), split.train).fitted_map
+    return Euclidean(blocks=split.encoder.scaled_together).fit(split.train.labelled().X).fitted_map()

@@ -1,10 +1,11 @@
 """What the training rows cover as wholes, so that a new row whose values do not go together can be marked."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances_argmin
 
 from probml_core.arrays import Array
 from probml_core.columns.encoder import Encoder
@@ -41,35 +42,48 @@ class Envelope:
         return cls(landmarks, np.where(spreads > 1e-12, spreads, np.inf), most_distant, most_blank)
 
     @classmethod
-    def fit(cls, X: Array, blank_shares: Array, landmarks: Array, encoder: Encoder) -> Self:
+    def fit(
+        cls, X: Array, blank_shares: Array, landmarks: Array, encoder: Encoder, subjects: Array | None = None
+    ) -> Self:
+        """From the training rows. Those that share one of the `subjects` are one patient's, or the like."""
         most_blank = max(0.5, float(np.quantile(blank_shares, 1 - FALSE_ALARMS, method="higher")))
         envelope = cls.around(landmarks, encoder, np.inf, most_blank)
-        sample = X[np.random.default_rng(0).permutation(len(X))[:MAX_SAMPLED_ROWS]]
-        distances = envelope.distances(sample, to_others=True)
+        sample = np.random.default_rng(0).permutation(len(X))[:MAX_SAMPLED_ROWS]
+        distances = envelope._to_others(X[sample], None if subjects is None else subjects[sample])
         return replace(envelope, most_distant=float(np.quantile(distances, 1 - FALSE_ALARMS, method="higher")))
 
     def excludes(self, X: Array, blank_shares: Array) -> Array:
         return np.asarray((self.distances(X) > self.most_distant + 1e-9) | (blank_shares > self.most_blank))
 
-    def distances(self, X: Array, *, to_others: bool = False) -> Array:
-        """Each row's squared distance to the nearest landmark, over all columns alike.
+    def distances(self, X: Array) -> Array:
+        """Each row's squared distance to the nearest landmark, over all columns alike."""
+        return _for_each_row(lambda rows: self._lengths(X[rows]).min(axis=1), len(X)) ** 2
 
-        A training row may be its own landmark, or have pulled a cluster's centre its way, so it asks for the next.
+    def _to_others(self, X: Array, subjects: Array | None) -> Array:
+        """For training rows, the squared distance to the nearest landmark that a stranger could have.
+
+        A row may be a landmark itself, or have pulled a cluster's centre its way, so it asks for the next. Nor do
+        landmarks count that lie nearest to its own patient's rows, which a new patient would not have.
         """
-        centre = self.landmarks.mean(axis=0)
+        if subjects is not None:
+            owners = subjects[pairwise_distances_argmin(self._standardised(self.landmarks), self._standardised(X))]
 
-        def standardised(rows: Array) -> Array:
-            # With long tails drawn in, or a few extreme training rows would make room for anything.
-            return np.asarray(np.arcsinh((rows - centre) / self.spreads))
+        def next_nearest(rows: slice) -> Array:
+            lengths = self._lengths(X[rows])
+            is_other = lengths > lengths.min(axis=1, keepdims=True) + 1e-5
+            if subjects is not None:
+                is_other &= subjects[rows, None] != owners
+            return np.asarray(np.minimum(lengths.min(axis=1, initial=np.inf, where=is_other), lengths.max(axis=1)))
 
-        landmarks = standardised(self.landmarks)
+        return _for_each_row(next_nearest, len(X)) ** 2
 
-        def nearest(rows: slice) -> Array:
-            lengths = euclidean_distances(standardised(X[rows]), landmarks)
-            least = lengths.min(axis=1)
-            if not to_others:
-                return np.asarray(least)
-            following = lengths.min(axis=1, initial=np.inf, where=lengths > least[:, None] + 1e-5)
-            return np.asarray(np.minimum(following, lengths.max(axis=1)))
+    def _lengths(self, X: Array) -> Array:
+        return np.asarray(euclidean_distances(self._standardised(X), self._standardised(self.landmarks)))
 
-        return np.concatenate(list(in_pieces(nearest, len(X), BATCH_ROWS))) ** 2
+    def _standardised(self, X: Array) -> Array:
+        """With long tails drawn in, or a few extreme training rows would make room for anything."""
+        return np.asarray(np.arcsinh((X - self.landmarks.mean(axis=0)) / self.spreads))
+
+
+def _for_each_row(work: Callable[[slice], Array], n_rows: int) -> Array:
+    return np.concatenate(list(in_pieces(work, n_rows, BATCH_ROWS)))

@@ -39,12 +39,13 @@ def _with_checks(model: Model, rows: Rows, *, is_kept_together: bool) -> Model:
     assert isinstance(predictor, SavedPredictor)
     encoder = model.encoder.with_extents(rows.X).with_counts(as_people(features[model.encoder.columns], rows.targets))
     blank_shares = encoder.filled_in(features).to_numpy().mean(axis=1)
+    subjects = rows.targets.subjects if is_kept_together else None
     return replace(
         model,
         encoder=encoder,
         predictor=predictor,
-        envelope=Envelope.fit(rows.X, blank_shares, predictor.landmarks, encoder),
-        clumping=clumping_of(rows.targets.subjects) if is_kept_together else 1.0,
+        envelope=Envelope.fit(rows.X, blank_shares, predictor.landmarks, encoder, subjects),
+        clumping=1.0 if subjects is None else clumping_of(subjects),
     )
 
 

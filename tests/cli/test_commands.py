@@ -15,14 +15,11 @@ from probml_core.cli import main
 from probml_core.model import fit_model
 from probml_core.model_file import to_bytes
 from probml_core.report import repeat
-from probml_core.studies import designs
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
-from probml_core.studies.results_file import FORMAT_1, fingerprint
 from probml_core.studies.run import Conditions, train
 from probml_core.tables import labels
 from probml_core.tables.dataset import Setup, build_dataset
-from probml_core.tables.export import to_csv
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups
 from probml_core.tables.reading import read_table
 from probml_core.tables.table import ReadOptions
@@ -72,16 +69,6 @@ def test_unmatched_keys_are_written_and_a_second_tables_fault_names_its_own_flag
     assert "(--second-encoding)" in capsys.readouterr().err
     probml(f"{line} --second-encoding cp1252 --unmatched keys.csv")
     assert pd.read_csv("keys.csv", keep_default_na=False)["key"].tolist() == [*results["District"][:8], "Île"]
-
-
-def test_a_sweep_of_the_first_release_keeps_its_record_number(capsys):
-    frame = cases().assign(**{"Hospital number": 37 * np.random.default_rng(0).permutation(40)})
-    frame.to_csv("cases.csv", index=False)
-    dataset = build_dataset(read_table("cases.csv"), Setup(labels.Probability("p"), keep=("Hospital number",)))
-    begun = {"method": "inml", "fingerprint": fingerprint(dataset, designs.sweep(dataset, tune=False))}
-    Path("out.csv").write_bytes(to_csv(pd.DataFrame([begun], columns=FORMAT_1)))
-    probml("sweep cases.csv --probability p --method inml --level 0 --repeats 2 --no-tune --jobs 1 -o out.csv")
-    assert pd.read_csv("out.csv")["triplet_agreement"].count() >= 2
 
 
 def every_label_table():
@@ -239,6 +226,8 @@ def test_precinct_totals_answer_with_the_rates_first(capsys):
     probml(f"fit totals.csv {counts} --no-tune -o model --cells cells.csv --report report.html")
     assert capsys.readouterr().out.startswith("By estimate")
     assert list(pd.read_csv("cells.csv")) == ["group", "category", "Red", "Blue", "Green"]
-    assert re.findall("<h2>(.*?)</h2>", Path("report.html").read_text(encoding="utf-8"))[0] == "Each category's shares"
+    assert (
+        re.findall("<h2>(.*?)</h2>", Path("report.html").read_text(encoding="utf-8"))[0] == "Each category&#39;s shares"
+    )
     probml(f"fit totals.csv {counts} --no-tune -o model --json")
     assert json.loads(capsys.readouterr().out)["against_euclidean"]["neighbours"] is None

@@ -39,7 +39,7 @@ def model():
 
 
 def test_on_a_runs_own_held_out_rows_it_gives_the_runs_scores():
-    frame = cases(300).assign(truth=lambda rows: 1 * (rows["p"] > 0.6))
+    frame = cases(600).assign(truth=lambda rows: 1 * (rows["p"] > 0.6))
     run = train(dataset_of(frame, Probability("p"), id="id", truth="truth"), Training("inml", tune=False))
     found = replace(run.model, predictor=run.predictor, about=remember(run.split.dataset)).evaluate(
         frame.iloc[run.split.test.index]
@@ -60,7 +60,7 @@ def test_a_batch_is_scored_beside_the_saved_figures_and_the_rivals(model):
         labels.between(scored["range_low"], scored["range_high"])[labels.notna() & ~scored["unusual"]].mean()
     )
     assert found.scores.loc["triplet_agreement", "learned"] > found.scores.loc["triplet_agreement", "euclidean"]
-    assert found.thresholds.cuts("") == Thresholds.saved_in(model.about).cuts("") and not found.drift
+    assert found.thresholds.cuts("") == model.claims.thresholds.cuts("") and not found.drift
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["drifted"] is False
     assert "flattered" not in str(found.notes) and "flattered" in str(model.evaluate(clinic()).notes)
 

@@ -30,7 +30,7 @@ def test_group_table_and_rates(voters_run):
 
 def test_calibration_bins_average_predictions_and_labels():
     labels = np.arange(100) / 100
-    bins = calibration(labels[::-1] / 2, rows_of(np.zeros((100, 1)), labels[::-1]))
+    bins = calibration(labels[::-1] / 2, rows_of(np.zeros((100, 1)), labels[::-1]).targets)
     np.testing.assert_allclose(bins["observed"], np.arange(10) / 10 + 0.045)
     np.testing.assert_allclose(bins["predicted"], bins["observed"] / 2)
 

@@ -8,21 +8,11 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 
 from probml_core.cli import main
-from probml_core.studies.dial import rejudged, turned
 from probml_core.tables.dataset import build_dataset
 from probml_core.tables.reading import read_table
 from probml_core.teaching.answers import read_answers
 
 PAGES = Path(__file__).resolve().parents[2] / "pages"
-
-
-def at_dial(run, amount):
-    return rejudged(turned(run, amount))
-
-
-def probabilities_of(dataset):
-    """Of shape (n_rows, n_classes). The docs show no name for these."""
-    return dataset.targets.probabilities
 
 
 def written(frame, path):

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from invariants import generator
 from invariants.generator import CLASSES, PEOPLE, RATERS, added_votes, judged_pairs, make_table
-from invariants.product import App, answers_from, at_dial, dataset_from, probabilities_of, probml, written
+from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import SET_UPS, Switches, every_feasible, pairs_in
 
 from probml_core import MetricModel, load_model
@@ -73,7 +73,7 @@ class Work:
 
     def trained(self, dataset, callback=None):
         run = train(dataset, self.training, self.conditions, callback)
-        return at_dial(run, DIAL) if self.switches.dial else run
+        return run.at_dial(DIAL) if self.switches.dial else run
 
     def model_from(self, frame, setup):
         """The model that another table gives, without the work behind its scores."""
@@ -265,12 +265,12 @@ def an_added_vote_equals_that_vote_in_the_file(work):
     if work.switches.form == "raters":
         setup = replace(setup, label=replace(setup.label, raters=(*RATERS, "dee")))
     filed = dataset_from(frame, setup, work.folder / "filed.csv")
-    np.testing.assert_allclose(probabilities_of(work.dataset), probabilities_of(filed), atol=1e-9)
+    np.testing.assert_allclose(work.dataset.targets.probabilities, filed.targets.probabilities, atol=1e-9)
     assert_same_results(work.model_from(frame, setup).apply(work.new_rows), work.scored, ranges=False)
 
 
 def probabilities_add_up_to_one(work):
-    np.testing.assert_allclose(probabilities_of(work.dataset).sum(axis=1), 1)
+    np.testing.assert_allclose(work.dataset.targets.probabilities.sum(axis=1), 1)
     if work.switches.classes > 2:
         np.testing.assert_allclose(work.model.predict(work.new_rows).sum(axis=1), 1)
 
@@ -286,7 +286,7 @@ def a_saved_project_opens_the_same(work):
     save_project(Project(work.dataset, conditions=work.conditions, runs=(work.run,)), work.folder / "run.probmlproj")
     project = load_project(work.folder / "run.probmlproj")
     (run,) = project.runs
-    np.testing.assert_array_equal(probabilities_of(project.dataset), probabilities_of(work.dataset))
+    np.testing.assert_array_equal(project.dataset.targets.probabilities, work.dataset.targets.probabilities)
     pd.testing.assert_frame_equal(run.all_scores, work.run.all_scores)
     assert str(run.advice) == str(work.run.advice)
     # The page, below, opens and refits the other runs.
@@ -300,7 +300,7 @@ def teaching_in_two_steps_equals_teaching_both(work):
     pairs, votes = work.feedback.pairs, work.feedback.votes
     if work.switches.taught == "votes":
         twice = work.as_read.with_votes(votes[:25]).with_votes(votes[25:])
-        np.testing.assert_allclose(probabilities_of(twice), probabilities_of(work.dataset))
+        np.testing.assert_allclose(twice.targets.probabilities, work.dataset.targets.probabilities)
     if work.switches.taught == "pairs":
         twice = work.untaught.taught(pairs[:70]).taught(pairs[70:])
         assert_same_results(fit_model(twice).apply(work.new_rows), work.scored)

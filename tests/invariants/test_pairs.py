@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from invariants.generator import CLASSES, PEOPLE, RATERS, judged_pairs, make_table
-from invariants.product import App, answers_from, dataset_from, probabilities_of, probml, written
+from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import Switches
 
 from probml_core import load_model
@@ -136,7 +136,7 @@ def test_an_added_rating_is_worth_what_the_form_says(disputed, tmp_path):
     dataset = dataset_from(frame, Setup(Raters(RATERS, at_least=4), id="case"), tmp_path / "ratings.csv")
     answers = answers_from(pd.DataFrame({"case": ["c0", "c2"], "answer": [1, 5]}), tmp_path / "answers.csv")
     voted = dataset.with_votes(Feedback.of(answers, dataset).votes)
-    np.testing.assert_allclose(probabilities_of(voted)[[0, 2]], [[1, 0], [0, 1]], atol=1e-9)
+    np.testing.assert_allclose(voted.targets.probabilities[[0, 2]], [[1, 0], [0, 1]], atol=1e-9)
 
 
 def test_a_taught_run_is_saved_in_a_project_and_opens(dataset, run, pairs, tmp_path):

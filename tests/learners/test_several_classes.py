@@ -3,13 +3,13 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from planted import group_means
 from scipy.optimize import check_grad
 from scipy.special import softmax
 
 from probml_core import GrML, InML, MetricPredictor, ProfileML, ProportionML
 from probml_core.errors import InputError
 from probml_core.labels.arrays import as_points, gaps_between
-from probml_core.labels.targets import group_means
 from probml_core.learners.pairs import pair_share
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.triplets import TripletHinge

@@ -33,8 +33,8 @@ def nodule(lung_run):
     return lung_run.split.dataset.features[:1]
 
 
-def test_the_new_columns_follow_the_released_ones(nodules, nodule):
-    assert list(nodules.apply(nodule))[8:] == ["predicted_probability", *nodules.get_feature_names_out(), *ADDED]
+def test_the_coordinates_come_last(nodules, nodule):
+    assert list(nodules.apply(nodule))[8:] == ["predicted_probability", *ADDED, *nodules.get_feature_names_out()]
 
 
 @pytest.mark.parametrize(("diameter", "is_marked"), [(21, False), (35, False), (90, True), (2.1, True), (-1, True)])

@@ -112,7 +112,9 @@ def test_a_metric_only_file_holds_no_row(model):
 
 
 def test_noise_is_used_and_recorded(run, model):
-    noisy = from_bytes(to_bytes(fit_model(replace(run, conditions=Conditions(noise=Noise("gaussian", 0.3))))))
+    noisy = from_bytes(
+        to_bytes(fit_model(train(run.split.dataset, run.training, Conditions(noise=Noise("gaussian", 0.3)))))
+    )
     assert not np.allclose(noisy.components, model.components)
     with pytest.warns(UserWarning, match=r"added noise.*0\.3"):
         noisy.apply(NEXT_MONTH)
@@ -150,7 +152,7 @@ def test_a_saved_file_of_each_version_still_gives_its_results(version, kind):
     expected = pd.read_csv(SAVED / f"v{version}_{kind}.csv")
     results = expected.filter(regex=r"^(z\d+|predicted_probability|range_low|range_high)$")
     scored = load_model(SAVED / f"v{version}_{kind}.probml").apply(expected.drop(columns=results.columns))
-    pd.testing.assert_frame_equal(scored.iloc[:, : expected.shape[1]], expected, rtol=1e-9)
+    pd.testing.assert_frame_equal(scored[expected.columns], expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["proportion", "grml"])
@@ -245,7 +247,7 @@ def test_a_model_knows_its_codes_and_gives_a_score_in_its_own_units():
     frame = cases().assign(p=lambda rows: 200 + 50 * rows["p"])
     model = saved_model_of(frame, Score("p"), missing=("age=999", "refused"))
     scored = model.apply(pd.DataFrame({"age": [999, np.nan, 50, 50], "income": [9, 9, "Refused", ""]}))
-    assert list(scored)[2:6] == ["predicted_probability", "z1", "z2", "predicted_score"]
+    assert list(scored)[2:6] == ["predicted_probability", "predicted_score", "score_low", "score_high"]
     assert scored["z1"][0] == scored["z1"][1] and scored["z1"][2] == scored["z1"][3]
     expected = np.interp(scored["predicted_probability"], [0, 1], [frame["p"].min(), frame["p"].max()])
     np.testing.assert_allclose(scored["predicted_score"], expected)

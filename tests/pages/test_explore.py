@@ -68,7 +68,7 @@ def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor, mon
 def test_a_small_table_of_shares_says_what_it_is_judged_on_and_a_highlight_is_kept(visitor):
     assert "all groups take turns" in visitor.choose("Sample", "heart").text
     visitor.space.start_training(Training("profile"))
-    assert "3 splits" in visitor.visit("train").text and "true class" in visitor.text
+    assert "9 splits" in visitor.visit("train").text and "true class" in visitor.text
     visitor.visit("explore").choose("Highlight a group", "group 3").visit("data").visit("explore")
     assert visitor.widget("Highlight a group").value == "group 3"
     assert b"In group 3" in b"".join(each.proto.SerializeToString() for each in visitor.app.get("bidi_component"))

@@ -28,7 +28,7 @@ def test_pairs_change_the_metric_everywhere_and_can_be_undone(visitor):
     assert "those answers cancel" in visitor.click("Not alike").text
     for tab in ("What it learned", "Replay the training"):
         assert not visitor.tab("explore", tab).app.error
-    assert "follow 6 answers" in visitor.visit("model").text
+    assert "Without the answers, outcome is" in visitor.visit("model").text
     visitor.visit("teach").tab("teach", "Judge a pair")
     assert "called both alike and not alike" in visitor.text
     assert "called both" not in visitor.click("Undo").text and len(visitor.space.feedback.pairs) == 5

@@ -52,7 +52,7 @@ def test_a_run_opens_without_a_refit_and_shows_the_same(dataset, method, noise, 
     run = train(dataset, Training(method, tune=False), Conditions(noise=noise), lambda now: now["stage"] == stop)
     content = to_bytes(Project(dataset, runs=(run,), conditions=run.conditions))
     with monkeypatch.context() as patch:
-        patch.delattr(fitting, "_learn")
+        patch.setattr(fitting, "_learn", None)
         opened = from_bytes(content)
         (again,) = opened.runs
         assert again.all_scores.equals(run.all_scores) and again.history.equals(run.history)

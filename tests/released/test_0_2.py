@@ -3,12 +3,16 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from released.program_0_2 import PARTS, figures
 
+from probml_core.cli import main
 from probml_core.errors import InputError
+from probml_core.evaluation.caveats import OUTDATED
 from probml_core.model import fit_model
 from probml_core.project import load_project, save_project
+from probml_core.studies.run import train
 
 HERE = Path(__file__).parent
 PROJECTS = sorted((HERE / "projects_0_2").glob("*.probmlproj"))
@@ -24,8 +28,8 @@ def undocumented(project):
         return {
             "settings": run.settings,
             "made from": run.source,
-            "predictions": run.row_model.predict(X).tolist(),
-            "distances": run.learner.pairwise_distances(X)[0].tolist(),
+            "predictions": run.predictor.predict(X).tolist(),
+            "distances": run.model.metric.pairwise_distances(X)[0].tolist(),
         }
 
     def of_study(result):
@@ -105,3 +109,47 @@ def test_a_project_opens_whole_and_can_be_saved_again(path, tmp_path):
 @pytest.mark.parametrize("part", PARTS)
 def test_a_program_gets_the_same_figures(part):
     assert_has_figures(figures(part), json.loads((HERE / "figures_0_2.json").read_text())[part])
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "score"),
+    [
+        (
+            "concrete",
+            "sweep concrete.csv --score strength_mpa --noise flip --level 0 --level 0.2 --method inml",
+            "triplet_agreement",
+        ),
+        (
+            "voters",
+            "sweep voters.csv --group state --share state_share --truth voted_trump --noise poll --level 30 --method proportion",
+            "pair_auc",
+        ),
+        (
+            "compare_heart",
+            "compare heart.csv --classes narrowed_arteries --method proportion --method grml --size 100",
+            "pair_auc",
+        ),
+    ],
+)
+def test_a_results_file_is_shown_whole_and_never_extended(name, command, score, tmp_path, capsys):
+    content, path = (HERE / "sweeps_0_2" / f"{name}.csv").read_bytes(), tmp_path / "results.csv"
+    path.write_bytes(content)
+    verb, table, *flags = command.split()
+    arguments = [verb, str(HERE.parents[1] / "sample_data" / table), *flags, "-o", str(path)]
+    main([*arguments, "--repeats=2"])
+    printed = capsys.readouterr().out
+    for mean in pd.read_csv(path).groupby(["method", "level"], dropna=False)[score].mean():
+        assert f"{mean:.3f}".rstrip("0") in printed
+    with pytest.raises(SystemExit):
+        main([*arguments, "--repeats=3"])
+    assert "Name a new file" in capsys.readouterr().err and path.read_bytes() == content
+
+
+def test_a_run_that_counted_a_patients_own_rows_says_so_and_its_model_has_the_right_scores():
+    runs = [run for path in PROJECTS for run in load_project(path).runs if run.split.dataset.setup.keep_together]
+    run = next(run for run in runs if run.method.can_be_saved and not run.stopped_in)
+    model = fit_model(run)
+    assert OUTDATED in run.warnings and OUTDATED not in model.about["warnings"]
+    again = train(run.split.dataset, run.training, run.conditions)
+    assert model.about["scores"]["outcome"] == pytest.approx(again.all_scores.loc["outcome"].to_dict(), abs=1e-3)
+    assert model.about["scores"]["outcome"]["euclidean"] != run.scores.loc["outcome", "euclidean"]

@@ -6,7 +6,8 @@ from made_up import RATERS, clinic, dataset_of, precincts
 from probml_core.raters.review import Review
 from probml_core.report import render_report
 from probml_core.report.methods import methods_paragraph, references_for
-from probml_core.report.tables import cases_table, classes_table
+from probml_core.report.sections import run_sections
+from probml_core.report.tables import cases_table
 from probml_core.studies import designs
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
@@ -81,6 +82,6 @@ def test_the_methods_paragraph_tells_of_the_raters_or_of_the_rates(clinic_run):
 
 def test_several_classes_have_a_table(sample):
     run = train(sample("british_election"), Training("proportion", tune=False))
-    table = classes_table(run).set_index("Class").astype(float)
+    table = {each.title: each for each in run_sections(run)}["Each class"].table.set_index("Class").astype(float)
     assert table["Mean label"].sum() == pytest.approx(1, abs=0.002)
     assert (table["Error"] < table["Error of a constant"]).any() and "keeping each group whole" in render_report(run)

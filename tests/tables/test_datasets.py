@@ -54,7 +54,7 @@ def test_row_labels(label, text, values):
         (Votes("yes", "n"), "yes,n\n5,4\n", "more than the 4"),
         (OrderedClass("c", ("low",)), "x,c\n1,low\n2,high\n", "lacks “high”"),
         (Raters(("a",)), "x,a\n1,1\n2,2\n3,5\n", "Say which count as positive.*threshold.*mean rating"),
-        (Raters(("a",), mean=True), "x,a\n1,1\n2,2\n3,Not read\n", "include “not read”.*--missing"),
+        (Raters(("a",), mean=True), "x,a\n1,1\n2,2\n3,Not read\n", "include “not read”.*`missing`"),
         (Raters(("a",), at_least=6), "x,a\n1,1\n2,5\n", "run from 1 to 5"),
         (Raters(("a",), ("5",), 4), "x,a\n1,1\n2,5\n", "exclude each other"),
         (Raters(("a",), ("maybe",)), "x,a\n1,yes\n2,no\n", "“maybe” never occurs"),

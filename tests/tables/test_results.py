@@ -83,7 +83,7 @@ def test_a_total_among_the_parties_is_never_counted_as_one(name):
 
 def test_a_total_stands_for_parties_that_are_not_listed_and_an_electorate_for_none():
     text = "Red,Blue,Total,Electors\n60,30,100,150\n1,2,4,9\n"
-    assert read(Parties("Red", ("Blue", "Total")), text).values.tolist() == [0.6, 0.25]
+    assert read(Parties("Red", ("Blue", "Total")), text).targets.labels.tolist() == [0.6, 0.25]
     labels = read(Parties("Red", ("Blue", "Electors")), text)
     assert labels.targets.labels.tolist() == [2 / 3, 1 / 3] and "Left out “Electors”" in labels.notes[0]
 
@@ -111,7 +111,9 @@ def test_only_parties_are_proposed_as_parties():
 @pytest.mark.parametrize("mark", ",.")
 def test_a_count_is_whole_and_needs_no_decimal_mark(mark):
     text = f"Red;Blue;All\n6{mark}720;280;7{mark}000\n"
-    assert read(Parties("Red", ("Blue",)), text).values == read(Votes("Red", "All"), text).values == 0.96
+    assert (
+        read(Parties("Red", ("Blue",)), text).targets.labels == read(Votes("Red", "All"), text).targets.labels == 0.96
+    )
 
 
 def test_every_key_without_a_result_is_listed():

@@ -138,10 +138,10 @@ def test_value_labels_and_declared_missing_codes(statistical):
         "pain": ["0", "5", "10"],
     }
     assert "The file declares 2 cells missing, in “age” and “A”." in table.notes
-    np.testing.assert_allclose(Raters(("A", "B"), mean=True).read(Sources(table)).values, [1 / 6, 1, 2 / 3])
-    np.testing.assert_allclose(OrderedClass("B").read(Sources(table)).values, [0, 1, 0.5])
+    np.testing.assert_allclose(Raters(("A", "B"), mean=True).read(Sources(table)).targets.labels, [1 / 6, 1, 2 / 3])
+    np.testing.assert_allclose(OrderedClass("B").read(Sources(table)).targets.labels, [0, 1, 0.5])
     for label in (Raters(("B",), at_least=3), Raters(("B",), ("3", "Malignant"))):
-        assert label.read(Sources(table)).values.tolist() == [0, 1, 1]
+        assert label.read(Sources(table)).targets.labels.tolist() == [0, 1, 1]
     assert holds(table["B"], ["4"]).tolist() == [False, True, False]
     next_month = Encoder.fit(pd.DataFrame({"B": [0.0, 0.0], "pain": ["none", "worst"]})).read(table).features
     assert (list(next_month["B"]), list(next_month["pain"])) == ([2, 4, 3], ["none", "5", "worst"])
