@@ -16,10 +16,10 @@ from probml_core.studies.runner import tidy
 space = workspace()
 header("Compare", space)
 settings, view = st.columns([1, 3], gap="large")
-kind, conditions, seen = space.dataset.targets, space.conditions, space.clean_split.train.labelled()
+targets, conditions, seen = space.dataset.targets, space.conditions, space.clean_split.train.labelled()
 
 with settings:
-    methods = choose_methods(space, designs.suiting(designs.COMPARED_BY_DEFAULT, kind), kind, "compare")
+    methods = choose_methods(space, designs.suiting(designs.COMPARED_BY_DEFAULT, targets), targets, "compare")
     sizes, usual = designs.training_sizes(seen)
     picked = kept(space, f"sizes {sizes}", usual).show(
         st.pills,
@@ -31,7 +31,7 @@ with settings:
     )
     repeats = choose_repeats(space, 5, "compare")
     study = designs.comparison(methods, picked, len(seen), repeats, conditions) if picked else None
-    if kind.class_names:
+    if targets.class_names:
         st.caption("Methods that take only one class against the rest are not offered.")
     running = run_buttons(space, study, "comparison", "Compare")
 

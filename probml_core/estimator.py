@@ -32,7 +32,7 @@ from probml_core.wording import listed, quoted
 
 
 class MetricModel(TransformerMixin, BaseEstimator):
-    """From a raw data frame to a model, exactly as `probml fit` goes: encode, tune, judge on held-out rows, refit.
+    """A model from a raw data frame, made as `probml fit` makes it: encode, tune, judge on held-out rows, refit.
 
     Parameters
     ----------
@@ -241,7 +241,7 @@ def _of_numbers(name: str, values: Array) -> Label:
 
 
 def _with_columns(frame: pd.DataFrame, values: ArrayLike, word: str) -> tuple[pd.DataFrame, list[str]]:
-    """They keep any names of their own, so that `evaluate` finds them in a later table."""
+    """Add the values as columns. They keep any names of their own, so that `evaluate` finds them later."""
     added = pd.DataFrame(values)
     if len(added) != len(frame):
         raise InputError(f"X has {len(frame):,} rows, and there are {len(added):,} {word}s. Give one for each row.")

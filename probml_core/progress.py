@@ -73,7 +73,7 @@ _watcher: ContextVar[Callable[[], bool]] = ContextVar("watcher", default=lambda:
 
 
 def checkpoint() -> bool:
-    """For long loops, however deep: whether to end early, if they can. It may raise `Stopped`."""
+    """Whether a long loop, however deep, should end early if it can. It may raise `Stopped`."""
     return _watcher.get()()
 
 

@@ -38,7 +38,7 @@ def replace_parameters(message: str, names: Mapping[str, str]) -> str:
 
 
 def without_parameters(message: str) -> str:
-    """For where neither a flag nor a control is at hand."""
+    """The message without its parameters' names, for where neither a flag nor a control is at hand."""
     return replace_parameters(message, {})
 
 

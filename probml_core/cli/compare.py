@@ -23,9 +23,9 @@ def compare(output: Path, **flags: Any) -> None:
     dataset = dataset_from(flags)
     noise = flags["noise"] and Noise(flags["noise"][0], flags["noise"][1], flags["seed"], flags["noise_on"])
     conditions = Conditions(flags["held_out"], flags["seed"], noise)
-    kind = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
+    targets = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
     seen = conditions.clean.split(dataset).train.labelled()
-    methods, sizes = designs.with_reference(flags["methods"], designs.COMPARED_BY_DEFAULT, kind), flags["sizes"]
+    methods, sizes = designs.with_reference(flags["methods"], designs.COMPARED_BY_DEFAULT, targets), flags["sizes"]
     study = designs.comparison(
         methods, sizes or designs.training_sizes(seen)[1], len(seen), flags["repeats"], conditions
     )
@@ -38,7 +38,7 @@ def compare(output: Path, **flags: Any) -> None:
     score = leading_score(study, results)
     if (score := flags["rank_by"] or score) not in (scores := findings.available_scores(study, results)):
         raise InputError(f"These labels give no {score}. The fits are saved: rank them by one of {joined(scores)}.")
-    view = StudyView.of(study, results, score, kind)
+    view = StudyView.of(study, results, score, targets)
     ranked = f"With {study.scenarios[-1].train_size or 'all'} training rows. {SCORES[score].meaning}"
     echo(f"{' '.join(view.sentences)}\n\n{view.table.to_string(index=False)}\n")
     echo(f"{describe_source(study, dataset)} {ranked}")

@@ -44,7 +44,7 @@ def check_output(output: Path, *inputs: Path | None) -> None:
 
 
 def say(message: str, *outputs: Path | None) -> None:
-    """On standard output, unless an output is a pipe or a device, and so may be going there too."""
+    """Print on standard output, unless an output is a pipe or a device, and so may be going there too."""
     echo(message, err=any(map(is_stream, filter(None, outputs))))
 
 

@@ -53,7 +53,7 @@ def fit(output: Path, **flags: Any) -> None:
     said: set[str] = set()
 
     def tell(message: str) -> None:
-        """With --json, standard output holds nothing else."""
+        """Print a message. With --json it goes to standard error, so that standard output holds only JSON."""
         echo(message, err=True) if flags["as_json"] else say(message, *outputs)
 
     def show(sections: list[Section]) -> None:
@@ -78,8 +78,8 @@ def fit(output: Path, **flags: Any) -> None:
     rates = _rates(dataset, noise, flags["cells"]) if dataset.targets.is_counted else None
     if rates:
         show([rates_section(rates)])
-    kind = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
-    method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[kind.case].name)]
+    targets = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
+    method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[targets.case].name)]
     if flags["metric_only"] and not method.linear:
         raise InputError(
             f"{method.title}'s metric holds training rows. Leave out --metric-only, or choose a linear method."

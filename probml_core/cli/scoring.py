@@ -75,7 +75,7 @@ def as_one_csv(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
 
 
 def say_notes(notes: Iterable[str]) -> None:
-    """Of notes that differ only in their rows and values, say the first."""
+    """Print the notes. Of those that differ only in their rows and values, print the first."""
     alike = defaultdict(list)
     for note in filter(None, notes):
         alike[re.sub(r"\(rows? .*?\)|(?:: | holds )“.*|[\d,]+ rows?( ha(s|ve))?|[\d,]+", "", note)].append(note)

@@ -31,7 +31,7 @@ def complete(file: ResultsFile, flags: Flags) -> None:
 
 
 def refusal_to_extend(file: ResultsFile) -> str:
-    """Empty if the file holds the whole study."""
+    """Why an old results file cannot take the rest of the study, or nothing if it holds all of it."""
     if not (missing := file.missing()):
         return ""
     return (

@@ -125,7 +125,7 @@ class Block(ABC):
 
     @abstractmethod
     def summary(self, values: pd.Series, every: pd.Series, *, private: bool) -> dict[str, str | pd.Series]:
-        """For a table of the cases: lines on some of `every` row's values, each a text or the rows to be counted."""
+        """The lines of a table that describes `every` row's values: each a text, or the rows to be counted."""
 
     # Saving
 

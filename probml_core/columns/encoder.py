@@ -35,7 +35,7 @@ class Encoder:
     def fit(
         cls, features: pd.DataFrame, rules: Mapping[str, CellRules] | None = None, record: str | None = None
     ) -> Self:
-        """From the training rows' features, as floats and categories with their gaps."""
+        """Learn the blocks from the training rows' features, given as floats and categories with their gaps."""
         numbers: list[Block] = []
         categories: list[Block] = []
         for name, values in features.items():

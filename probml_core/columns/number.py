@@ -37,7 +37,7 @@ class Extent(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NumberBlock(Block):
-    """Only a model to be saved has the `extent`, and the `cuts` at `QUANTILES`."""
+    """A column of numbers. Only a model to be saved has the `extent`, and the `cuts` at `QUANTILES`."""
 
     median: float
     extent: Extent | None = None
@@ -126,7 +126,7 @@ class NumberBlock(Block):
         return np.select([gaps > limit, gaps < -limit], ["▲", "▼"], "")
 
     def usual_values(self, X: Array) -> tuple[pd.Index, Array]:
-        """From the 5th to the 95th percentile, or the two ends if those are the same."""
+        """Steps from the 5th to the 95th percentile, or between the two ends if those are the same."""
         steps = np.unique(np.quantile(X, np.linspace(0.05, 0.95, N_USUAL_VALUES), method="nearest"))
         if len(steps) == 1:
             steps = np.unique([X.min(), X.max()])

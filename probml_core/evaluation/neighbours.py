@@ -72,7 +72,7 @@ class Lists:
         }
 
     def _percentiles(self, listed: Array) -> Array:
-        """Of the listed rows' plain distances, among all that are allowed. Ties count half."""
+        """The rank of each listed row's plain distance among all that are allowed, from 0 to 1. Ties count half."""
         pairs = zip(self._ascending, np.take_along_axis(self._plain, listed, axis=1), strict=True)
         places = [row.searchsorted(own) + row.searchsorted(own, "right") for row, own in pairs]
         return np.asarray(np.divide(places, 2 * self._choices))

@@ -159,7 +159,7 @@ def _with_truth(rows: Rows, most: int) -> Rows:
 
 
 def _auc(truth: Array, scores: Array) -> float:
-    """By sorting alone, which on half a million pairs is ten times as fast as `roc_auc_score`."""
+    """The area under the ROC curve. On half a million pairs, sorting is ten times as fast as `roc_auc_score`."""
     negatives, positives = np.sort(scores[truth == 0]), np.sort(scores[truth == 1])
     if not len(negatives) or not len(positives):
         return np.nan

@@ -39,7 +39,7 @@ def score(
 
 
 def mapped_once(metric: Metric, train: Rows, test: Rows) -> tuple[Metric, Rows, Rows]:
-    """The same distances from the rows' coordinates, which a score would otherwise work out for every block of rows."""
+    """Replace the rows by their coordinates, which a score would otherwise work out for every block of rows."""
     if not isinstance(metric, Mapper):
         return metric, train, test
     placed_train, placed_test = (replace(rows, X=np.asarray(metric.transform(rows.X))) for rows in (train, test))

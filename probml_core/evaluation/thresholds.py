@@ -26,7 +26,7 @@ class Thresholds:
 
     @classmethod
     def of(cls, predictions: Array, targets: Targets, like: "Thresholds | None" = None) -> Self | None:
-        """At 0.5 and at cuts that flag some usual shares, or else at those of `like`. None without classes for rows."""
+        """The figures at 0.5 and at cuts that flag usual shares, or at those of `like`. None if rows have no class."""
         known = ~np.isnan(targets.row_classes)
         classes, parts, counts = targets.row_classes[known], [], []
         for number, name in targets.shown_classes.items():

@@ -36,12 +36,12 @@ class Mahalanobis(Mapper, Protocol):
     def fitted_map(self) -> "FittedMap": ...
 
     def at_dial(self, amount: float) -> Self:
-        """Without a refit, from alike in outcome (0) to alike in every column (1)."""
+        """This metric at another setting, from alike in outcome (0) to alike in every column (1), with no refit."""
 
 
 @runtime_checkable
 class Linear(Mahalanobis, Protocol):
-    """Its φ is the identity."""
+    """A metric whose φ is the identity."""
 
     components_: Array
 

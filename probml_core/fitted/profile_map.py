@@ -29,7 +29,7 @@ def _lengths_between(A: Array, B: Array) -> Array:
 
 
 def bumps(U: Array) -> Array:
-    """Of shape (n_rows, n_columns, n_knots)."""
+    """The radial basis functions' values, of shape (n_rows, n_columns, n_knots)."""
     squares = np.square(U[:, :, None] - KNOTS.astype(U.dtype))
     # Any smaller, and their products would be denormal numbers in single precision, which are very slow.
     exponents = np.subtract(float(np.log(BUMP_HEIGHT)), squares.clip(max=36, out=squares), out=squares)

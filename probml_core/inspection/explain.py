@@ -105,7 +105,7 @@ def describe_metric(weights: pd.Series) -> str:
 
 
 def describe_dominance(shares: Array) -> str:
-    """Empty unless the first of the directions with these shares of the distance outweighs the rest."""
+    """A warning if the first of the directions with these shares of the distance outweighs the rest."""
     if shares[0] < DOMINANT_SHARE:
         return ""
     return (

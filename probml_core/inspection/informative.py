@@ -20,7 +20,7 @@ def summarise_groups(labels: Array, groups: Array) -> pd.DataFrame:
 
 
 def groups_of(split: Split, of_class: int = 0) -> pd.DataFrame:
-    """The same for the groups on both sides of a split."""
+    """`summarise_groups` for the groups on both sides of a split."""
     sides = (rows.targets.of_class(of_class) for rows in (split.train, split.test))
     return pd.concat(summarise_groups(targets.labels, targets.cases) for targets in sides)
 
@@ -79,7 +79,7 @@ def informative_in_random_groups(probabilities: Array, sizes: Sequence[int], eta
 
 
 def informative_in_given_groups(groups: pd.DataFrame, eta: float = ETA) -> pd.DataFrame:
-    """The same for real groups, pooled in bands of size that double."""
+    """The share of real groups that are informative, pooled in bands of size that double."""
     marked = groups.assign(informative=is_informative(groups["share"].to_numpy(), eta))
     bands = marked.groupby(np.ceil(np.log2(groups["size"])))
     return bands.agg(size=("size", "median"), informative=("informative", "mean")).reset_index(drop=True)

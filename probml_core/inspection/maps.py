@@ -103,7 +103,7 @@ def axis_titles(flat: FlatMap, X: Array, names: list[str]) -> tuple[str, str]:
 
 
 def unnamed_titles(flat: FlatMap) -> tuple[str, str]:
-    """For where a category's name must not be shown."""
+    """Titles of the axes that name no column, for where a category's name must not be shown."""
     first, second = map(_share_of_distance, flat.kept)
     return f"First axis {first}", f"Second axis {second}"
 

@@ -46,13 +46,13 @@ class StudyView:
 
 
 def whole_repeats(study: Study, results: pd.DataFrame) -> pd.DataFrame:
-    """Only on the repeats that every method finished are the methods compared on the same splits."""
+    """The results of repeats that every method finished, since only there are the splits the same for all."""
     n_fits = results.groupby("repeat")["method"].transform("size")
     return results[n_fits == len(study.methods) * len(study.scenarios)]
 
 
 def describe_unfinished(study: Study, results: pd.DataFrame) -> list[str]:
-    """Empty for a finished study."""
+    """Sentences that say how far a study has come, or none if it is finished."""
     if len(results) == (total := len(study.cells())):
         return []
     done = whole_repeats(study, results)["repeat"].nunique()
@@ -77,8 +77,10 @@ def _describe_levels(study: Study, summary: pd.DataFrame) -> list[str]:
     if study.purpose == "budget":
         return [findings.describe_budget(summary, name) for name in learned]
     with_levels = [name for name in learned if (summary["method"] == name).sum() > 1]
-    best = [findings.describe_best_level(summary, name, study.noise) for name in with_levels[:1]]
-    return best + [findings.describe_reach(summary, name, study.noise) for name in learned]
+    sentences = [findings.describe_reach(summary, name, study.noise) for name in learned]
+    if with_levels:
+        sentences.insert(0, findings.describe_best_level(summary, with_levels[0], study.noise))
+    return sentences
 
 
 def _cost_table(study: Study, summary: pd.DataFrame) -> pd.DataFrame:

@@ -39,19 +39,19 @@ def describe_split(split: Split) -> str:
 
 
 def describe_raters(dataset: Dataset) -> str:
-    """From single answers, or else from counts of votes."""
+    """How far the raters agree, by their single answers or else by the counts of votes."""
     targets = dataset.targets
     if panel := targets.panel:
         return describe_agreement(panel, agreement(panel, targets.cv_groups))
     if targets.votes is None:
         return ""
     figures = agreement_of_counts(np.nan_to_num(targets.probabilities * targets.votes[:, None]).round())
+    if figures.empty:
+        return ""
     counted_as = (
         "their classes" if targets.class_names else "positive against negative, after any cut of a longer scale"
     )
-    return "".join(
-        f"On {counted_as}, the raters' Krippendorff's alpha is {alpha:z.2f}." for alpha in figures["value"][:1]
-    )
+    return f"On {counted_as}, the raters' Krippendorff's alpha is {figures['value'].iloc[0]:z.2f}."
 
 
 def describe_changes(changes: pd.DataFrame, threshold: float) -> str:

@@ -11,12 +11,12 @@ def is_known(labels: Array) -> Array:
 
 
 def as_columns(labels: Array) -> Array:
-    """With a column for each class. One probability is that of the last."""
+    """The labels with a column for each class. One probability is that of the last."""
     return np.stack([1 - labels, labels]).T if labels.ndim == 1 else labels
 
 
 def by_class(name: str, labels: Array, classes: tuple[str, ...]) -> dict[str, Array]:
-    """For a download: a column for each class, or the one probability."""
+    """The named columns of a download: one for each class, or the one probability."""
     return {f"{name} {each}": labels[:, place] for place, each in enumerate(classes)} or {name: labels}
 
 
@@ -31,7 +31,7 @@ def by_row(values: Array, like: Array) -> Array:
 
 
 def one_hot(classes: Array, n_classes: int) -> Array:
-    """From numbers of classes, with NaN for none."""
+    """An indicator column for each class, from numbers of classes with NaN for none."""
     return np.where(np.isnan(classes)[:, None], np.nan, classes[:, None] == np.arange(n_classes))
 
 

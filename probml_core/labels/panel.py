@@ -56,11 +56,11 @@ class Panel:
         return np.asarray(self.counts / np.where(totals, totals, np.nan))
 
     def where(self, kept: Array | pd.Series) -> Self:
-        """With only these answers."""
+        """The panel with only these answers."""
         return replace(self, answers=self.answers[np.asarray(kept)])
 
     def with_answers(self, added: list[tuple[int, str | None, str]]) -> Self:
-        """With more answers, each of an item, a rater and one of the classes."""
+        """The panel with more answers, each of an item, a rater and one of the classes."""
         both = pd.concat([self.answers, pd.DataFrame(added, columns=self.answers.columns)], ignore_index=True)
         return replace(self, answers=both.astype({"rater": "category", "answer": self.answers["answer"].dtype}))
 
@@ -69,7 +69,7 @@ class Panel:
         return replace(self, answers=answers, ordered=True)
 
     def of_items(self, items: Array) -> Self:
-        """With only these distinct items, numbered anew."""
+        """The panel with only these distinct items, numbered anew."""
         places = pd.Index(items).get_indexer(self.answers["item"])
         return replace(self, answers=self.answers.assign(item=places)[places >= 0], n_items=len(items))
 

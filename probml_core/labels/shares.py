@@ -73,7 +73,7 @@ class GroupShares(GroupLabels):
         return replace(self.with_labels(labels), cases=groups, cv_groups=groups)
 
     def merged(self, groups: Array) -> Self:
-        """In larger groups, each with its rows' pooled share, and named after all the old ones in it."""
+        """The rows in larger groups, each with its pooled share, and named after all the old groups in it."""
         names, is_merged = self.group_names.copy(), groups >= 0
         members = pd.Series(names[is_merged]).groupby(groups[is_merged])
         names[is_merged] = members.transform(lambda own: " + ".join(own.unique()))
@@ -89,7 +89,7 @@ class GroupShares(GroupLabels):
         return {"groups": self.cases, "weights": self.people.astype(float)}
 
     def surprise(self, errors: pd.DataFrame) -> pd.Series:
-        """In standard errors, since small groups stray further by chance."""
+        """Each group's error in standard errors, since small groups stray further by chance."""
         expected = errors["predicted"].clip(0.02, 0.98)
         return (errors["label"] - errors["predicted"]).abs() / np.sqrt(expected * (1 - expected) / errors["size"])
 

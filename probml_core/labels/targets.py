@@ -80,7 +80,7 @@ class Targets:
 
     @classmethod
     def of(cls, labels: Array, **fields: Any) -> Self:
-        """From one probability or several. By default each row is one person, and a case and a subject of its own."""
+        """Wrap one probability a row, or several. By default each row is one person, case and subject."""
         places = np.arange(len(labels))
         usual = {"cases": places, "subjects": places, "cv_groups": fields.get("cases", places)}
         usual |= {"people": np.ones(len(labels), int), "truth": np.full(len(labels), np.nan)}
@@ -110,7 +110,7 @@ class Targets:
 
     @property
     def mean_label(self) -> Array:
-        """Over the labelled people. It is what one would predict without any feature."""
+        """The mean over the labelled people, which is what one would predict without any feature."""
         return np.asarray(np.average(self.labels[self.labelled], axis=0, weights=self.people[self.labelled]))
 
     @property
@@ -129,7 +129,7 @@ class Targets:
 
     @property
     def raters(self) -> tuple[str, ...]:
-        """Those whose single answers are known, the busiest first."""
+        """The raters whose single answers are known, the busiest first."""
         return self.panel.raters if self.panel else ()
 
     @property
@@ -140,7 +140,7 @@ class Targets:
         return dict(zip(names, values, strict=True))
 
     def answers_column(self, title: str, rows: Array) -> dict[str, list[str]]:
-        """For a list of rows: a column with each one's single answers, or no column if those are not known."""
+        """A column with each of these rows' single answers, or no column if those are not known."""
         return {title: self.panel.in_words(self.cases[rows])} if self.panel else {}
 
     # For scoring only
@@ -233,7 +233,7 @@ class Targets:
         return replace(self, **both)
 
     def kept_together(self, keys: Array) -> Self:
-        """With the rows that share a key as one subject."""
+        """These targets, with the rows that share a key as one subject."""
         subjects = number_keys(keys)
         return replace(self, subjects=subjects, cv_groups=subjects)
 
@@ -242,7 +242,7 @@ class Targets:
         return self
 
     def as_copies(self, copies: Array) -> Self:
-        """For rows drawn with replacement: each drawn copy of a CV group is independent of the others."""
+        """These targets as drawn with replacement: each drawn copy of a CV group is independent of the others."""
         return replace(self, cv_groups=copies)
 
     def _arrays(self) -> dict[str, Any]:
@@ -261,7 +261,7 @@ class Targets:
         return replace(self.with_labels(labels), truth=np.where(rows, np.nan, self.truth))
 
     def padded(self, count: int) -> Self:
-        """Followed by this many unlabelled rows."""
+        """These targets, followed by this many unlabelled rows."""
         longer = self.take(np.pad(np.arange(len(self)), (0, count)))
         return longer.without_labels(np.arange(len(longer)) >= len(self))
 

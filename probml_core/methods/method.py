@@ -109,7 +109,7 @@ class Method:
 
     @property
     def dial_values(self) -> list[float]:
-        """Those that tuning chooses among. Never 0, where quite different rows would often fall on one point."""
+        """The dial's settings that tuning chooses among. Never 0, where unlike rows often fall on one point."""
         return [value for each in self.settings if each.parameter == self.dial for value in each.options if value]
 
     @property

@@ -59,7 +59,7 @@ def clumping_of(subjects: Array) -> float:
 
 
 def find_drift(encoder: Encoder, clumping: float, features: pd.DataFrame) -> Drift:
-    """By Fisher's exact test of each block's counts, with Bonferroni's allowance for their number."""
+    """Find the columns that moved, by Fisher's exact test of each block's counts with Bonferroni's correction."""
     answers = [(block.name, *each) for block in encoder.blocks for each in block.questions(features[block.name])]
     asked = pd.DataFrame(answers, columns=["column", "values", "yes", "total"])
     asked["no"] = asked["total"] - asked["yes"]

@@ -45,7 +45,7 @@ class Envelope:
     def fit(
         cls, X: Array, blank_shares: Array, landmarks: Array, encoder: Encoder, subjects: Array | None = None
     ) -> Self:
-        """From the training rows. Those that share one of the `subjects` are one patient's, or the like."""
+        """Learn the envelope from the training rows. Those that share one of the `subjects` are, say, one patient's."""
         most_blank = max(0.5, float(np.quantile(blank_shares, 1 - FALSE_ALARMS, method="higher")))
         envelope = cls.around(landmarks, encoder, np.inf, most_blank)
         sample = np.random.default_rng(0).permutation(len(X))[:MAX_SAMPLED_ROWS]
@@ -60,7 +60,7 @@ class Envelope:
         return _for_each_row(lambda rows: self._lengths(X[rows]).min(axis=1), len(X)) ** 2
 
     def _to_others(self, X: Array, subjects: Array | None) -> Array:
-        """For training rows, the squared distance to the nearest landmark that a stranger could have.
+        """Each training row's squared distance to the nearest landmark that a stranger could have.
 
         A row may be a landmark itself, or have pulled a cluster's centre its way, so it asks for the next. Nor do
         landmarks count that lie nearest to its own patient's rows, which a new patient would not have.
@@ -81,7 +81,7 @@ class Envelope:
         return np.asarray(euclidean_distances(self._standardised(X), self._standardised(self.landmarks)))
 
     def _standardised(self, X: Array) -> Array:
-        """With long tails drawn in, or a few extreme training rows would make room for anything."""
+        """The rows with long tails drawn in, or a few extreme training rows would make room for anything."""
         return np.asarray(np.arcsinh((X - self.landmarks.mean(axis=0)) / self.spreads))
 
 

@@ -17,7 +17,7 @@ OFTEN_ROWS, OFTEN_SHARE = 3, 0.1
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """Without an envelope, only blanks and new categories can be told."""
+    """What is doubtful about some new cases. Without an envelope, only blanks and new categories can be told."""
 
     cases: NewCases
     encoder: Encoder

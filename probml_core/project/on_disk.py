@@ -11,7 +11,7 @@ from probml_core.wording import quoted
 
 
 class ProjectFile:
-    """It is locked against other apps until it is closed or the process ends. `project` is what it last held."""
+    """A project on disk, locked against other apps until it is closed. `project` is what it last held."""
 
     in_use: ClassVar["ProjectFile | None"] = None
 

@@ -40,7 +40,7 @@ def modelled(panel: Panel, X: Array | None) -> Array:
 
 
 def recommend(panel: Panel, X: Array | None = None) -> Recommendation:
-    """In each round, one answer is held out for half of the items that have several."""
+    """Compare vote shares with the raters' model, holding out an answer for half of the items that have several."""
     rng, sums, answers = np.random.default_rng(0), np.zeros((3, panel.n_items)), panel.answers
     items, has_several = answers["item"].to_numpy(), panel.counts.sum(axis=1) > 1
     if has_several.sum() < MIN_ITEMS or len(panel.raters) < 2 or not beats_chance(agreement(panel)):
@@ -67,7 +67,7 @@ def own_panel(targets: Targets) -> Panel:
 
 
 def relabelled(targets: Targets, panel: Panel, X: Array) -> Targets:
-    """With labels from this part of their own panel, in the form that they have."""
+    """The targets with labels from this part of their own panel, in the form that they have."""
     if panel.answers.empty:
         raise UnusableLabels("No answer is left.", "Keep more raters.")
     probabilities = (modelled(panel, X) if panel.by_model else panel.shares) @ np.array(list(targets.choices.values()))

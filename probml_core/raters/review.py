@@ -64,17 +64,21 @@ class Review:
             return [POSITIONS]
         if self.raters.empty:
             return ["There are not two named raters to compare."]
-        n_nameless = int(self.panel.answers["rater"].isna().sum())
-        nameless = [f"No rater's figures hold the {counted(n_nameless, 'answer')} without a name."] * bool(n_nameless)
-        if not beats_chance(self.agreement):
-            return [NO_CONSENSUS, *nameless]
-        few = int(self.raters["accuracy"].isna().sum())
-        untold = (
-            f"Nothing can be told of {counted(few, 'rater')} with under {MIN_SHARED_ANSWERS} answers on cases that "
-            "others rated too."
-        )
-        two = "With only two raters, nothing tells which of them is wrong."
-        return [CONSENSUS, *[untold] * bool(few), *[two] * (len(self.raters) == 2), *nameless]
+        caveats = self._about_the_consensus() if beats_chance(self.agreement) else [NO_CONSENSUS]
+        if n_nameless := int(self.panel.answers["rater"].isna().sum()):
+            caveats.append(f"No rater's figures hold the {counted(n_nameless, 'answer')} without a name.")
+        return caveats
+
+    def _about_the_consensus(self) -> list[str]:
+        caveats = [CONSENSUS]
+        if few := int(self.raters["accuracy"].isna().sum()):
+            caveats.append(
+                f"Nothing can be told of {counted(few, 'rater')} with under {MIN_SHARED_ANSWERS} answers on cases "
+                "that others rated too."
+            )
+        if len(self.raters) == 2:
+            caveats.append("With only two raters, nothing tells which of them is wrong.")
+        return caveats
 
     def disputed(self, ids: Array, most: int) -> pd.DataFrame:
         """The items on which the raters disagree most."""
@@ -87,7 +91,7 @@ class Review:
 
 
 def _confusions(answers: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
-    """As counted against the estimated classes. The model's own are shrunk, and would show answers never given."""
+    """Each rater's answers counted against the estimated classes. The model's own would show answers never given."""
     named = answers.dropna()
     by_class = probabilities.loc[named["item"]].set_axis(named.index).rename_axis(columns="class")
     counts = by_class.groupby([named["rater"], named["answer"]], observed=False).sum().stack().unstack("answer")
@@ -100,20 +104,17 @@ def describe_agreement(panel: Panel, figures: pd.DataFrame) -> str:
     if figures.empty:
         return "Too few cases have two answers, or all answers are alike, to tell how far the raters agree."
     value, low, high = figures.iloc[0]
-    how = (
-        "well"
-        if value >= 0.8
-        else "fairly well"
-        if value >= 0.667
-        else "only in part"
-        if low > 0
-        else "no more than by chance"
-    )
-    on = f"{len(panel.classes)}-point scale" if panel.ordered else f"choice of {len(panel.classes)} classes"
-    return (
-        f"The raters agree {how}: on their {on}, {'ordinal ' * panel.ordered}Krippendorff's alpha is {value:z.2f} "
-        f"(95% interval {low:z.2f} to {high:z.2f})."
-    )
+    if value >= 0.8:
+        how = "well"
+    elif value >= 0.667:
+        how = "fairly well"
+    else:
+        how = "only in part" if low > 0 else "no more than by chance"
+    if panel.ordered:
+        measure = f"{len(panel.classes)}-point scale, ordinal Krippendorff's alpha"
+    else:
+        measure = f"choice of {len(panel.classes)} classes, Krippendorff's alpha"
+    return f"The raters agree {how}: on their {measure} is {value:z.2f} (95% interval {low:z.2f} to {high:z.2f})."
 
 
 def simulated_panel(labels: Array, classes: tuple[str, ...]) -> tuple[Panel, Array]:

@@ -65,7 +65,8 @@ def _raters(review: Review) -> str:
     panel = review.panel
     who = f" by {counted(len(panel.raters), 'rater')}" if panel.raters else ""
     made = f"The labels came from {counted(len(panel.answers), 'answer')}{who}"
-    for value, low, high in review.agreement.to_numpy()[:1]:
+    if not review.agreement.empty:
+        value, low, high = review.agreement.iloc[0]
         alpha = f"{'an ordinal' if panel.ordered else 'a nominal'} Krippendorff's alpha"
         made += f", with {alpha} of {value:z.2f} (95% bootstrap interval {low:z.2f} to {high:z.2f})"
     return f"{made}."

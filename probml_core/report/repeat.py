@@ -108,7 +108,7 @@ def _read_flags(options: ReadOptions, prefix: str) -> list[str]:
 
 
 def _flags(values: dict[str, Any]) -> list[str]:
-    """None and False give no flag, True a bare one, and a tuple one for each item."""
+    """The flags for these values: none for None and False, a bare one for True, and one for each item of a tuple."""
     flags = []
     for name, value in values.items():
         flag = f"--{name.replace('_', '-')}"

@@ -129,7 +129,7 @@ def _fit_estimator(training: Training, parameters: Mapping[str, Any], rows: Rows
 
 
 def _chosen_parameters(estimator: BaseEstimator, plan: Plan, rows: Rows) -> dict[str, Any]:
-    """Those that were given or tuned. One that the labels set counts only if it was given, and then at any value."""
+    """The parameters that were given or tuned. One that the labels set counts only if given, and then at any value."""
     defaults, from_labels = type(estimator)().get_params(), rows.targets.learner_parameters()
     chosen = {}
     for name, value in estimator.get_params(deep=False).items():

@@ -78,7 +78,7 @@ class Judgement:
 
     @cached_property
     def label_range(self) -> LabelRange | None:
-        """None for shares, since a group's error says nothing of a row's."""
+        """The range round a prediction. Shares have none, since a group's error says nothing of a row's."""
         targets = self.targets
         known = targets.labelled
         return LabelRange.fit(self.predictions[known], targets.labels[known]) if targets.labels_each_row else None
@@ -177,7 +177,7 @@ def score_plan(
 
 
 def compare(plan: Plan, judged: Folds, entries: dict[str, Repeats], yardstick: float) -> Comparison:
-    """From the scores on the rows that the plan's answers left untouched."""
+    """The comparison of the scores on the rows that the plan's answers left untouched."""
     uninformed = [uninformed_scores(fold.train, fold.test) for own in untouched(judged, plan) for fold in own]
     return Comparison(entries, judged[0][0].test.targets, uninformed, yardstick)
 

@@ -176,7 +176,7 @@ def _multinomial(n: int, p: Array, uniform: Array) -> Array:
 
 
 def _binomial(n: Array | int, p: Array, uniform: Array) -> Array:
-    """From given uniform draws, so that one seed acts alike at every level and a sweep's curve is smooth."""
+    """Binomial counts from given uniform draws, so that one seed acts alike at every level of a sweep."""
     return np.asarray(stats.binom.ppf(uniform, n, p))
 
 

@@ -77,7 +77,7 @@ class Conditions:
 
     @property
     def on_real_columns(self) -> Self:
-        """Without any noise on features, which belongs to a what-if alone: a model has to take the real columns."""
+        """These conditions without noise on features, which is a what-if alone: a model takes the real columns."""
         return self.clean if self.noise and self.noise.changes_features else self
 
 
@@ -102,7 +102,7 @@ class Plan:
 
     @classmethod
     def of(cls, method: str, **training: Any) -> Self:
-        """For a method, with any other fields of `Training`."""
+        """The plan for a method, with any other fields of `Training`."""
         return cls(Training(method, **training))
 
     @property
@@ -111,7 +111,7 @@ class Plan:
 
     @property
     def fixed_parameters(self) -> dict[str, Any]:
-        """Those that were given, and the dial if it was set by hand."""
+        """The parameters that were given, and the dial if it was set by hand."""
         dial = {self.method.dial: self.dial} if self.method.dial and self.dial is not None else {}
         return {**self.training.parameters, **dial}
 
@@ -119,7 +119,7 @@ class Plan:
         return replace(self, training=replace(self.training, **changes))
 
     def with_pairs(self, pairs: Sequence[Pair]) -> Self:
-        """With these answers after its own. One that it has already counts once."""
+        """This plan with these answers after its own. One that it has already counts once."""
         return replace(self, pairs=tuple(dict.fromkeys((*self.pairs, *pairs))))
 
     def settled(self, parameters: Mapping[str, Any]) -> Self:

@@ -151,12 +151,12 @@ class Run:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Those that were given or tuned."""
+        """The parameters that were given or tuned."""
         return dict(self.model.parameters)
 
     @property
     def dial(self) -> float | None:
-        """From alike in outcome (0) to alike in every column (1), if the method has such a setting."""
+        """The setting from alike in outcome (0) to alike in every column (1), if the method has one."""
         name = self.method.dial
         return self.parameters.get(name, getattr(self.method.build(), name)) if name else None
 
@@ -178,7 +178,7 @@ class Run:
 
     @property
     def is_judged(self) -> bool:
-        """If not, the first look at its scores takes a while."""
+        """Whether the scores are at hand. If not, the first look at them takes a while."""
         return self.last_judgement.plan == self.plan
 
     def judgement(self, callback: Callback | None = None) -> Judgement:

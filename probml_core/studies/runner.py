@@ -121,6 +121,6 @@ def without_text(dataset: Dataset) -> Dataset:
 
 
 def run_quietly(dataset: Dataset, study: Study, cell: Cell) -> Row:
-    """In a worker, where nobody reads the libraries' warnings."""
+    """Run a cell in a worker, where nobody reads the libraries' warnings."""
     with warnings.catch_warnings(action="ignore"):
         return run_cell(dataset, study, cell)

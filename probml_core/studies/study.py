@@ -75,7 +75,7 @@ class Study:
 
     @property
     def renamed_scores(self) -> dict[str, str]:
-        """For results that were stored by release 0.2 or earlier, each score's present name where that differs."""
+        """The present name of each score that release 0.2 or earlier stored under another."""
         return {} if self.predict else {"share_error": "metric_share_error"}
 
     def cells(self) -> list[Cell]:

@@ -115,7 +115,7 @@ def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str =
 
 
 def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float | None, mean: bool) -> VoteValues:
-    """By the positive answers, by a threshold, or as ratings scaled from 0 to 1."""
+    """What each answer is worth: by the positive answers, by a threshold, or as ratings scaled from 0 to 1."""
     if bool(positive) + (at_least is not None) + mean > 1:
         raise InputError("Positive answers, a threshold and the mean rating exclude each other. Choose one.")
     ratings, where = ratings_in(columns), listed(column.name for column in columns)

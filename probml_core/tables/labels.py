@@ -79,7 +79,7 @@ class OneColumn(Label):
 
 @dataclass(frozen=True)
 class Probability(OneColumn):
-    """From 0 to 1, or written with percent signs."""
+    """A column of probabilities from 0 to 1, or written with percent signs."""
 
     flags = ("probability",)
 
@@ -92,7 +92,7 @@ class Probability(OneColumn):
 
 @dataclass(frozen=True)
 class Percentage(OneColumn):
-    """From 0 to 100, with or without percent signs."""
+    """A column of percentages from 0 to 100, with or without percent signs."""
 
     flags = ("percent",)
 
@@ -309,7 +309,7 @@ class Answers(Label):
 
 @dataclass(frozen=True)
 class NoLabel(Label):
-    """None yet. An expert will give one of these `choices`. Of two, the last is the positive one."""
+    """No label yet. An expert will give one of these `choices`. Of two, the last is the positive one."""
 
     choices: tuple[str, ...] = ("no", "yes")
     flags = ("unlabelled",)

@@ -56,7 +56,7 @@ class Screening:
         return cls(unfit, values, numeric)
 
     def reasons(self, targets: Targets, used: Array | bool = True) -> dict[str, str]:
-        """For every column to leave out, going by the labels of the rows marked `used` alone."""
+        """The reason for each column to leave out, going by the labels of the rows marked `used` alone."""
         rows = np.flatnonzero(targets.labelled & used)
         if not len(rows):
             return dict(self.unfit)

@@ -34,7 +34,7 @@ class LabelsRead:
 
     @classmethod
     def of_classes(cls, counts: Array, names: Sequence[str], *notes: str, are_votes: bool = False) -> "LabelsRead":
-        """From an amount for each row and class. If they `are_votes`, a row counts as much as its sum."""
+        """Labels from an amount for each row and class. If they `are_votes`, a row counts as much as its sum."""
         _check_classes(names)
         totals = counts.sum(axis=1)
         shares = counts / np.where(totals > 0, totals, np.nan)[:, None]
@@ -46,7 +46,7 @@ class LabelsRead:
 
     @classmethod
     def of_panel(cls, panel: Panel, *notes: str) -> "LabelsRead":
-        """With each answer as a class."""
+        """Labels from single answers, with each answer as a class."""
         names = panel.classes
         _check_classes(names)
         read = cls.of_classes(panel.counts, names, *notes, *note_undecided(names), are_votes=True)
@@ -60,7 +60,7 @@ class LabelsRead:
         return cls.of_classes(one_hot(numbers, len(names)), names)
 
     def with_fields(self, **fields: Any) -> "LabelsRead":
-        """With these fields of the targets changed."""
+        """These labels, with some fields of the targets changed."""
         return replace(self, targets=replace(self.targets, **fields))
 
 

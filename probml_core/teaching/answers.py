@@ -173,7 +173,7 @@ class Feedback:
 
 
 def _find_rows(names: set[str], dataset: Dataset) -> dict[str, int]:
-    """By id as written, then whatever the case, then by row number."""
+    """The row that each name means: by id as written, then whatever the case, then by row number."""
     found: dict[str, int] = {}
     known = pd.Series(case_names(dataset), dtype="str")
     for spellings, spell in (

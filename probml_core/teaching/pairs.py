@@ -33,7 +33,7 @@ class PairTeacher:
         self._last: tuple[Pairs, FeedbackML] = (), self._untaught
 
     def metric(self, pairs: Pairs) -> Metric:
-        """Without an answer that counts, it is the learner itself."""
+        """The metric that follows these pairs. Without an answer that counts, it is the learner's own."""
         return self._fit(pairs).metric_
 
     def next_pair(self, pairs: Pairs) -> tuple[int, int] | None:

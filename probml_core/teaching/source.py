@@ -32,7 +32,7 @@ class Source:
     model: Model
 
     def borrowed(self, encoder: Encoder) -> Borrowed:
-        """Its predictor for rows of this encoder. What they lack takes its usual value there."""
+        """The source's predictor for rows of this encoder. What they lack takes its usual value there."""
         predictor, theirs, take = self._predictor, self.model.encoder, self._take(encoder)
         if not take.any():
             raise InputError(

@@ -46,7 +46,7 @@ def give_once(space: Workspace, about: Dataset, answer: Answer) -> None:
 
 
 def answer_button(space: Workspace, label: str, answer: Answer, shortcut: str | None, *, once: bool = True) -> None:
-    """Its key names the question, so that a click which comes late is not taken for the next one."""
+    """Draw a button that gives an answer. Its key names the question, so a late click does not answer the next."""
     inputs = space, space.dataset, answer
     st.button(label, f"answer {answer}", on_click=give_once if once else give, args=inputs, shortcut=shortcut)
 
@@ -59,7 +59,7 @@ def pair_buttons(space: Workspace, first: int, second: int, *, is_asked: bool) -
 
 
 def undo_button(space: Workspace, answers: Iterable[Answer], shortcut: str | None = None) -> Answer | None:
-    """For the last of these that the present expert gave, which is returned."""
+    """Draw a button that takes back the last of these that the present expert gave, and return that answer."""
     last = next((answer for answer in reversed(list(answers)) if answer.expert == expert(space)), None)
     st.button(
         "Undo",

@@ -24,7 +24,7 @@ class Curve(NamedTuple):
 
 
 def live_curve(curves: Sequence[Curve], column: str, title: str, threshold: float | None = None) -> None:
-    """With a threshold, the scale is logarithmic."""
+    """Draw a curve that grows during training. With a threshold, its scale is logarithmic."""
     series: list[dict[str, Any]] = []
     for name, colour, history in curves:
         points = history.reindex(columns=["iteration", column]).dropna()

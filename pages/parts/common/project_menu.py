@@ -64,7 +64,7 @@ def show_project_problems(space: Workspace) -> None:
 
 
 def _open(space: Workspace) -> None:
-    """It replaces the present work, so where that would be a loss it waits for a click."""
+    """Open the uploaded project. It replaces the present work, so where that would be a loss it waits for a click."""
     if (upload := st.file_uploader("A project that ProbML saved", key=f"project file {space.name}")) is None:
         return
     try:

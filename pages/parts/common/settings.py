@@ -11,7 +11,7 @@ from pages.parts.state.workspace import Workspace
 
 
 class Bound(NamedTuple):
-    """It shows `value`, and only a visitor's own change calls `save`. So a tab that was left open undoes nothing."""
+    """A widget's tie to a value. Only a visitor's own change calls `save`, so a tab left open undoes nothing."""
 
     key: str
     value: Any
@@ -33,6 +33,6 @@ class Bound(NamedTuple):
 
 
 def kept(space: Workspace, key: str, default: Any, among: Collection[Any] | None = None) -> Bound:
-    """It shows what was last chosen for it, if that is still `among` its options."""
+    """A setting that shows what was last chosen for it, if that is still `among` its options."""
     value = space.settings.get(key, default)
     return Bound(key, value if among is None or value in among else default, partial(space.settings.__setitem__, key))

@@ -59,7 +59,7 @@ def finished(job: Job, key: str) -> bool:
 
 
 def show_stale(job: Job | None) -> None:
-    """In place of a job whose inputs have changed. It may still be running, and so needs its Stop."""
+    """Say that a job's inputs have changed. It may still be running, and so needs its Stop."""
     if job is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -70,7 +70,7 @@ def page_file(name: str) -> Path:
 
 
 def choose_class(space: Workspace, label: str) -> int:
-    """Of several classes, the number of the one to show. It is the same on every page."""
+    """Ask which of several classes to show, and return its number. The choice is the same on every page."""
     classes = space.dataset.targets.class_names
     return classes.index(kept(space, "class", classes[0], classes).show(st.selectbox, label, classes)) if classes else 0
 
@@ -112,13 +112,13 @@ def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaG
 
 
 def show_tab(space: Workspace, page: str, name: str) -> None:
-    """For callbacks."""
+    """Open a page's tab from a callback."""
     st.session_state[f"tab {page}"] = name
     space.open_tabs[page] = name
 
 
 def lacks_labels(space: Workspace) -> bool:
-    """If so, say what to do."""
+    """Whether the table has too few labels to learn from. If so, say what to do."""
     if lack := space.dataset.lack_of_labels:
         st.info(sentence(without_parameters(lack)), icon=":material/label:")
         next_step("teach", "label some cases")
@@ -126,7 +126,7 @@ def lacks_labels(space: Workspace) -> bool:
 
 
 def note_only_totals(space: Workspace) -> None:
-    """For the pages that are about single cases."""
+    """Say, on a page about single cases, that precinct totals have none."""
     if space.dataset.targets.is_counted:
         st.info(
             "Precinct totals hold no single cases. A row here is one category of people in one precinct, so there is "

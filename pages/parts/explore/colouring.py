@@ -28,8 +28,8 @@ def _plain(run: Run) -> Dots:
 
 
 def _label_title(run: Run) -> str:
-    kind = run.split.dataset.targets
-    return ("Likeliest class" if kind.class_names else kind.title) + _noisy(run)
+    targets = run.split.dataset.targets
+    return ("Likeliest class" if targets.class_names else targets.title) + _noisy(run)
 
 
 def _noisy(run: Run) -> str:
@@ -38,15 +38,15 @@ def _noisy(run: Run) -> str:
 
 def choose_dots(space: Workspace, run: Run) -> Dots:
     split, dataset = run.split, run.split.dataset
-    kind, truth = dataset.targets, dataset.targets.truth
+    targets = dataset.targets
     plain, label = _plain(run), _label_title(run)
-    predicted = "Predicted class" if kind.class_names else "Predicted probability"
+    predicted = "Predicted class" if targets.class_names else "Predicted probability"
 
     def predictions() -> Array:
         return space.remember("predicted colours", run, lambda: run.predictor.predict(split.all_features()))
 
     def of_one_class(name: str, place: int) -> Dots:
-        return plain.of_labels(name, (split.all_labels() if kind.labels_each_row else predictions())[:, place], ())
+        return plain.of_labels(name, (split.all_labels() if targets.labels_each_row else predictions())[:, place], ())
 
     def of_column(column: Column) -> Dots:
         is_number = column.kind == "number" and column.n_distinct > 2
@@ -55,20 +55,22 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
 
     sources: dict[str, Callable[[], Dots]] = {
         label: partial(label_dots, run),
-        predicted: lambda: plain.of_labels(predicted, predictions(), kind.class_names),
+        predicted: lambda: plain.of_labels(predicted, predictions(), targets.class_names),
     }
-    for place, each in enumerate(kind.class_names):
-        name = f"Probability of {each}{_noisy(run)}" if kind.labels_each_row else f"Predicted probability of {each}"
+    for place, each in enumerate(targets.class_names):
+        name = f"Probability of {each}{_noisy(run)}" if targets.labels_each_row else f"Predicted probability of {each}"
         sources[name] = partial(of_one_class, name, place)
-    if kind.has_truth:
+    if targets.has_truth:
         sources["True class"] = lambda: replace(
-            plain, colour_name="True class", colours=as_classes(truth, kind.class_names)
+            plain, colour_name="True class", colours=as_classes(targets.truth, targets.class_names)
         )
-    if not kind.labels_each_row:
+    if not targets.labels_each_row:
         sources["Group"] = lambda: replace(plain, colour_name="Group", colours=pd.Series(split.case_names()))
     columns = (column for column in dataset.table.columns.values() if column.kind != "empty")
     sources |= {f"Column: {column.name}": partial(of_column, column) for column in columns}
-    # A group's share says little of any one row, so something about the row itself comes first.
-    start = label if kind.labels_each_row else "True class" if kind.has_truth else predicted
+    start = label
+    if not targets.labels_each_row:
+        # A group's share says little of any one row, so something about the row itself comes first.
+        start = "True class" if targets.has_truth else predicted
     choice = kept(space, f"colour {space.revision} {label}", start, sources).show(st.selectbox, "Colour by", sources)
     return space.remember("colours", (run if choice.startswith("Predicted") else split, choice), sources[choice])

@@ -68,7 +68,7 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
 
 
 def _past_rows(space: Workspace, run: Run) -> PastRows | None:
-    """None while its progress shows."""
+    """The rows that new cases are matched with, or None while the job's progress shows."""
     if not is_judged(space, run) or (model := refitted_model(space, run)) is None:
         return None
     job = space.job("past rows", "Placing the past cases", lambda _: PastRows.of(model, run.split.dataset.table), model)
@@ -122,7 +122,7 @@ def _choose_case(space: Workspace, found: LookUp) -> int:
 
 
 def _firmness(space: Workspace, found: LookUp) -> Firmness | None:
-    """None while its progress shows. The refits serve every case and dial setting."""
+    """How firm the matches are, or None while the job's progress shows. The refits serve every case and dial."""
     run = found.spaces.run
     refits = space.result(
         "refits", "Refitting, to see which stay", lambda job: refit_to_resamples(run, job.report), run.split

@@ -33,7 +33,10 @@ def show_each_rater(space: Workspace, review: Review) -> None:
                 accuracy_plot(told.loc[told.index.isin(told["answers"].nlargest(MAX_PLOTTED).index)]),
                 "Each rater's accuracy",
             )
-        st.caption(" ".join([*review.caveats, *[f"The {MAX_PLOTTED} busiest are drawn."] * (len(told) > MAX_PLOTTED)]))
+        caveats = review.caveats
+        if len(told) > MAX_PLOTTED:
+            caveats.append(f"The {MAX_PLOTTED} busiest are drawn.")
+        st.caption(" ".join(caveats))
     with right:
         if len(told):
             name = kept(space, "rater", told.index[0], told.index).show(st.selectbox, "The confusions of", told.index)

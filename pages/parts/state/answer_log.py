@@ -40,7 +40,7 @@ class AnswerLog:
             self.by_table = self._without(dataset, answers)
 
     def count_unsaved(self) -> int:
-        """Those that were given or taken back since the last save."""
+        """How many answers were given or taken back since the last save."""
         keys = self.by_table.keys() | self.saved.keys()
         return sum(len(set(self.by_table.get(key, ())) ^ set(self.saved.get(key, ()))) for key in keys)
 

@@ -95,7 +95,7 @@ class Workspace:
         self.draft = Draft(table, setup, second, sample)
 
     def receive(self, slot: str, name: str, content: bytes) -> None:
-        """The same file is the same table. A corrected one is read as before, but may have another encoding."""
+        """Take an uploaded file. A corrected one is read as before, but may have another encoding."""
         past = (uploads.get(slot) for uploads in (self.uploads, *(step.uploads for step in reversed(self._steps))))
         namesakes = [upload for upload in past if upload and upload.name == name]
         earlier = max(namesakes, key=lambda upload: upload.content == content, default=Upload(name, b""))
@@ -261,7 +261,7 @@ class Workspace:
         return self.job(name, title, work, (version, conditions.clean if is_clean else conditions, settings))
 
     def job(self, name: str, title: str, work: Work, inputs: object) -> Job:
-        """The same for work that depends on these inputs alone."""
+        """Start or find the job for work that depends on these inputs alone."""
         job = self.jobs.get(name)
         if job and not job.discarded and job.inputs == inputs:
             return job

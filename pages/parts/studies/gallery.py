@@ -23,13 +23,12 @@ PER_ROW = 3
 
 def small_map(dataset: Dataset, rows: Array, points: Array, title: str, **layout: Any) -> None:
     """Coloured by the clean label, or with shares by the true class where it is known."""
-    kind, dots = dataset.targets, Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool))
-    if not kind.labels_each_row and kind.has_truth:
-        dots = replace(
-            dots, colour_name="True class", colours=as_classes(dataset.targets.truth[rows], kind.class_names)
-        )
+    targets = dataset.targets
+    dots = Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool))
+    if not targets.labels_each_row and targets.has_truth:
+        dots = replace(dots, colour_name="True class", colours=as_classes(targets.truth[rows], targets.class_names))
     else:
-        dots = dots.of_labels(kind.title, dataset.labels[rows], kind.class_names)
+        dots = dots.of_labels(targets.title, dataset.labels[rows], targets.class_names)
     st.markdown(f"**{title}**")
     plot(row_map(points, dots, ("First axis", "Second axis"), 280).update_layout(**layout), f"Map: {title}")
 

@@ -105,7 +105,7 @@ def _choose_level(space: Workspace) -> None:
 
 
 def _choose_paper_level(space: Workspace) -> bool:
-    """Returns whether one of them is chosen."""
+    """Offer the paper's levels of noise, and return whether one of them is chosen."""
 
     def choose(title: str) -> None:
         space.settings["other level"] = title not in PAPER_LEVELS

@@ -25,14 +25,14 @@ from probml_core.studies.study import Study
 POLL_SECONDS = 1.0
 
 
-def choose_methods(space: Workspace, default: Sequence[str], kind: Targets, key: str) -> tuple[str, ...]:
+def choose_methods(space: Workspace, default: Sequence[str], targets: Targets, key: str) -> tuple[str, ...]:
     """The methods that suit the labels, by family. Euclidean distance is always there, as the reference."""
-    suitable = [method for method in METHODS.values() if method.suits(kind) and method.name != findings.REFERENCE]
+    suitable = [method for method in METHODS.values() if method.suits(targets) and method.name != findings.REFERENCE]
     summary, chosen = st.empty(), []
     with st.popover("Choose methods", icon=":material/tune:", width="stretch"):
         for family in dict.fromkeys(method.family for method in suitable):
             names = [method.name for method in suitable if method.family == family]
-            chosen += kept(space, f"{key} {family} {kind.case}", [name for name in names if name in default]).show(
+            chosen += kept(space, f"{key} {family} {targets.case}", [name for name in names if name in default]).show(
                 st.pills,
                 family,
                 names,
@@ -50,7 +50,7 @@ def choose_repeats(space: Workspace, default: int, key: str) -> int:
 
 
 def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str) -> bool:
-    """Returns whether the study is running, which the rest of the page must take as it is said here."""
+    """Draw Run and Stop, and return whether the study is running. The rest of the page must go by that answer."""
     job = found[1] if (found := space.study(purpose)) else None
     running = bool(job and job.running)
     with st.container(horizontal=True):

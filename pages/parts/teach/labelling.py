@@ -23,7 +23,7 @@ N_LISTED = 20
 
 
 def current_chooser(space: Workspace) -> CaseChooser | None:
-    """None while its progress shows."""
+    """What picks the next case to label, or None while the job's progress shows."""
     dataset, conditions = space.dataset.without_votes(), space.conditions.clean
     job = space.job(
         "chooser",

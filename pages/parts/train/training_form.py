@@ -32,10 +32,10 @@ def fill_in(space: Workspace, training: Training, result: object) -> None:
 
 def choose_method(space: Workspace) -> Method:
     """The two main methods side by side, and the others behind a third choice."""
-    kind = space.dataset.targets
-    main = [RECOMMENDED[kind.case].name, PROFILE]
+    targets = space.dataset.targets
+    main = [RECOMMENDED[targets.case].name, PROFILE]
     others = [
-        name for name, method in METHODS.items() if method.suits(kind) and method.maps_new_rows and name not in main
+        name for name, method in METHODS.items() if method.suits(targets) and method.maps_new_rows and name not in main
     ]
     now = space.settings["method"] if space.settings.get("method") in (*main, *others) else main[0]
 
