@@ -20,9 +20,6 @@ widgets.header("Train", space)
 started, job = space.training() or (None, None)
 running = bool(job and job.running)
 run = None if running else space.run
-if run and not waiting.is_judged(space, run):
-    st.stop()
-sections = space.remember("sections", run, partial(run_sections, run)) if run else []
 shown = run.training if run else started if running else None
 if shown:
     fill_in(space, shown, run or job)
@@ -61,6 +58,7 @@ def draw_curves() -> None:
     )
 
 
+sections = []
 with view:
     with st.container():
         if job and job.error:
@@ -68,7 +66,9 @@ with view:
         if not running:
             waiting.note_unfinished_training(space)
         if run:
-            show_verdict(space, run, sections[0])
+            if waiting.is_judged(space, run):
+                sections = space.remember("sections", run, partial(run_sections, run))
+                show_verdict(space, run, sections[0])
         elif running:
             widgets.answer("Learning which rows are alike…")
         else:

@@ -22,6 +22,7 @@ from probml_core.fitted.metric import IDENTITY, FeatureMap, FittedMap
 from probml_core.fitted.predictor import KernelBasis, RowModel, SavedPredictor
 from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
 from probml_core.model import Model
+from probml_core.model.base import OF_A_RUN
 from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange
 from probml_core.tables.cell_rules import CellRules
@@ -71,6 +72,8 @@ def load_model(path: str | Path) -> Model:
 
 
 def to_bytes(model: Model) -> bytes:
+    if model.learner is not None:
+        raise InputError(OF_A_RUN)
     arrays, predictor = _predictor_parts(model)
     arrays = model.fitted_map.arrays() | arrays
     if model.label_range:

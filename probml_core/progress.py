@@ -37,6 +37,10 @@ class Stopped(Exception):
     """Work was abandoned on request."""
 
 
+def do_nothing() -> None:
+    """The default for a hook that nobody needs."""
+
+
 def not_started() -> Progress:
     return Progress(stage="working", done=0.0, iteration=0, objective=math.nan)
 

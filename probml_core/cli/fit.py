@@ -105,7 +105,7 @@ def fit(output: Path, **flags: Any) -> None:
         return
     for each in dict.fromkeys((run, saved)):
         tell(f"{each.settings}, from {each.source}.\n")
-        show([section for section in run_sections(each) if model.predictor or section.title != "Thresholds"])
+        show(run_sections(each, predicts=model.predictor is not None))
     tell(f"Saved {method.title} to {output}. {model.describe_contents()} {model.describe_meaning()}".strip())
     with suppress(InputError), _progress_bar("Trying ProfileML") as callback:
         if alternative := better_alternative(run, callback):

@@ -111,7 +111,8 @@ class Comparison(Scoreboard):
 
     @property
     def warns_against_predicting(self) -> bool:
-        return self._predicts != "better"
+        """With no rows to judge by, there is no finding to warn of."""
+        return self.n_splits > 0 and self._predicts != "better"
 
     @property
     def _predicts(self) -> Outcome:
@@ -199,8 +200,8 @@ def _against_untaught(board: Scoreboard) -> str:
     if UNTAUGHT not in board.entries or np.isnan((gain := board.gain("outcome", UNTAUGHT)).gain):
         return ""
     return (
-        f"Without the answers, outcome is {gain.theirs:z.2f} on the same rows. It follows the labels, so it falls "
-        "where the experts' idea of alike is another."
+        f"Without the answers, outcome is {gain.theirs:z.2f} on the same rows, and with them {gain.ours:z.2f}. That "
+        "score follows the labels, and the experts may have another idea of what is alike."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from probml_core.evaluation.caveats import OUTDATED
 from probml_core.evaluation.scores import SCORES
 from probml_core.labels.targets import Targets
 from probml_core.methods import METHODS, Method
@@ -42,7 +43,10 @@ class StudyView:
         else:
             sentences = _describe_levels(study, summary)
             table = _cost_table(study, summary) if len(whole) == len(study.cells()) else pd.DataFrame()
-        return cls(summary, describe_unfinished(study, results) or sentences, table)
+        sentences = describe_unfinished(study, results) or sentences
+        if study.is_outdated:
+            sentences.append(OUTDATED)
+        return cls(summary, sentences, table)
 
 
 def whole_repeats(study: Study, results: pd.DataFrame) -> pd.DataFrame:

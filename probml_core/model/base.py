@@ -29,6 +29,7 @@ from probml_core.wording import counted
 RATED = "The probability predicts how raters would answer, and not the truth: they can all be wrong."
 GROUPED = "The probability predicts the share in a group of such cases, and not the truth about one case."
 RECORDED = "The probability predicts the label as it was recorded, and not the truth."
+OF_A_RUN = "This is a run's model of its training rows, with no ranges or checks. Use `fit_model(run)` for one to keep."
 MEANINGS: dict[type, str] = {
     **dict.fromkeys((Votes, Raters, Answers, NoLabel), RATED),
     **dict.fromkeys((GroupShare, RandomGroups), GROUPED),
@@ -86,13 +87,15 @@ class BaseModel:
 
     @property
     def fitted_map(self) -> FittedMap:
-        assert isinstance(self.metric, FittedMap), "only a matrix can be saved or applied"
+        if not isinstance(self.metric, FittedMap):
+            raise InputError("This metric is no matrix, so it takes no new rows. Choose a linear method or ProfileML.")
         return self.metric
 
     @property
     def saved_predictor(self) -> SavedPredictor | None:
-        assert self.predictor is None or isinstance(self.predictor, SavedPredictor)
-        return self.predictor
+        if self.predictor is None or isinstance(self.predictor, SavedPredictor):
+            return self.predictor
+        raise InputError(OF_A_RUN)
 
     @property
     def components(self) -> Array:
@@ -157,6 +160,8 @@ class BaseModel:
         """What it cannot check, if anything."""
         if self.predictor is None:
             return "This model is a metric only, so it cannot check for drift, unusual rows or numbers out of range."
+        if self.learner is not None:
+            return OF_A_RUN
         if self.clumping is None:
             return (
                 "This model is from an earlier release. It scores as before, but has no ranges or thresholds, cannot "

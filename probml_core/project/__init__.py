@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,10 +14,10 @@ from weakref import WeakKeyDictionary
 from probml_core.errors import DAMAGE, InputError
 from probml_core.model_file import unpack
 from probml_core.project import codec
-from probml_core.project.runs import kept_run, restored_run
+from probml_core.project.runs import kept_run, restored_run, was_scored_wrongly
 from probml_core.studies.plan import Conditions
 from probml_core.studies.run import Run
-from probml_core.studies.runner import Row
+from probml_core.studies.runner import CellResult
 from probml_core.studies.study import Study
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
 from probml_core.tables.reading import parse_table
@@ -29,14 +29,14 @@ from probml_core.wording import quoted
 FORMAT = "probml-project"
 VERSION = 2
 MAX_BYTES = 2**30
-# Tables and runs never change, so each is packed once, however often the project is saved.
+# Tables and judged runs never change, so each is packed once, however often the project is saved.
 _PACKED: WeakKeyDictionary[Table | Run, dict[str, bytes]] = WeakKeyDictionary()
 
 
 class StudyResult(NamedTuple):
     recipe: Recipe
     study: Study
-    rows: tuple[Row, ...]
+    rows: tuple[CellResult, ...]
 
 
 @dataclass(frozen=True)
@@ -128,18 +128,20 @@ def to_bytes(project: Project) -> bytes:
 
 
 def _packed(item: Table | Run) -> dict[str, bytes]:
-    if item not in _PACKED:
-        if isinstance(item, Run):
-            tree, arrays = codec.encode(kept_run(item))
-            members = {"run.json": json.dumps(tree).encode(), "arrays": arrays}
-        elif item.content:
-            members = {"file": item.content}
-        else:
-            raise InputError(
-                f"{quoted(item.name)} was not read from a file, and a project keeps files. Save it as one."
-            )
-        _PACKED[item] = {name: gzip.compress(content, 1, mtime=0) for name, content in members.items()}
-    return _PACKED[item]
+    if item in _PACKED:
+        return _PACKED[item]
+    is_final = isinstance(item, Table) or item.is_judged
+    if isinstance(item, Run):
+        tree, arrays = codec.encode(kept_run(item))
+        members = {"run.json": json.dumps(tree).encode(), "arrays": arrays}
+    elif item.content:
+        members = {"file": item.content}
+    else:
+        raise InputError(f"{quoted(item.name)} was not read from a file, and a project keeps files. Save it as one.")
+    packed = {name: gzip.compress(content, 1, mtime=0) for name, content in members.items()}
+    if is_final:
+        _PACKED[item] = packed
+    return packed
 
 
 def from_bytes(content: bytes) -> Project:
@@ -169,10 +171,13 @@ def _as_format_2(contents: dict[str, Any], version: int) -> dict[str, Any]:
     if version > 1:
         return contents
 
-    def renamed(row: Row, study: Study) -> Row:
+    def renamed(row: CellResult, study: Study) -> CellResult:
         return {study.renamed_scores.get(name, name): value for name, value in row.items() if name != "dial_by"}
 
-    studies = [(kept, study, tuple(renamed(row, study) for row in rows)) for kept, study, rows in contents["studies"]]
+    studies = []
+    for recipe, study, rows in contents["studies"]:
+        study = replace(study, is_outdated=was_scored_wrongly(setup=recipe[2]))
+        studies.append((recipe, study, tuple(renamed(row, study) for row in rows)))
     return contents | {"studies": studies}
 
 
@@ -203,7 +208,8 @@ def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:
         packed, (tree, arrays) = members(f"runs/{place}", "run.json", "arrays")
         if run := restored_run(codec.decode(json.loads(tree), arrays), own):
             runs.append(run)
-            _PACKED[run] = packed
+            if run.is_judged:
+                _PACKED[run] = packed
         else:
             notes.append(f"A run is left out, as this release reads {quoted(own.table.name)} differently. Train again.")
     return Project(

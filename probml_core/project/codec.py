@@ -36,7 +36,11 @@ RECORDS = (
     StoredForm("Training", Training, "method parameters tune seed source", dial_by=None),
     StoredForm("Source", Source, "name model"),
     StoredForm(
-        "Study", Study, "methods scenarios repeats held_out seed tune predict threshold purpose named", dial_by=None
+        "Study",
+        Study,
+        "methods scenarios repeats held_out seed tune predict threshold purpose named",
+        dial_by=None,
+        outdated="is_outdated",
     ),
     StoredForm("Scenario", Scenario, "noise level train_size"),
     StoredForm("Answer", Answer, "case other_case answer expert label"),

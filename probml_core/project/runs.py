@@ -17,10 +17,11 @@ from probml_core.inspection.maps import coordinates
 from probml_core.model import Model
 from probml_core.project.stored_learner import StoredLearner
 from probml_core.studies.fitting import LazyPredictor, fit
-from probml_core.studies.judging import Fold, Folds, Judgement, compare, repeated_splits
+from probml_core.studies.folds import Fold, Folds, repeated_splits
+from probml_core.studies.judging import Judgement, compare
 from probml_core.studies.plan import Plan
 from probml_core.studies.run import Run
-from probml_core.tables.dataset import Dataset
+from probml_core.tables.dataset import Dataset, Setup
 
 
 def kept_run(run: Run) -> dict[str, Any]:
@@ -91,14 +92,19 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
 
 
 def _as_format_2(kept: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """Format 1 has no pairs, and a dial among the parameters. It scored patients' own rows, and precincts by rows."""
+    """Format 1 has no pairs, and a dial among the parameters."""
     return kept | {
         "dial": None,
         "pairs": (),
         "judged_at": (None, ()),
         "held_out_predictions": np.concatenate([scored.predictions for scored in kept["standing"][LEARNED][0]]),
-        "outdated": bool(dataset.setup.keep_together or dataset.setup.people),
+        "outdated": was_scored_wrongly(dataset.setup),
     }
+
+
+def was_scored_wrongly(setup: Setup) -> bool:
+    """Whether release 0.2 let a patient's own rows be neighbours, or weighed precincts by their rows."""
+    return bool(setup.keep_together or setup.people)
 
 
 def _folds(kept: Any, split: Split, plan: Plan) -> Folds | None:

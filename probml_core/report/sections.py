@@ -61,13 +61,16 @@ class Section:
     is_detail: bool = False
 
 
-def run_sections(run: Run, *, private: bool = False) -> list[Section]:
-    """All that held-out rows say of a run, the verdict first. A private result has no figure of few rows' labels."""
+def run_sections(run: Run, *, private: bool = False, predicts: bool = True) -> list[Section]:
+    """All that held-out rows say of a run, the verdict first.
+
+    A private result has no figure of few rows' labels. One whose model no longer `predicts` has no thresholds.
+    """
     sections = [_verdict(run), _scores(run), _ordering(run), _classes(run), _teaching(run)]
     if not private:
         sections.append(_calibration(run))
     # A what-if on features has thresholds that hold for no model.
-    if run.thresholds and run.conditions == run.conditions.on_real_columns:
+    if predicts and run.thresholds and run.conditions == run.conditions.on_real_columns:
         sections.append(thresholds_section(run.thresholds, "These rows were held out."))
     return [section for section in sections if section]
 

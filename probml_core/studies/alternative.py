@@ -6,7 +6,7 @@ from itertools import count
 from probml_core.evaluation.scoreboard import LEARNED, Scoreboard
 from probml_core.evaluation.scores import SCORES
 from probml_core.progress import Callback, Reporter
-from probml_core.studies.judging import score_plan, untouched
+from probml_core.studies.folds import Scorer, untouched
 from probml_core.studies.plan import Plan, Training
 from probml_core.studies.run import Run
 
@@ -22,7 +22,10 @@ class Alternative:
 
 
 def has_alternative(run: Run) -> bool:
-    return run.method.name != PROFILE and not run.stopped_in and not run.split.dataset.targets.is_counted
+    # Outdated scores cannot be set beside new ones.
+    if run.stopped_in or run.judgement().is_outdated:
+        return False
+    return run.method.name != PROFILE and not run.split.dataset.targets.is_counted
 
 
 def better_alternative(run: Run, callback: Callback | None = None) -> Alternative | None:
@@ -33,11 +36,8 @@ def better_alternative(run: Run, callback: Callback | None = None) -> Alternativ
     reporter, steps = Reporter(callback), count()
     folds = untouched(run.judgement().folds, run.plan)
     tried = Plan(replace(training, seed=0) if run.split.is_small else training, pairs=run.pairs)
-    scored = score_plan(
-        tried,
-        [[fold._replace(train=fold.train.at_most(MAX_ROWS, 0)) for fold in own] for own in folds],
-        lambda: reporter("working", next(steps) / run.advice.n_splits),
-    )
+    fewer = [[fold._replace(train=fold.train.at_most(MAX_ROWS, 0)) for fold in repeat] for repeat in folds]
+    scored = Scorer(fewer, lambda: reporter("working", next(steps) / run.advice.n_splits)).plan(tried)
     board = Scoreboard({**run.advice.entries, PROFILE: scored})
     scores = "outcome", "resemblance", run.split.test.targets.ordering
     outcome, looks, order = (board.gain(score, LEARNED, PROFILE) for score in scores)

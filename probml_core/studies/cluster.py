@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 
 from probml_core.errors import InputError
-from probml_core.studies.runner import Row, run_quietly, without_text
+from probml_core.studies.runner import CellResult, run_quietly, without_text
 from probml_core.studies.study import Cell, Study
 from probml_core.tables.dataset import Dataset
 from probml_core.wording import quoted
@@ -14,7 +14,7 @@ from probml_core.wording import quoted
 CONNECT_SECONDS = 5
 
 
-def run_on_cluster(dataset: Dataset, study: Study, cells: list[Cell], address: str) -> Iterator[Row]:
+def run_on_cluster(dataset: Dataset, study: Study, cells: list[Cell], address: str) -> Iterator[CellResult]:
     """Yield each row as it finishes. The scheduler and its workers need this version of ProbML."""
     try:
         from distributed import Client, KilledWorker, as_completed

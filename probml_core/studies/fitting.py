@@ -135,6 +135,7 @@ def _chosen_parameters(estimator: BaseEstimator, plan: Plan, rows: Rows) -> dict
     for name, value in estimator.get_params(deep=False).items():
         if name in SUPPLIED_PARAMETERS:
             continue
-        if name in plan.fixed_parameters if name in from_labels else value != defaults[name]:
+        is_chosen = name in plan.fixed_parameters if name in from_labels else value != defaults[name]
+        if is_chosen:
             chosen[name] = value
     return chosen

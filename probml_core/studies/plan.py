@@ -115,6 +115,11 @@ class Plan:
         dial = {self.method.dial: self.dial} if self.method.dial and self.dial is not None else {}
         return {**self.training.parameters, **dial}
 
+    @property
+    def answered_rows(self) -> list[int]:
+        """The rows of the pairs that count, which are all but those of which the expert could not tell."""
+        return [row for pair in self.pairs if pair.alike is not None for row in (pair.first, pair.second)]
+
     def with_training(self, **changes: Any) -> Self:
         return replace(self, training=replace(self.training, **changes))
 

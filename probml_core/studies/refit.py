@@ -69,7 +69,7 @@ def _about(judgement: Judgement, parameters: dict[str, Any], dataset: Dataset) -
         "held_out": conditions.held_out,
         "seed": conditions.seed,
         "noise": str(conditions.noise) if conditions.noise else None,
-        "verdict": str(comparison.ordering),
+        "verdict": str(comparison.ordering) if comparison.n_splits else comparison.headline,
         "advice": str(comparison),
         "scores": {name: scores.dropna().to_dict() for name, scores in comparison.scores.iterrows()},
         **{name: value for name, value in where_they_apply.items() if value},

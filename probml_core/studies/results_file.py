@@ -12,7 +12,7 @@ import pandas as pd
 
 from probml_core.errors import InputError
 from probml_core.labels.shares import GroupShares, HiddenClasses
-from probml_core.studies.runner import Row
+from probml_core.studies.runner import CellResult
 from probml_core.studies.study import COLUMNS, KEY_COLUMNS, Cell, Study
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.export import csv_rows, to_csv
@@ -97,7 +97,7 @@ class ResultsFile:
         rows, wanted = self.read(), set(map(_key, self.study.cells()))
         return rows[[key in wanted for key in _keys(rows)]]
 
-    def append(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def append(self, rows: Iterable[CellResult]) -> Iterator[CellResult]:
         """Write each row as it comes, and pass it on."""
         assert not self.is_outdated
         for row in rows:

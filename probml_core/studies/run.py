@@ -17,11 +17,13 @@ from probml_core.evaluation.split import Split
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.fitted.metric import FittedMap, Iterative
 from probml_core.fitted.predictor import Predictor
+from probml_core.learners.checks import check_range
 from probml_core.methods import Method
 from probml_core.model import Model
 from probml_core.parallel import one_blas_thread
 from probml_core.progress import Callback, Reporter, Stage, Stopped, abandoned_when, ending_early_when
 from probml_core.studies.fitting import fit, fitted_predictor
+from probml_core.studies.folds import count, untouched
 from probml_core.studies.judging import Judgement, judge, judge_again, judge_quickly
 from probml_core.studies.noise import blaming
 from probml_core.studies.plan import Conditions, Plan, Training
@@ -96,6 +98,7 @@ class Run:
         """
         if self.method.dial is None:
             raise InputError(f"{self.method.title} has no dial. Choose a method that has one, such as InML.")
+        check_range("amount", amount, 0, 1)
         return self._revised(replace(self.plan, dial=amount))
 
     def _revised(self, plan: Plan) -> "Run":
@@ -114,9 +117,13 @@ class Run:
                 "This fit was stopped early, so its scores would not describe a refitted model. Train again."
             )
         run = self.on_real_columns(callback)
-        if run.last_judgement.is_outdated:
-            run = replace(run, last_judgement=run._judged_again(callback))
-        return refit(run.judgement(callback), run.parameters, run.whole_split(), run.caveats, Reporter(callback))
+        try:
+            judgement = run._judged_again(callback) if run.last_judgement.is_outdated else run.judgement(callback)
+            run = replace(run, last_judgement=judgement)
+        except Stopped:
+            notes = (caveats.STOPS["judging"], caveats.JUDGED_ON_A_SAMPLE, *run.notes)
+            run = replace(run, last_judgement=judge_quickly(run.plan, run.split, run.model), notes=notes)
+        return refit(run.judgement(), run.parameters, run.whole_split(), run.caveats, Reporter(callback))
 
     def on_real_columns(self, callback: Callback | None = None) -> "Run":
         """The run that a saved model is from: this one, or if it has noise on features, one trained without that."""
@@ -232,17 +239,21 @@ class Run:
     def basis(self) -> str:
         """What the scores rest on, where that is not plain."""
         folds, sentences = self.judgement().folds, []
-        n_splits, n_scored, n_held_out = sum(map(len, folds)), len(folds[0][0].test), len(self.split.test)
+        n_splits, n_scored, n_held_out = self.advice.n_splits, len(folds[0][0].test), len(self.split.test)
         if n_splits > 1:
             sentences.append(
                 f"So few are held out that the scores come from {n_splits} splits, each tuned and fitted by itself."
             )
             if self.split.is_small:
                 sentences.append("They are the same for every seed.")
-        elif n_scored < n_held_out:
+        elif count(folds) == 1 and n_scored < n_held_out:
             sentences.append(f"The scores are from a random {n_scored:,} of the {n_held_out:,} held-out rows.")
-        if self.pairs:
-            sentences.append("Held-out rows that an answer is about are not scored.")
+        if self.plan.answered_rows:
+            n_all = sum(len(fold.test) for fold in folds[0])
+            n_left = sum(len(fold.test) for repeat in untouched(folds[:1], self.plan) for fold in repeat)
+            sentences.append(
+                f"Held-out rows that an answer is about are not scored, which leaves {n_left:,} of {n_all:,}."
+            )
         return " ".join([*sentences, self.split.test.targets.describe_outcomes()]).strip()
 
     @property

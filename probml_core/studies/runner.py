@@ -22,7 +22,7 @@ from probml_core.studies.study import COLUMNS, Cell, Study, run_cell
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.table import Table
 
-Row = dict[str, Any]
+CellResult = dict[str, Any]
 
 
 def run_study(dataset: Dataset, study: Study, n_jobs: int = -1) -> pd.DataFrame:
@@ -44,14 +44,14 @@ def run_study(dataset: Dataset, study: Study, n_jobs: int = -1) -> pd.DataFrame:
     return tidy(run_locally(dataset, study, study.cells(), n_jobs))
 
 
-def tidy(rows: Iterable[Row]) -> pd.DataFrame:
+def tidy(rows: Iterable[CellResult]) -> pd.DataFrame:
     table = pd.DataFrame(list(rows), columns=COLUMNS)
     return table.sort_values(["repeat", "level", "train_size", "method"], ignore_index=True)
 
 
 def run_locally(
     dataset: Dataset, study: Study, cells: list[Cell], n_jobs: int = -1, stopped: Callable[[], bool] = lambda: False
-) -> Iterator[Row]:
+) -> Iterator[CellResult]:
     """Yield each row as it finishes."""
     if not cells:
         return
@@ -92,7 +92,7 @@ def _existing_until(stopped: Callable[[], bool]) -> Iterator[Path]:
         watcher.join()
 
 
-def _while_exists(sign: Path, run: Callable[..., Row], *arguments: Any) -> Row | None:
+def _while_exists(sign: Path, run: Callable[..., CellResult], *arguments: Any) -> CellResult | None:
     try:
         with abandoned_when(lambda: not sign.exists()):
             return run(*arguments)
@@ -120,7 +120,7 @@ def without_text(dataset: Dataset) -> Dataset:
     return replace(dataset, recipe=recipe, table=empty, second=None, reading_notes=(), unmatched=None)
 
 
-def run_quietly(dataset: Dataset, study: Study, cell: Cell) -> Row:
+def run_quietly(dataset: Dataset, study: Study, cell: Cell) -> CellResult:
     """Run a cell in a worker, where nobody reads the libraries' warnings."""
     with warnings.catch_warnings(action="ignore"):
         return run_cell(dataset, study, cell)

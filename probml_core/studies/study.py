@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -49,8 +49,9 @@ class Cell(NamedTuple):
 class Study:
     """Within a repeat, all methods and scenarios share one split and one stream of noise.
 
-    `predict` adds the scores of predicted probabilities, which take longer. A study of shares always has those. `threshold` goes to the methods that
-    need classes, and `named` to the noise. `purpose` decides only how the results are put into words.
+    `predict` adds the scores of predicted probabilities, which take longer. A study of shares always has those.
+    `threshold` goes to the methods that need classes, and `named` to the noise. `purpose` decides only how the results
+    are put into words. `is_outdated` marks a project's study that an earlier release scored in a way since corrected.
     """
 
     methods: tuple[str, ...]
@@ -63,6 +64,7 @@ class Study:
     threshold: float | None = None
     purpose: Purpose = "comparison"
     named: tuple[str, ...] = ()
+    is_outdated: bool = field(default=False, compare=False)
 
     @property
     def noise(self) -> str:

@@ -90,11 +90,9 @@ def tune(
                 fits[place] += [trial] if dial else []
     if (best := _best(scores)) is None:
         return Tuned(fixed, (f"{NOTHING_TUNED}, as no setting could be scored on a part of the training rows.",))
-    place = best
     if not dial:
-        return Tuned(candidates[place])
-    chosen = _best_for_lists(fits[place], method.dial_values)
-    return Tuned(candidates[place] | {dial: chosen})
+        return Tuned(candidates[best])
+    return Tuned(candidates[best] | {dial: _best_for_lists(fits[best], method.dial_values)})
 
 
 def _best(scores: Array) -> int | None:

@@ -192,8 +192,8 @@ def _find_rows(names: set[str], dataset: Dataset) -> dict[str, int]:
 def _fault(answer: Answer, rows: dict[str, int], dataset: Dataset) -> tuple[str, str] | None:
     """Why it cannot be used, and the text that goes in place of that reason's dots."""
     case, other, said, _, label = answer
-    for name in (name for name in (case, other or case) if name not in rows):
-        return f"about …, which this table lacks. It names its cases like {quoted(dataset.ids[0])}.", name
+    if unknown := [name for name in (case, other or case) if name not in rows]:
+        return f"about …, which this table lacks. It names its cases like {quoted(dataset.ids[0])}.", unknown[0]
     if other and rows[case] == rows[other]:
         return "comparing … with itself. A pair needs two cases.", case
     if other:

@@ -31,7 +31,7 @@ MIN_VOTES_TO_FIT = 5
 MIN_FORECASTS = 5
 TRIPLETS = 1_000_000
 
-Votes = tuple[Vote, ...]
+GivenVotes = tuple[Vote, ...]
 
 
 class CaseChooser:
@@ -49,25 +49,27 @@ class CaseChooser:
         self._start = ProfileML(blocks=encoder.scaled_together, random_state=seed, **own.targets.learner_parameters())
         if split:
             self._start.fit(split.train.X, split.train.labels, split.train.targets.votes)
-        self._course = AnswerByAnswer[tuple[ProfileML, Votes], Vote]((self._start, ()), self._learn, self._forecast)
+        self._course = AnswerByAnswer[tuple[ProfileML, GivenVotes], Vote](
+            (self._start, ()), self._learn, self._forecast
+        )
 
-    def pool(self, votes: Votes, *, labelled: bool) -> Array:
+    def pool(self, votes: GivenVotes, *, labelled: bool) -> Array:
         """The rows that may be asked about: those with a label or those without, and never held-out ones."""
         dataset = self._dataset.with_votes(votes)
         return np.flatnonzero((dataset.targets.labelled == labelled) & ~self._held_out(dataset))
 
-    def next_rows(self, votes: Votes, pool: Array, count: int = 1) -> Array:
+    def next_rows(self, votes: GivenVotes, pool: Array, count: int = 1) -> Array:
         """The rows of the pool that are most worth asking about, the best first."""
         learner, had = self._learner(votes), count_votes(self._dataset.with_votes(votes).targets)
         if not len(pool):
             return pool
         return learner.next_rows(self._X, count, had, among=pool)
 
-    def forecasts(self, votes: Votes) -> Array:
+    def forecasts(self, votes: GivenVotes) -> Array:
         """How far each vote lay from its prediction, and from the mean label, before it was given. NaN at first."""
         return np.array(self._course.after(self._usable(votes))[1]).reshape(-1, 2)
 
-    def held_out(self, votes: Votes) -> pd.DataFrame | None:
+    def held_out(self, votes: GivenVotes) -> pd.DataFrame | None:
         """The scores before and after, if the table came with labels to hold out."""
         if (split := self._split) is None:
             return None
@@ -77,19 +79,21 @@ class CaseChooser:
         }
         return before_and_after(Scoreboard(scored))
 
-    def _learner(self, votes: Votes) -> ProfileML:
+    def _learner(self, votes: GivenVotes) -> ProfileML:
         return self._course.after(self._usable(votes))[0][0]
 
-    def _usable(self, votes: Votes) -> Votes:
+    def _usable(self, votes: GivenVotes) -> GivenVotes:
         is_held_out = self._split.held_out if self._split else np.zeros(len(self._X), bool)
         return tuple(vote for vote in votes if not is_held_out[vote.row])
 
-    def _rows(self, votes: Votes) -> tuple[Array, Array]:
+    def _rows(self, votes: GivenVotes) -> tuple[Array, Array]:
         targets = self._dataset.targets
         labels = targets.as_labels(vote_values(targets, votes))
         return self._X[[vote.row for vote in votes]], labels
 
-    def _learn(self, state: tuple[ProfileML, Votes], votes: Votes, n_seen: int) -> tuple[ProfileML, Votes]:
+    def _learn(
+        self, state: tuple[ProfileML, GivenVotes], votes: GivenVotes, n_seen: int
+    ) -> tuple[ProfileML, GivenVotes]:
         if hasattr(learner := state[0], "row_model_"):
             learner = copy(learner).partial_fit(*self._rows(votes[n_seen:]))
         elif len(votes) >= MIN_VOTES_TO_FIT:
@@ -97,7 +101,7 @@ class CaseChooser:
                 learner = copy(learner).fit(*self._rows(votes))
         return learner, votes
 
-    def _forecast(self, state: tuple[ProfileML, Votes], votes: Votes) -> list[Forecast]:
+    def _forecast(self, state: tuple[ProfileML, GivenVotes], votes: GivenVotes) -> list[Forecast]:
         (learner, earlier), (X, labels) = state, self._rows(votes)
         if not hasattr(learner, "row_model_"):
             return [(np.nan, np.nan)] * len(votes)

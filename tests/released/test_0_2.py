@@ -10,9 +10,12 @@ from released.program_0_2 import PARTS, figures
 from probml_core.cli import main
 from probml_core.errors import InputError
 from probml_core.evaluation.caveats import OUTDATED
+from probml_core.inspection.study_view import StudyView
 from probml_core.model import fit_model
 from probml_core.project import load_project, save_project
+from probml_core.studies.alternative import has_alternative
 from probml_core.studies.run import train
+from probml_core.studies.runner import tidy
 
 HERE = Path(__file__).parent
 PROJECTS = sorted((HERE / "projects_0_2").glob("*.probmlproj"))
@@ -153,3 +156,12 @@ def test_a_run_that_counted_a_patients_own_rows_says_so_and_its_model_has_the_ri
     again = train(run.split.dataset, run.training, run.conditions)
     assert model.about["scores"]["outcome"] == pytest.approx(again.all_scores.loc["outcome"].to_dict(), abs=1e-3)
     assert model.about["scores"]["outcome"]["euclidean"] != run.scores.loc["outcome", "euclidean"]
+
+
+def test_a_sweep_that_counted_a_patients_own_rows_says_so_also_after_it_is_saved_again(tmp_path):
+    save_project(load_project(HERE / "patients_0_2.probmlproj"), tmp_path / "again.probmlproj")
+    project = load_project(tmp_path / "again.probmlproj")
+    ((_, study, rows),) = project.studies
+    assert min(row["outcome"] for row in rows) > 0.7, "The labels were drawn at random for each patient."
+    assert OUTDATED in StudyView.of(study, tidy(rows), "outcome", project.dataset.targets).sentences
+    assert not has_alternative(project.runs[0])

@@ -8,6 +8,7 @@ from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.text_table import text_table
 from pages.parts.common.widgets import answer, show_warnings
+from probml_core.progress import do_nothing
 from probml_core.report.sections import Section
 
 ICONS = {
@@ -24,7 +25,7 @@ def show_sections(sections: Iterable[Section]) -> None:
         show_section(section)
 
 
-def show_section(section: Section, under_answer: Callable[[], object] = tuple) -> None:
+def show_section(section: Section, under_answer: Callable[[], object] = do_nothing) -> None:
     with st.expander(section.title) if section.is_detail else st.container():
         if section.answer:
             answer(ICONS[section.outcome] + sentence(section.answer))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
+from threading import Lock
 from typing import Any, TypeVar
 
 from pages.parts.state.answer_log import AnswerLog
@@ -17,11 +18,11 @@ from probml_core.evaluation.split import Split
 from probml_core.labels.targets import Targets
 from probml_core.methods.table import RECOMMENDED
 from probml_core.model import Model
-from probml_core.progress import checkpoint
+from probml_core.progress import checkpoint, do_nothing
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run, train
-from probml_core.studies.runner import Row, run_locally
+from probml_core.studies.runner import CellResult, run_locally
 from probml_core.studies.study import Study
 from probml_core.tables.carrying import Earlier, carried_over
 from probml_core.tables.dataset import Dataset, Recipe, Setup, build_dataset
@@ -49,6 +50,7 @@ class Workspace:
         self.conditions = Conditions()
         # They are kept untaught, so that an answer can be taken back.
         self.runs: deque[Run] = deque(maxlen=MAX_RUNS)
+        self._changing_runs = Lock()
         self.loaded_model: Model | None = None
         self.loaded_model_name = ""
         self.jobs: dict[str, Job] = {}
@@ -64,7 +66,7 @@ class Workspace:
         self.answer_log = AnswerLog()
         # The last dataset from a file of the visitor's own, which a look at a sample must not lose.
         self.own: Recipe | None = None
-        self.on_change: Callable[[], object] = tuple
+        self.on_change: Callable[[], object] = do_nothing
         self.saving_error: str | None = None
         self.opening_notes: tuple[str, ...] = ()
         self._steps: deque[Step] = deque(maxlen=MAX_UNDOS + 1)
@@ -228,7 +230,8 @@ class Workspace:
         def work(job: Job) -> Run:
             run = train(dataset, chosen, conditions, job.report)
             if job.running:
-                self.runs.append(run)
+                with self._changing_runs:
+                    self.runs.append(run)
                 self.on_change()
             return run
 
@@ -240,10 +243,10 @@ class Workspace:
         return (job.inputs[1], job) if job and job.inputs[0] == self.inputs else None
 
     def turn_dial(self, amount: float) -> None:
-        for place, run in reversed(list(enumerate(self.runs))):
-            if run in self.fresh_runs:
-                self.runs[place] = run if run.dial is None else run.at_dial(amount)
-                return
+        with self._changing_runs:
+            fresh = self.fresh_runs
+            if fresh and fresh[-1].dial is not None:
+                self.runs[self.runs.index(fresh[-1])] = fresh[-1].at_dial(amount)
 
     def judging(self, run: Run) -> Job | None:
         """The job that judges a run after a turn of the dial or an answer, or None if it has its scores."""
@@ -283,7 +286,7 @@ class Workspace:
 
         self._start(study.purpose, Job(study.purpose.capitalize(), (self._study_inputs, study), work))
 
-    def resume_study(self, recipe: Recipe, study: Study, rows: Sequence[Row]) -> None:
+    def resume_study(self, recipe: Recipe, study: Study, rows: Sequence[CellResult]) -> None:
         inputs, is_partial = ((recipe, study.held_out, study.seed), study), len(rows) < len(study.cells())
         self.jobs[study.purpose] = Job.ended(study.purpose.capitalize(), inputs, rows, stopped=is_partial)
 
