@@ -1,16 +1,21 @@
 """Whether a saved model's ranges, marks and drift alarms mean what they say, on rows that it never saw."""
 
 import warnings
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from protocol import REGRESSION, arguments, parts_to_run, row_table, show, target
+from protocol import REGRESSION, SIX, arguments, dataset_of, parts_to_run, row_table, show, target
 
 from probml_core import MetricModel
 from probml_core.columns.encoder import Encoder
+from probml_core.model import fit_model
 from probml_core.model.drift import clumping_of, find_drift
+from probml_core.studies.fitting import fit, fitted_predictor
+from probml_core.studies.run import Training, train
+from probml_core.tables.labels import Probability
 from probml_core.tables.samples import load_sample
 
 RANGES = ("lung_nodules", "colposcopy", *REGRESSION)
@@ -52,6 +57,37 @@ def rows(folder):
     target("Lowest coverage", table.loc[list(RANGES), "covered"].min(), least=0.75)
     target("Highest coverage, regression tables", table.loc[list(REGRESSION), "covered"].max(), most=0.87)
     target("Highest share marked unusual", table["unusual"].max(), most=0.02)
+
+
+def _with_and_without_rows(X, y, method, n_labels, seed):
+    warnings.simplefilter("ignore")
+    old, new = np.split(np.random.default_rng(seed).permutation(len(X)), [min(n_labels, 3 * len(X) // 4)])
+    dataset = dataset_of(X.assign(p=y).iloc[old], Probability("p"))
+    run = train(dataset, Training(method, tune=False), callback=lambda progress: progress["stage"] == "judging")
+    rows, batch = run.whole_split().train, X.assign(p=y).iloc[new]
+    saved, plain = fit_model(run), fit(run.plan, rows)
+    found = {}
+    for name, model in ("saved", saved), ("plain", replace(plain, predictor=fitted_predictor(plain))):
+        scores = model.evaluate(batch, "p").scores["learned"]
+        found[name] = scores[["outcome", "resemblance", "triplet_agreement", "prediction_error"]]
+        found[name]["r2"] = 1 - scores["prediction_error"] ** 2 / y[new].var()
+    return found["saved"] - found["plain"]
+
+
+def made_up_points(folder):
+    found = {}
+    for name in ("lung_nodules", "colposcopy", "music", "ionosphere", *SIX):
+        X, y = frame_of(folder, name)
+        for method, n_labels in product(METHODS, (100, 1000)):
+            changes = Parallel(-1)(
+                delayed(_with_and_without_rows)(X, y, method, n_labels, seed) for seed in (10, 11, 12)
+            )
+            found[method, n_labels, name] = pd.DataFrame(changes).mean()
+    table = pd.DataFrame(found).T.sort_index()
+    show("A saved model's scores on new rows, less those of one that holds its rows", table)
+    show("Their means", table.groupby(level=[0, 1]).mean())
+    losses = table.drop(columns="r2") * [-1, -1, -1, 1]
+    target("The largest loss in a headline score", losses.max(axis=None), most=0.01)
 
 
 def _drifted(training, batch, together=None):
@@ -103,5 +139,5 @@ def genres(folder):
 
 if __name__ == "__main__":
     given = arguments(__doc__, only=None)
-    for part in parts_to_run((rows, batches, genres), given.only):
+    for part in parts_to_run((rows, made_up_points, batches, genres), given.only):
         part(given.data)

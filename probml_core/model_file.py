@@ -25,6 +25,7 @@ from probml_core.model import Model
 from probml_core.model.base import OF_A_RUN
 from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange
+from probml_core.model.overlap import MAX_BUCKETS, RowSketch
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from probml_core.tables.writing import write_atomically
@@ -82,6 +83,8 @@ def to_bytes(model: Model) -> bytes:
         arrays["columns"] = np.array([block.stored_figures() for block in model.encoder.numbers])
         arrays["ordinary"] = np.array([model.envelope.most_distant, model.envelope.most_blank, model.clumping])
         arrays["counts"] = model.encoder.counts
+    if model.sketch:
+        arrays["sketch"] = model.sketch.sums
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -228,7 +231,7 @@ def _with_checks(model: Model, arrays: Arrays, landmarks: Array) -> Model:
     encoder = model.encoder
     if "columns" not in arrays:
         envelope = Envelope.fit(landmarks, np.zeros(1), landmarks, encoder)
-        return replace(model, encoder=encoder.with_extents(landmarks), envelope=envelope)
+        return replace(model, encoder=encoder.with_extents(landmarks, rank=1), envelope=envelope)
     figures = arrays.exactly("columns", len(encoder.numbers), len(Extent._fields) + len(QUANTILES))
     blocks: list[Block] = [block.with_figures(own) for block, own in zip(encoder.numbers, figures, strict=True)]
     blocks += encoder.blocks[len(blocks) :]
@@ -238,7 +241,8 @@ def _with_checks(model: Model, arrays: Arrays, landmarks: Array) -> Model:
     most_distant, most_blank, clumping = arrays.exactly("ordinary", 3, signed=False)
     _require(clumping >= 1)
     envelope = Envelope.around(landmarks, encoder, most_distant, most_blank)
-    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping)
+    sketch = RowSketch(arrays.up_to("sketch", MAX_BUCKETS)) if "sketch" in arrays else None
+    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping, sketch=sketch)
 
 
 def _read_kernel_predictor(described: dict[str, Any], arrays: Arrays, width: int, outputs: tuple[int, ...]) -> RowModel:

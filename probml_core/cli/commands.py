@@ -76,7 +76,7 @@ def app(**flags: Any) -> None:
 @click.option("--noise-seed", type=SEED, default=0)
 @feedback_flag
 @click.option("--start-from", type=EXISTING_FILE, help="An earlier model, for ProfileML to build on.")
-@click.option("--metric-only", is_flag=True, help="Save no training row, and so no predictor.")
+@click.option("--metric-only", is_flag=True, help="Save the metric without the predictor.")
 @click.option("--report", type=NEW_FILE, help="Also write this HTML report.")
 @click.option("--cells", type=NEW_FILE, help="With --people, write each precinct's estimated cells to this CSV.")
 @click.option("--private", is_flag=True, help="Leave ids and row values out of the report.")

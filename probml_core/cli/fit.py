@@ -82,7 +82,7 @@ def fit(output: Path, **flags: Any) -> None:
     method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[targets.case].name)]
     if flags["metric_only"] and not method.linear:
         raise InputError(
-            f"{method.title}'s metric holds training rows. Leave out --metric-only, or choose a linear method."
+            f"{method.title}'s metric needs its predictor. Leave out --metric-only, or choose a linear method."
         )
     training = Training(
         method.name, _parameters(method, flags["settings"]), flags["tune"], flags["seed"], source=source

@@ -8,6 +8,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import ReadingLog
+from probml_core.labels.targets import Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
 
@@ -77,11 +78,15 @@ class Block(ABC):
     def n_questions(self) -> int: ...
 
     @abstractmethod
-    def with_counts(self, values: pd.Series) -> Self:
-        """A copy that holds the `counts` of these training values."""
+    def with_counts(self, values: pd.Series, n_people: int) -> Self:
+        """A copy that holds the `counts` of these training values, which are of so many people."""
 
-    def with_extent(self, X: Array, n_numbers: int) -> Self:
-        """A copy that knows how far these training rows reach, if that is more than it knows already."""
+    def with_extent(self, X: Array, n_numbers: int, rank: int) -> Self:
+        """A copy that knows how far these training rows reach, going by the value of this rank from either end."""
+        return self
+
+    def without_rare(self, values: pd.Series, targets: Targets) -> Self:
+        """A copy that names no value which only a few of these training rows' people have."""
         return self
 
     def notes_on_range(self, X: Array, column: Column, often: float) -> list[str]:

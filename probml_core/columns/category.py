@@ -9,6 +9,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.columns.block import Block, Question, yes_and_no
 from probml_core.columns.cases import ReadingLog
+from probml_core.labels.targets import FEWEST_PEOPLE, Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column, plain_name
 from probml_core.tables.limits import MAX_LEVELS
@@ -25,8 +26,8 @@ MAX_SUMMARISED_LEVELS = 6
 class CategoryBlock(Block):
     """A missing category is a level of its own, the empty string.
 
-    An unseen level is 0 in every column, and so equally far from all known ones. Past `MAX_LEVELS`, the rarer levels
-    are pooled as OTHER, and so are unseen ones.
+    An unseen level is 0 in every column, and so equally far from all known ones. Rare levels, and the rarer ones past
+    `MAX_LEVELS`, are pooled as OTHER, and so are unseen ones.
     """
 
     levels: list[str]
@@ -39,6 +40,19 @@ class CategoryBlock(Block):
             # Levels as common as the first that does not fit are pooled with it, so that none is chosen by its name.
             levels = [*counts.index[counts > counts.nlargest(MAX_LEVELS).iloc[-1]], OTHER]
         return cls(name=name, rules=CellRules(missing=rules.missing), levels=levels)
+
+    def without_rare(self, values: pd.Series, targets: Targets) -> Self:
+        rows = pd.DataFrame({"place": self._places(values), "subject": targets.subjects, "people": targets.people})
+        once = rows.drop_duplicates(["place", "subject"])
+        people = np.bincount(once["place"], once["people"], len(self.levels))
+        is_rare = (people < FEWEST_PEOPLE) & (np.array(self.levels) != "")
+        if not is_rare.any():
+            return self
+        levels = [level for level, rare in zip(self.levels, is_rare, strict=True) if not rare]
+        # A pool that is itself rare would be a column about those few people.
+        if OTHER not in levels and (people[is_rare].sum() >= FEWEST_PEOPLE or not levels):
+            levels.append(OTHER)
+        return replace(self, levels=levels)
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +67,7 @@ class CategoryBlock(Block):
         if unseen.empty:
             return []
         return [
-            f"In {counted(len(unseen), 'row')}, {quoted(self.name)} has a category that the model never saw: "
+            f"In {counted(len(unseen), 'row')}, {quoted(self.name)} has a category that the model never saw, or saw too rarely: "
             f"{listed(unseen.replace('', '(blank)').unique())}. It counts as none of the known ones."
         ]
 
@@ -77,7 +91,7 @@ class CategoryBlock(Block):
     def n_questions(self) -> int:
         return len(self.levels) + 1
 
-    def with_counts(self, values: pd.Series) -> Self:
+    def with_counts(self, values: pd.Series, n_people: int) -> Self:
         return replace(self, counts=yes_and_no(self.questions(values)))
 
     def bare(self) -> Self:

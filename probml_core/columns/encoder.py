@@ -15,6 +15,7 @@ from probml_core.columns.cases import NewCases, ReadingLog
 from probml_core.columns.category import CategoryBlock
 from probml_core.columns.number import NumberBlock
 from probml_core.errors import InputError
+from probml_core.labels.targets import FEWEST_PEOPLE, Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.limits import check_shape
 from probml_core.tables.missing_codes import holds
@@ -106,14 +107,19 @@ class Encoder:
     def with_blocks(self, blocks: Iterable[Block]) -> Self:
         return replace(self, blocks=tuple(blocks))
 
-    def with_extents(self, X: Array) -> Self:
-        """A copy that knows how far these training rows reach in each column."""
-        n_numbers = len(self.numbers)
-        return self.with_blocks(block.with_extent(X[:, self.places[block.name]], n_numbers) for block in self.blocks)
+    def without_rare(self, features: pd.DataFrame, targets: Targets) -> Self:
+        """A copy that names no category which only a few of these training rows' people have."""
+        return self.with_blocks(block.without_rare(features[block.name], targets) for block in self.blocks)
 
-    def with_counts(self, features: pd.DataFrame) -> Self:
-        """A copy that can tell whether a batch has drifted from these training rows."""
-        return self.with_blocks(block.with_counts(features[block.name]) for block in self.blocks)
+    def with_extents(self, X: Array, rank: int = FEWEST_PEOPLE) -> Self:
+        """A copy that knows how far these training rows reach. Values further out than this rank leave no trace."""
+        own = ((block, X[:, self.places[block.name]]) for block in self.blocks)
+        return self.with_blocks(block.with_extent(values, len(self.numbers), rank) for block, values in own)
+
+    def with_counts(self, features: pd.DataFrame, n_people: int | None = None) -> Self:
+        """A copy that can tell whether a batch has drifted from these training rows, by default each one person."""
+        n_people = n_people or len(features)
+        return self.with_blocks(block.with_counts(features[block.name], n_people) for block in self.blocks)
 
     def read(self, table: Table) -> NewCases:
         """Read a table of new cases as the training table was read."""

@@ -10,6 +10,7 @@ from probml_core.arrays import Array
 from probml_core.columns.block import Block, Question, yes_and_no
 from probml_core.columns.cases import ReadingLog
 from probml_core.columns.number_cells import read_numbers
+from probml_core.labels.targets import FEWEST_PEOPLE
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column, plain_name
 from probml_core.wording import counted, listed, quoted
@@ -23,11 +24,10 @@ MAX_SAMPLED_ROWS = 20_000
 # In standard deviations: the gap that fills a bar, and the one from which a number is marked as different.
 WIDE_GAP, MARKED_GAP = 3, 0.5
 N_USUAL_VALUES = 11
-LEAST_PRIVATE_ROWS = 5
 
 
 class Extent(NamedTuple):
-    """The lowest and the highest training value, and the slightly wider ends of the range that is still ordinary."""
+    """Where the training values end, but for the outermost few, and the wider ends of what is still ordinary."""
 
     lowest: float
     highest: float
@@ -80,20 +80,25 @@ class NumberBlock(Block):
     def n_questions(self) -> int:
         return len(QUANTILES) + 1
 
-    def with_counts(self, values: pd.Series) -> Self:
-        cut = replace(self, cuts=np.nan_to_num(values.quantile(QUANTILES).to_numpy()))
+    def with_counts(self, values: pd.Series, n_people: int) -> Self:
+        outermost = min(0.5, FEWEST_PEOPLE / max(1, n_people * values.notna().mean()))
+        cuts = values.quantile(np.clip(QUANTILES, outermost, 1 - outermost)).to_numpy()
+        cut = replace(self, cuts=np.nan_to_num(cuts))
         return replace(cut, counts=yes_and_no(cut.questions(values)))
 
-    def with_extent(self, X: Array, n_numbers: int) -> Self:
-        numbers = np.ascontiguousarray(X[:, 0])
-        lowest, low_limit = numbers.min(), -_upper_limit(-numbers, n_numbers)
+    def with_extent(self, X: Array, n_numbers: int, rank: int) -> Self:
+        # The ends of a column of yes and no tell of nobody.
+        rank = 1 if np.isin(X, (0, 1)).all() else min(rank, (len(X) + 1) // 2)
+        lowest, highest = np.partition(X[:, 0], [rank - 1, len(X) - rank])[[rank - 1, -rank]]
+        numbers = X[:, 0].clip(lowest, highest)
+        low_limit = -_upper_limit(-numbers, n_numbers, rank)
         if lowest >= 0:
             low_limit = max(low_limit, 0)
         # Sizes and counts thin out towards 0 by ratios, so a tenth of the least is far out, however near 0 that is.
         # With more columns than rows, too many would be positive by chance alone.
         if lowest > 0 and len(numbers) > n_numbers:
-            low_limit = max(low_limit, np.exp(-_upper_limit(-np.log(numbers), n_numbers)))
-        return replace(self, extent=Extent(lowest, numbers.max(), low_limit, _upper_limit(numbers, n_numbers)))
+            low_limit = max(low_limit, np.exp(-_upper_limit(-np.log(numbers), n_numbers, rank)))
+        return replace(self, extent=Extent(lowest, highest, low_limit, _upper_limit(numbers, n_numbers, rank)))
 
     def notes_on_range(self, X: Array, column: Column, often: float) -> list[str]:
         if self.extent is None:
@@ -108,7 +113,7 @@ class NumberBlock(Block):
         cells = column.text[is_named]
         return [
             f"In {counted(len(cells), 'row')}, first in row {cells.index[0]}, {quoted(self.name)} lies "
-            f"{'far ' if is_far.any() else ''}outside the training rows' {lowest:g} to {highest:g}: "
+            f"{'far ' if is_far.any() else ''}outside the training rows' usual {lowest:g} to {highest:g}: "
             f"{listed(cells.unique(), 3)}. Check the unit."
         ]
 
@@ -152,7 +157,7 @@ class NumberBlock(Block):
 
     def summary(self, values: pd.Series, every: pd.Series, *, private: bool) -> dict[str, str | pd.Series]:
         lines: dict[str, str | pd.Series] = {}
-        is_few = values.count() < (LEAST_PRIVATE_ROWS if private else 2)
+        is_few = values.count() < (FEWEST_PEOPLE if private else 2)
         if not private and every.dropna().isin((0, 1)).all():
             lines[f"{self.name}: yes, or 1"] = "too few" if is_few else values == 1
         else:
@@ -177,18 +182,20 @@ class NumberBlock(Block):
         return replace(self, extent=Extent(*stored[:4]), cuts=stored[4:])
 
 
-def _upper_limit(numbers: Array, n_columns: int) -> float:
-    """The highest value, and some room for its tail, so that among so many columns few ordinary rows pass any.
+def _upper_limit(numbers: Array, n_columns: int, rank: int) -> float:
+    """The value of this rank from the top, and room for its tail, so that among so many columns few rows pass any.
 
-    A new row passes the highest of n once in n times, and that plus c mean tail lengths e^c times less often. That
-    is so for an exponential tail, which on a logarithmic scale a heavy one is too.
+    A new row passes the r-th highest of n about r times in n, and that plus c tail lengths e^c times less often. That
+    is so for an exponential tail, which on a logarithmic scale a heavy one is too. There, the gap below the k-th
+    highest value is on average a tail length over k.
     """
     n_rows, some = len(numbers), numbers[:: len(numbers) // MAX_SAMPLED_ROWS + 1]
-    count, centre = min(TAIL_ROWS, n_rows - 1), np.median(some)
-    top = np.sort(numbers[numbers >= np.sort(some)[-count - 1]])[-count - 1 :]
-    span = top[-1] - some.min()
+    n_top, centre = min(rank + TAIL_ROWS, n_rows), np.median(some)
+    top = np.sort(np.partition(numbers, -n_top)[-n_top:])[::-1][rank - 1 :]
+    span = top[0] - some.min()
     spread = (some.std() or span) + 1e-12
     top = np.arcsinh((top - centre) / spread)
-    room = np.log(max(1, 2 * n_columns / (n_rows * FALSE_ALARMS))) * (top - top[0]).sum() / max(count, 1)
-    limit = centre + spread * np.sinh(top[-1] + room)
+    tail_length = -np.diff(top) @ np.arange(rank, n_top) / max(n_top - rank, 1)
+    room = np.log(max(1, 2 * n_columns * rank / (n_rows * FALSE_ALARMS))) * tail_length
+    limit = centre + spread * np.sinh(top[0] + room)
     return float(limit + 0.005 * span + 1e-6 * (abs(limit) + spread))

@@ -181,7 +181,10 @@ def _assemble(
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
-    table = EncodedTable(features, Encoder.fit(features.iloc[train], dataset.rules, dataset.record))
+    encoder = Encoder.fit(features.iloc[train], dataset.rules, dataset.record)
+    if dataset.pools_rare_levels:
+        encoder = encoder.without_rare(features.iloc[train], targets.take(train))
+    table = EncodedTable(features, encoder)
     X = table.encoded()
     seen = Rows(train, X[train], targets.take(train).after_split(rng, "group "), table)
     if targets.panel and targets.panel.by_model:

@@ -1,6 +1,5 @@
 """A fitted rule that gives any row a probability, held as plain arrays so that it can be saved."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
@@ -25,21 +24,15 @@ class Predictor(Protocol):
 class SavedPredictor(Predictor, Protocol):
     @property
     def landmarks(self) -> Array:
-        """The training rows, or the centres of clusters of them, that it holds."""
+        """The points that its kernel is centred on."""
 
     def arrays(self) -> dict[str, Array]:
         """All that it takes to make it again, by name."""
 
 
-def copies_of_landmarks(predictor: SavedPredictor, X: Array) -> list[int]:
-    """For each row that it holds and that is among these, how often it is."""
-    own, given = (map(tuple, rows.astype(np.float32).round(5).tolist()) for rows in (predictor.landmarks, X))
-    return list(Counter(filter(set(own).__contains__, given)).values())
-
-
 @dataclass(frozen=True, eq=False)
 class KernelBasis:
-    """A row's likeness exp(−√(d / bandwidth)) to each of some training rows, the landmarks."""
+    """A row's likeness exp(−√(d / bandwidth)) to each of some points, the landmarks."""
 
     metric: Metric
     landmarks: Array

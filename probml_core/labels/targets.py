@@ -15,6 +15,8 @@ from probml_core.wording import counted
 # What one label describes.
 Case = Literal["row", "group"]
 LABEL_OF: dict[Case, str] = {"row": "a probability for each row", "group": "a share for each group"}
+# What a saved model or a private report says rests on at least this many people.
+FEWEST_PEOPLE = 5
 TWO_CLASSES = ("Negative", "Positive")
 
 

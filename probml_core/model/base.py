@@ -20,6 +20,7 @@ from probml_core.model.drift import Drift, find_drift
 from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange
 from probml_core.model.marks import Marks
+from probml_core.model.overlap import RowSketch, count_copies
 from probml_core.model.similar import PastCases
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, NoLabel, Raters, Votes
@@ -47,7 +48,7 @@ class BaseModel:
     metric : Metric
         For encoded rows, with any teaching. It is a `FittedMap` if the model can be saved.
     predictor : Predictor or None
-        A saved one holds up to 400 training rows, or centres of clusters of them. A metric-only model has none.
+        A saved one is centred on made-up points. A metric-only model has none.
     classes : tuple of str
         Empty where there is one probability.
     scale : tuple of float or None
@@ -63,6 +64,8 @@ class BaseModel:
         What each new row is checked against, beside each column's own range.
     clumping : float or None
         How many training rows tell as much as one independent row, if a batch can be checked for drift.
+    sketch : RowSketch or None
+        What tells a batch of training rows. A predictor of release 0.2 or earlier has none, and holds such rows.
     """
 
     encoder: Encoder
@@ -77,6 +80,7 @@ class BaseModel:
     label_range: LabelRange | None = None
     envelope: Envelope | None = None
     clumping: float | None = None
+    sketch: RowSketch | None = None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {counted(len(self.encoder.columns), 'column')}>"
@@ -129,14 +133,15 @@ class BaseModel:
         return matches, [*self.notes_on(new), *notes]
 
     def metric_only(self) -> Self:
-        """A copy that holds no training row, and so gives coordinates but no probabilities."""
+        """A copy without the predictor and the checks, which gives coordinates but no probabilities."""
         if not self.can_be_metric_only:
             raise InputError(
-                "ProfileML's distance is built on its score, which needs the rows or cluster centres that the model "
-                "holds. Save the whole model, or choose a linear method."
+                "ProfileML's distance is built on its predictions. Save the whole model, or choose a linear method."
             )
         encoder = self.encoder.with_blocks(block.bare() for block in self.encoder.blocks)
-        return replace(self, encoder=encoder, predictor=None, label_range=None, envelope=None, clumping=None)
+        return replace(
+            self, encoder=encoder, predictor=None, label_range=None, envelope=None, clumping=None, sketch=None
+        )
 
     @property
     def can_be_metric_only(self) -> bool:
@@ -171,24 +176,36 @@ class BaseModel:
             return "It gives no range, since too few single rows had a label of their own to test it on."
         return ""
 
+    @property
+    def holds_rows(self) -> bool:
+        return self.predictor is not None and self.sketch is None
+
     def describe_contents(self) -> str:
-        summary = "the column names, each numeric column's median and the names of the categories"
         if (predictor := self.saved_predictor) is None:
-            return f"It holds no training row, only {summary}."
-        rows = counted(len(predictor.landmarks), "training row")
-        if not self.can_be_metric_only:
-            rows += " or centres of clusters of them,"
-        source = " It holds the model that it started from too." if self.claims.has_source else ""
-        columns = "each column's name, extremes and quantiles, or its categories with their counts"
-        held = f"the feature values of {rows} without their ids, weights fitted to the labels, and {columns}"
-        return f"It holds {held}.{source}"
+            return "It holds no training row, only the column names, their medians and the common categories."
+        if self.holds_rows:
+            rows = counted(len(predictor.landmarks), "training row")
+            return f"It holds the feature values of up to {rows}, and weights fitted to their labels."
+        return "It holds no training row, only made-up points with weights, and a summary of each column."
+
+    @property
+    def n_rows_behind(self) -> int:
+        """How many training rows the landmarks stand for, at one each at most."""
+        n_landmarks = len(self.saved_predictor.landmarks) if self.saved_predictor else 0
+        return min(n_landmarks, self.claims.labelled_rows or n_landmarks)
+
+    def count_seen(self, X: Array) -> int:
+        """About how many of these encoded rows have the same values as training rows, as far as that can be told."""
+        if self.sketch:
+            return self.sketch.count_among(X)
+        return count_copies(self.saved_predictor.landmarks, X) if self.saved_predictor else 0
 
     def marks(self, cases: NewCases) -> Marks:
         return Marks(cases, self.encoder, self.envelope)
 
     def notes_on(self, cases: NewCases) -> list[str]:
         noisy = [f"This model was trained with added noise ({self.claims.noise})."] if self.claims.noise else []
-        return [*cases.notes, *noisy, *self.marks(cases).notes()]
+        return [*cases.notes, *noisy, *self.marks(cases).notes(self.n_rows_behind)]
 
     def drift(self, features: pd.DataFrame) -> Drift | None:
         """How these rows differ from the training rows, or None if this model cannot tell."""

@@ -18,7 +18,6 @@ from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import error_tally, triplet_tally
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.fitted.metric import MAPPED
-from probml_core.fitted.predictor import copies_of_landmarks
 from probml_core.labels.arrays import as_columns
 from probml_core.labels.targets import Targets
 from probml_core.learners.agreement import SCORED_TRIPLETS
@@ -37,7 +36,6 @@ from probml_core.tables.totals import as_people
 from probml_core.wording import counted, quoted
 
 NOTABLE_DECLINE = 1.5
-MOST_COPIES = 3
 TITLES = {LEARNED: "This batch", "saved": "When trained", EUCLIDEAN: "Euclidean", UNINFORMED: "No features"}
 ABOUT_SCORES = (
     "Euclidean distance and the training rows' mean label (“No features”) are scored on this batch. Outcome and "
@@ -238,9 +236,7 @@ def _note_decline(scores: pd.DataFrame, targets: Targets, predictions: Array) ->
 
 
 def _note_overlap(model: BaseModel, X: Array) -> list[str]:
-    copies = copies_of_landmarks(model.saved_predictor, X) if model.saved_predictor else []
-    # Values that recur within the batch, as a few categories do, point to no one case.
-    if not (count := sum(each <= MOST_COPIES for each in copies)):
+    if not (count := model.count_seen(X)):
         return []
-    same = f"At least {counted(count, 'row has', 'rows have')} the same values as a training row"
+    same = f"About {counted(count, 'row has', 'rows have')} the same values as a training row"
     return [f"{same}. If those are the same cases, these scores are flattered."]

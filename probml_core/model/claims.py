@@ -32,8 +32,7 @@ class Claims:
     thresholds : Thresholds or None
     noise : str
         Any that it was trained with, in words.
-    has_source : bool
-        Whether it started from another model.
+    labelled_rows : int or None
     """
 
     setup: Setup | None
@@ -42,7 +41,7 @@ class Claims:
     scores: dict[str, float]
     thresholds: Thresholds | None
     noise: str
-    has_source: bool
+    labelled_rows: int | None
 
     @classmethod
     def of(cls, about: Mapping[str, Any]) -> Self:
@@ -59,7 +58,7 @@ class Claims:
             scores=read("scores", _learned_scores) or {},
             thresholds=read("thresholds", Thresholds.from_dict),
             noise=str(about.get("noise") or ""),
-            has_source="started_from" in about,
+            labelled_rows=read("labelled_rows", lambda count: max(1, int(count))),
         )
 
 

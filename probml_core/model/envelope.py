@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances_argmin
+from sklearn.metrics.pairwise import euclidean_distances
 
 from probml_core.arrays import Array
 from probml_core.columns.encoder import Encoder
@@ -42,14 +42,12 @@ class Envelope:
         return cls(landmarks, np.where(spreads > 1e-12, spreads, np.inf), most_distant, most_blank)
 
     @classmethod
-    def fit(
-        cls, X: Array, blank_shares: Array, landmarks: Array, encoder: Encoder, subjects: Array | None = None
-    ) -> Self:
-        """Learn the envelope from the training rows. Those that share one of the `subjects` are, say, one patient's."""
+    def fit(cls, X: Array, blank_shares: Array, landmarks: Array, encoder: Encoder) -> Self:
+        """Learn the envelope from the training rows."""
         most_blank = max(0.5, float(np.quantile(blank_shares, 1 - FALSE_ALARMS, method="higher")))
         envelope = cls.around(landmarks, encoder, np.inf, most_blank)
         sample = np.random.default_rng(0).permutation(len(X))[:MAX_SAMPLED_ROWS]
-        distances = envelope._to_others(X[sample], None if subjects is None else subjects[sample])
+        distances = envelope._to_next_nearest(X[sample])
         return replace(envelope, most_distant=float(np.quantile(distances, 1 - FALSE_ALARMS, method="higher")))
 
     def excludes(self, X: Array, blank_shares: Array) -> Array:
@@ -59,20 +57,12 @@ class Envelope:
         """Each row's squared distance to the nearest landmark, over all columns alike."""
         return _for_each_row(lambda rows: self._lengths(X[rows]).min(axis=1), len(X)) ** 2
 
-    def _to_others(self, X: Array, subjects: Array | None) -> Array:
-        """Each training row's squared distance to the nearest landmark that a stranger could have.
-
-        A row may be a landmark itself, or have pulled a cluster's centre its way, so it asks for the next. Nor do
-        landmarks count that lie nearest to its own patient's rows, which a new patient would not have.
-        """
-        if subjects is not None:
-            owners = subjects[pairwise_distances_argmin(self._standardised(self.landmarks), self._standardised(X))]
+    def _to_next_nearest(self, X: Array) -> Array:
+        """Each training row's squared distance to its second landmark, since it may have drawn the first its way."""
 
         def next_nearest(rows: slice) -> Array:
             lengths = self._lengths(X[rows])
             is_other = lengths > lengths.min(axis=1, keepdims=True) + 1e-5
-            if subjects is not None:
-                is_other &= subjects[rows, None] != owners
             return np.asarray(np.minimum(lengths.min(axis=1, initial=np.inf, where=is_other), lengths.max(axis=1)))
 
         return _for_each_row(next_nearest, len(X)) ** 2

@@ -47,12 +47,12 @@ class Marks:
         named = {"filled_in": _names(self.filled_in), "out_of_range": _names(self.out_of_range)}
         return pd.DataFrame(named | {"unusual": self.unusual})
 
-    def notes(self) -> list[str]:
+    def notes(self, n_training_rows: int) -> list[str]:
         """Notes on the columns that look like mistakes. A row a little past the training rows needs only its mark."""
         if self.envelope is None:
             return []
         # A few training rows leave room beyond them.
-        often = max(OFTEN_ROWS, len(self.cases.X) * max(OFTEN_SHARE, 20 / len(self.envelope.landmarks)))
+        often = max(OFTEN_ROWS, len(self.cases.X) * max(OFTEN_SHARE, 20 / n_training_rows))
         notes = []
         for block in self.encoder.blocks:
             own = self.cases.X[:, self.encoder.places[block.name]]

@@ -49,6 +49,7 @@ def kept_run(run: Run) -> dict[str, Any]:
         "seconds": run.seconds,
         "history": {name: values.to_numpy() for name, values in run.history.items()},
         "sums": _sums(run.split),
+        "pooled": run.split.dataset.pools_rare_levels,
         **fitted,
         "judged_at": (judgement.plan.dial, judgement.plan.pairs),
         "judged": [
@@ -66,7 +67,7 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
     if "pairs" not in kept:
         kept = _as_format_2(kept, dataset)
     plan = Plan(kept["training"], kept["conditions"], kept["dial"], kept["pairs"])
-    split = plan.conditions.split(dataset)
+    split = plan.conditions.split(dataset if kept["pooled"] else replace(dataset, pools_rare_levels=False))
     sums = _sums(split)
     if sums.shape != kept["sums"].shape or not np.allclose(sums, kept["sums"]):
         return None
@@ -92,9 +93,10 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
 
 
 def _as_format_2(kept: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """Format 1 has no pairs, and a dial among the parameters."""
+    """Format 1 has no pairs, a dial among the parameters, and a column for every level of a category."""
     return kept | {
         "dial": None,
+        "pooled": False,
         "pairs": (),
         "judged_at": (None, ()),
         "held_out_predictions": np.concatenate([scored.predictions for scored in kept["standing"][LEARNED][0]]),

@@ -1,7 +1,6 @@
 """One HTML file about a run, which opens offline."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -32,6 +31,7 @@ from probml_core.labels.arrays import one_class
 from probml_core.learners.history import describe_samples
 from probml_core.raters.review import Review
 from probml_core.report.methods import methods_paragraph, references_for
+from probml_core.report.private import with_numbered_raters
 from probml_core.report.repeat import command, python_lines
 from probml_core.report.sections import rates_section, run_sections
 from probml_core.report.tables import MAX_COLUMNS, cases_table, raters_table
@@ -53,7 +53,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     studies : sequence of (Study, DataFrame)
         Comparisons and sweeps of the same dataset, with their results.
     private : bool
-        Leave out every id and every row's values.
+        Leave out every id and every row's values, and number the raters.
 
     Returns
     -------
@@ -61,10 +61,8 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     """
     sections, noise = run_sections(run, private=private), run.conditions.noise
     rates = counted_rates(run.split.dataset, noise=noise) if run.split.dataset.targets.is_counted else None
-    if private and noise and noise.kind == "without_rater":
-        conditions = replace(run.conditions, noise=replace(noise, named=("name withheld",)))
-        plan = replace(run.plan, conditions=conditions)
-        run = replace(run, plan=plan, last_judgement=replace(run.judgement(), plan=plan))
+    if private:
+        run = with_numbered_raters(run)
     split, dataset = run.split, run.split.dataset
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
     spaces = Spaces.of(run)
@@ -80,7 +78,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         n_described=MAX_COLUMNS,
         sections=[rates_section(rates), *sections] if rates else sections,
         review=review,
-        raters=review and raters_table(review, private=private),
+        raters=review and raters_table(review),
         dataset=dataset,
         private=private,
         version=version("probml"),

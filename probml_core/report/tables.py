@@ -34,14 +34,14 @@ def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
     return pd.DataFrame({"": [name for name, _ in described["All"]], **columns})
 
 
-def raters_table(review: Review, *, private: bool) -> pd.DataFrame:
+def raters_table(review: Review) -> pd.DataFrame:
     """The busiest raters' accuracies."""
     if review.raters.empty:
         return review.raters
     raters = review.raters.nlargest(MAX_RATERS, "answers")
     shown = raters.filter(["accuracy", "low", "high", "true_accuracy"]).map("{:.2f}".format).replace("nan", "")
     columns = {
-        "Rater": [f"Rater {place + 1}" for place in range(len(raters))] if private else raters.index,
+        "Rater": raters.index,
         "Answers": raters["answers"].map("{:,}".format),
         "Accuracy": shown["accuracy"],
         "95% range": (shown["low"] + " to " + shown["high"]).replace(" to ", ""),

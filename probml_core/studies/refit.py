@@ -4,22 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from probml_core.evaluation import caveats
 from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
-from probml_core.fitted.predictor import SavedPredictor
+from probml_core.fitted.predictor import Predictor
+from probml_core.fitted.profile_map import ProfileMap
 from probml_core.model import Model
 from probml_core.model.drift import clumping_of
 from probml_core.model.envelope import Envelope
+from probml_core.model.overlap import RowSketch
+from probml_core.parallel import one_blas_thread
 from probml_core.progress import Reporter, ending_early_when
 from probml_core.studies.fitting import fit, fitted_predictor
 from probml_core.studies.judging import Judgement
 from probml_core.studies.noise import blaming
+from probml_core.studies.pseudo_inputs import without_borrowed_rows, without_rows
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.saved_setup import remember
 from probml_core.tables.totals import as_people
 
 
+@one_blas_thread()
 def refit(
     judgement: Judgement, parameters: dict[str, Any], whole: Split, warnings: Sequence[str], reporter: Reporter
 ) -> Model:
@@ -30,23 +37,35 @@ def refit(
     endings = [caveats.STOPS["fitting"]] if reporter.stopped_in else model.fit_warnings
     about = _about(judgement, parameters, whole.dataset) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
     model = replace(model, learner=None, about=about, label_range=judgement.label_range)
-    return _with_checks(model, whole.train.labelled(), is_kept_together=bool(whole.dataset.setup.keep_together))
+    rows, source = whole.train.labelled(), plan.training.source
+    model = _without_rows(model, rows, source_holds_rows=bool(source and source.model.holds_rows))
+    return _with_checks(model, rows, is_kept_together=bool(whole.dataset.setup.keep_together))
+
+
+def _without_rows(model: Model, rows: Rows, *, source_holds_rows: bool) -> Model:
+    squares = (rows.labels - rows.targets.mean_label) ** 2
+    variance = float(np.average(squares, axis=0, weights=rows.targets.people).sum())
+    predictor: Predictor = without_rows(fitted_predictor(model), rows.X, rows.targets.subjects, variance)
+    if source_holds_rows:
+        predictor = without_borrowed_rows(predictor)
+    metric = model.fitted_map
+    if isinstance(predictor, ProfileMap):
+        metric = replace(metric, features=predictor)
+    return replace(model, metric=metric, predictor=predictor, sketch=RowSketch.of(rows.X))
 
 
 def _with_checks(model: Model, rows: Rows, *, is_kept_together: bool) -> Model:
     """Add what new rows are checked against, one by one and as a batch."""
-    predictor, features = fitted_predictor(model), rows.table.features.iloc[rows.index]
-    assert isinstance(predictor, SavedPredictor)
-    encoder = model.encoder.with_extents(rows.X).with_counts(as_people(features[model.encoder.columns], rows.targets))
+    predictor, features = model.saved_predictor, rows.table.features.iloc[rows.index]
+    assert predictor is not None
+    subjects = rows.targets.subjects
+    one_for_each = np.unique(subjects, return_index=True)[1]
+    encoder = model.encoder.with_extents(rows.X[one_for_each])
+    encoder = encoder.with_counts(as_people(features[encoder.columns], rows.targets), len(one_for_each))
     blank_shares = encoder.filled_in(features).to_numpy().mean(axis=1)
-    subjects = rows.targets.subjects if is_kept_together else None
-    return replace(
-        model,
-        encoder=encoder,
-        predictor=predictor,
-        envelope=Envelope.fit(rows.X, blank_shares, predictor.landmarks, encoder, subjects),
-        clumping=1.0 if subjects is None else clumping_of(subjects),
-    )
+    envelope = Envelope.fit(rows.X, blank_shares, predictor.landmarks, encoder)
+    clumping = clumping_of(subjects) if is_kept_together else 1.0
+    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping)
 
 
 def _about(judgement: Judgement, parameters: dict[str, Any], dataset: Dataset) -> dict[str, Any]:

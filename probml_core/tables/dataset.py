@@ -121,6 +121,8 @@ class Dataset:
         Why screening leaves columns out when it sees every label.
     unmatched : DataFrame or None
         Every `key` that a join could not give a label or a row, with the `reason` and its number of `rows`.
+    pools_rare_levels : bool
+        False only for a stored run of release 0.2, whose metric has a column for every level.
     """
 
     recipe: Recipe
@@ -137,6 +139,7 @@ class Dataset:
     record: str | None
     unmatched: pd.DataFrame | None
     own_targets: Targets | None = None
+    pools_rare_levels: bool = True
 
     @property
     def votes(self) -> tuple[Vote, ...]:

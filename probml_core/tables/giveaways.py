@@ -14,6 +14,7 @@ MIN_ROWS = 12
 MAX_ANSWERS = 7
 # A label may have been written with two decimals.
 ROUNDING = 0.011
+HOLDS_VOTES = "holds votes from which the label was worked out"
 
 
 def find_giveaways(columns: Mapping[str, Array], numeric: Collection[str], targets: Targets) -> dict[str, str]:
@@ -31,7 +32,7 @@ def find_giveaways(columns: Mapping[str, Array], numeric: Collection[str], targe
             if name in numeric and not np.nansum(values % 1):
                 counts[name] = values
     votes = [*_summands(few_valued, targets.labels), *_ratios(counts, targets.labels)]
-    return reasons | dict.fromkeys(votes, "holds votes from which the label was worked out")
+    return reasons | dict.fromkeys(votes, HOLDS_VOTES)
 
 
 def _follows(values: Array, is_number: bool, labels: Array, groups: Array | None) -> bool:

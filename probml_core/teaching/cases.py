@@ -122,14 +122,14 @@ def describe_forecasts(forecasts: Array) -> str:
 
 
 def most_informative_for(model: Model, X: Array, count: int) -> Array:
-    """The rows most worth labelling by a saved model, which is sure near the rows that it holds."""
-    features = model.fitted_map.features
+    """The rows most worth labelling by a saved model, which is sure where its landmarks lie thick."""
+    features, n_seen = model.fitted_map.features, model.n_rows_behind
     if isinstance(features, ProfileMap) and features.noise is not None:
         seen = posterior_given_votes(
-            Hyperparameters(features.kernel, *features.noise), features.anchors, np.ones(len(features.anchors))
+            Hyperparameters(features.kernel, *features.noise), features.anchors[:n_seen], np.ones(n_seen)
         )
         return most_informative_rows(seen, features.profile(X), np.zeros(len(X)), 1, count)
-    known = model.saved_predictor.landmarks if model.saved_predictor else X[:0]
+    known = model.saved_predictor.landmarks[:n_seen] if model.saved_predictor else X[:0]
     rows, votes = np.vstack([X, known]), np.repeat([0.0, 1.0], [len(X), len(known)])
     return ProfileML(blocks=model.encoder.scaled_together).next_rows(rows, count, votes, among=np.arange(len(X)))
 

@@ -9,7 +9,7 @@ from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
 from probml_core.evaluation.split import Split
 from probml_core.fitted.borrowing import Borrowed
-from probml_core.fitted.predictor import SavedPredictor, copies_of_landmarks
+from probml_core.fitted.predictor import SavedPredictor
 from probml_core.model import Model
 from probml_core.wording import counted, listed, quoted
 
@@ -59,9 +59,9 @@ class Source:
         is_far = (gaps > FAR * spreads) & (spreads > 0)
         if far := [block.name for block in theirs.numbers if is_far[theirs.places[block.name]].any()]:
             warnings.append(f"This table's {listed(far)} lies far from what {name} was trained on. Check the unit.")
-        if shared := sum(copies_of_landmarks(self._predictor, given)):
+        if shared := self.model.count_seen(given):
             warnings.append(
-                f"{name} was trained on {counted(shared, 'row')} with the same values as held-out ones. If those "
+                f"{name} was trained on about {counted(shared, 'row')} with the same values as held-out ones. If those "
                 "are the same cases, the scores here are flattered."
             )
         return warnings

@@ -78,7 +78,8 @@ def test_of_many_columns_few_ordinary_rows_are_unusual(draw):
 def test_a_size_in_another_unit_is_out_of_range_though_sizes_come_near_0():
     X = np.random.default_rng(0).gamma(4, 3, (400, 1))
     marks = marks_of(X / 10, X)
-    assert 0.3 * X.min() < marks.encoder["x0"].extent.low_limit < X.min() and marks.out_of_range["x0"].mean() > 0.2
+    assert 0.3 * X.min() < marks.encoder["x0"].extent.low_limit < np.sort(X[:, 0])[4]
+    assert marks.out_of_range["x0"].mean() > 0.2
 
 
 def test_values_that_are_each_in_range_can_be_unusual_together():

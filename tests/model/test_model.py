@@ -54,7 +54,8 @@ def test_results_are_identical_after_loading(model, voters_run, tmp_path):
 
 
 def test_it_is_refitted_on_all_labelled_rows_and_carries_the_held_out_scores(run, model):
-    assert len(model.predictor.basis.landmarks) == run.split.dataset.targets.labelled.sum() > len(run.split.train)
+    assert model.about["labelled_rows"] == run.split.dataset.targets.labelled.sum() > len(run.split.train)
+    assert model.encoder.counts[-1].sum() == model.about["labelled_rows"]
     assert from_bytes(to_bytes(model)).about["scores"]["triplet_agreement"]["learned"] == run.verdict.learned
     scored = model.apply(NEXT_MONTH)
     assert scored["predicted_probability"].corr(scored["Size (mm)"]) > 0.8
@@ -69,7 +70,7 @@ def test_columns_are_found_by_name(model):
 
 
 def test_an_unseen_category_is_reported_and_a_missing_column_named(model):
-    with pytest.warns(UserWarning, match="In 40 rows, “Smoker” has a category that the model never saw: “vapes”"):
+    with pytest.warns(UserWarning, match="In 40 rows, “Smoker” has a category that the model never saw.*“vapes”"):
         model.apply(NEXT_MONTH.assign(Smoker="vapes"))
     with pytest.raises(InputError, match="lacks: “Age”"):
         model.apply(NEXT_MONTH.drop(columns="Age"))
@@ -87,7 +88,7 @@ def test_a_rows_result_does_not_depend_on_its_company_and_units_must_agree():
     for name, cell in {"ef": 25, "dose": "1 g"}.items():
         with pytest.raises(InputError, match=f"“{name}” was written with"):
             model.apply(frame.assign(**{name: cell}))
-    with pytest.warns(UserWarning, match="“dose” lies far outside the training rows' 1 to 5: “5000”"):
+    with pytest.warns(UserWarning, match="“dose” lies far outside the training rows' usual 1 to 5: “5000”"):
         model.apply(frame.assign(dose=5000))
 
 
@@ -210,8 +211,10 @@ def test_a_profile_model_is_the_learner_and_cannot_be_metric_only(profile_run):
     X = model.encoder.encode(dataset.features)
     learner = METHODS["profile"].build(**profile_run.parameters).fit(X, dataset.labels, dataset.targets.votes)
     scored = model.apply_table(dataset.table)[0]
-    np.testing.assert_allclose(scored.filter(regex=r"^z\d"), learner.transform(X), atol=1e-9)
-    np.testing.assert_allclose(scored["predicted_probability"], learner.predict(X), atol=1e-9)
+    np.testing.assert_allclose(scored.filter(regex=r"^z\d").iloc[:, 1:], learner.transform(X)[:, 1:], atol=1e-9)
+    # The saved score is an imitation on made-up points.
+    assert np.sqrt(np.mean((scored["predicted_probability"] - learner.predict(X)) ** 2)) < 0.015
+    assert scored["z1"].corr(scored["predicted_probability"]) == pytest.approx(1)
     with pytest.raises(InputError, match="Save the whole model"):
         model.metric_only()
     for member in ("anchors", "coefficients", "centre", "amplitudes", "range"):

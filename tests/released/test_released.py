@@ -19,6 +19,8 @@ PINNED = json.loads((HERE / "figures.json").read_text())
 MOVED_BY_0_2 = json.loads((HERE / "figures_moved_by_0_2.json").read_text())
 # The changelog names these corrections since: a patient's own rows in scores, and a sweep's share_error.
 CORRECTED = r"(what_if|lung_nodules)/(verdict|scores)/|studies/(lung_nodules|heart)/"
+# A saved model's predictions are now an imitation on made-up points.
+IMITATED = r"/scored/|commands/rows/"
 SWEEPS = {
     "lung_nodules": "--votes malignant_votes --total votes --keep-together patient --noise raters --level 3 --level 1",
     "voters": "--group state --share state_share --truth voted_trump --noise poll --level 30",
@@ -41,7 +43,8 @@ def test_a_program_for_release_0_1_gets_the_figures_of_release_0_2(part):
     assert {expected.pop(name) for name in columns if name in expected} <= {found[name] for name in columns}
     for name, leaf in expected.items():
         if isinstance(leaf, float):
-            expected[name] = pytest.approx(leaf, rel=1e-5, abs=0.04 if re.match(CORRECTED, name) else 1e-9)
+            leeway = 0.04 if re.match(CORRECTED, name) else 1e-9
+            expected[name] = pytest.approx(leaf, rel=1e-5, abs=0.08 if re.search(IMITATED, name) else leeway)
     assert {name: found.get(name) for name in expected} == expected
 
 
