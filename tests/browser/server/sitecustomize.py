@@ -1,11 +1,18 @@
-"""Loaded by the Python of the walks' server."""
+"""Loaded by the Python of the walks' server. It changes no default and no figure."""
 
-from probml_core.inspection import explain, look_up
-from probml_core.learners import smoother, solvers
-from probml_core.methods import rivals
+import time
 
-rivals.N_TREES = 20
-smoother.MAX_LANDMARKS = 100
-explain.N_RESAMPLES = look_up.N_REFITS = 3
-# Sub-gradient descent would otherwise converge before a walk has come back to stop it.
-solvers.PATIENCE = 10**6
+from probml_core.learners import inml, solvers
+
+
+def unhurried_subgradient(objective, start, **options):
+    """Sub-gradient descent would otherwise converge before a walk has come back to stop it."""
+
+    def after_a_pause(M):
+        time.sleep(0.5)
+        return objective(M)
+
+    return solvers.projected_subgradient(after_a_pause, start, **options)
+
+
+inml.projected_subgradient = unhurried_subgradient
