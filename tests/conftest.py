@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 from functools import cache
@@ -9,17 +10,40 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**28))
 
 import pytest
-from made_up import HOSTILE, RATERS, clinic, dataset_of
+from made_up import HOSTILE, ONE_SPLIT, RATERS, clinic, dataset_of
+from streamlit.testing.v1 import local_script_runner
 
+from probml_core.locations import APP_FOLDER
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
 from probml_core.tables.labels import Raters
 from probml_core.tables.samples import load_sample
 
 
+def pytest_configure(config):
+    """Where Python is told to write no bytecode, each of the tests' many processes would compile the source again."""
+    if not hasattr(config, "workerinput"):
+        for folder in ("probml_core", "pages"):
+            compileall.compile_dir(APP_FOLDER / folder, quiet=2)
+
+
 def pytest_collection_finish():
     """The libraries are loaded by now, and the garbage collector need not go through them again."""
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def waiting_for_pages_without_polling():
+    """AppTest asks a thousand times a second whether a page has finished, which takes the interpreter from it."""
+    poll = local_script_runner.require_widgets_deltas
+
+    def wait(runner, timeout):
+        runner._script_thread.join(timeout)
+        poll(runner, timeout)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_script_runner, "require_widgets_deltas", wait)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +63,7 @@ def voters_run(sample):
 
 @pytest.fixture(scope="session")
 def clinic_run():
-    frame = clinic().rename(columns={"Age": HOSTILE})
+    frame = clinic(ONE_SPLIT).rename(columns={"Age": HOSTILE})
     frame["Patient ID"] = "</script>secret" + frame["Patient ID"]
     return train(dataset_of(frame, Raters(RATERS), id="Patient ID", treat={"CRP": "missing"}), Training("inml"))
 

@@ -11,6 +11,8 @@ from probml_core.columns.encoder import Encoder
 from probml_core.evaluation.rows import EncodedTable, Rows
 from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
+from probml_core.model import fit_model
+from probml_core.studies.run import train
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Parties
@@ -19,6 +21,8 @@ from probml_core.tables.table import ReadOptions, Table
 
 RATERS = ("Rater A", "Rater B", "Rater C")
 HOSTILE = "![x](http://127.0.0.1:9/x.png) <b>**`bold`**</b> $1$"
+# A table with up to 500 labelled rows is fitted ten times with its rivals, so this size is the quickest to train on.
+ONE_SPLIT = 510
 
 
 def table_of(text, **options):
@@ -29,6 +33,16 @@ def dataset_of(frame, label, second=None, **roles):
     return build_dataset(
         Table.from_frame(frame), Setup(label, **roles), None if second is None else Table.from_frame(second)
     )
+
+
+def when_judging(progress):
+    """A callback that stops a training once its metric is finished, for tests that need no verdict."""
+    return progress["stage"] == "judging"
+
+
+def quick_model(dataset, training, conditions=None):
+    """The usual metric and predictor. Its scores and ranges are from one split, and it has no rivals."""
+    return fit_model(train(dataset, training, conditions, when_judging))
 
 
 def rows_of(X, labels, groups=None, **fields):

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import dataset_of, districts
+from made_up import ONE_SPLIT, dataset_of, districts
 from planted import planted_rows
 
 from probml_core.studies.alternative import better_alternative
@@ -29,7 +29,7 @@ def test_on_a_plain_score_it_says_that_a_regression_does_as_well_and_what_the_me
 
 
 def test_labels_without_signal_are_good_for_nothing():
-    run = run_on(planted_rows(400)[0], np.random.default_rng(5).random(400))
+    run = run_on(planted_rows(ONE_SPLIT)[0], np.random.default_rng(5).random(ONE_SPLIT))
     assert run.advice.outcome == "unclear" and run.advice.lines["Predicting"].startswith("Do not use it to predict")
     assert better_alternative(run) is None
 
@@ -45,7 +45,7 @@ def test_a_metric_that_loses_a_rare_class_is_warned_against_and_profile_ml_offer
 
 def test_the_rivals_learn_from_the_same_noisy_rows():
     clean, noisy = (
-        run_on(*planted_rows(200), conditions=Conditions(noise=noise)) for noise in (None, Noise("flip", 0.4))
+        run_on(*planted_rows(ONE_SPLIT), conditions=Conditions(noise=noise)) for noise in (None, Noise("flip", 0.4))
     )
     assert (noisy.all_scores - clean.all_scores).loc["prediction_error", ["regression", "trees"]].min() > 0.1
 

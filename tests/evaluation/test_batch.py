@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import RATERS, answer_rows, cases, clinic, dataset_of, election, precincts
+from made_up import ONE_SPLIT, RATERS, answer_rows, cases, clinic, dataset_of, election, precincts, quick_model
 from sklearn import metrics
 
 from probml_core import load_model
@@ -25,8 +25,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def model_of(frame, label, second=None, method="euclidean", **roles):
-    run = train(dataset_of(frame, label, second, **roles), Training(method, tune=False))
-    return from_bytes(to_bytes(fit_model(run)))
+    return from_bytes(to_bytes(quick_model(dataset_of(frame, label, second, **roles), Training(method, tune=False))))
+
+
+def judged_model_of(frame, label, method, **roles):
+    return from_bytes(to_bytes(fit_model(train(dataset_of(frame, label, **roles), Training(method, tune=False)))))
 
 
 def root_mean_square(gaps):
@@ -35,7 +38,7 @@ def root_mean_square(gaps):
 
 @pytest.fixture(scope="module")
 def model():
-    return model_of(clinic(), Raters(RATERS), method="inml", id="Patient ID", treat={"CRP": "number"})
+    return judged_model_of(clinic(ONE_SPLIT), Raters(RATERS), "inml", id="Patient ID", treat={"CRP": "number"})
 
 
 def test_on_a_runs_own_held_out_rows_it_gives_the_runs_scores():
@@ -62,7 +65,7 @@ def test_a_batch_is_scored_beside_the_saved_figures_and_the_rivals(model):
     assert found.scores.loc["triplet_agreement", "learned"] > found.scores.loc["triplet_agreement", "euclidean"]
     assert found.thresholds.cuts("") == model.claims.thresholds.cuts("") and not found.drift
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["drifted"] is False
-    assert "flattered" not in str(found.notes) and "flattered" in str(model.evaluate(clinic()).notes)
+    assert "flattered" not in str(found.notes) and "flattered" in str(model.evaluate(clinic(ONE_SPLIT)).notes)
 
 
 def test_it_says_so_when_the_model_has_stopped_working(model):
@@ -134,7 +137,7 @@ def test_labels_in_other_shapes():
 
 def test_precincts_drift_by_their_people_and_a_swing_is_named():
     label, batch = Parties("Red", ("Blue", "Green")), precincts(seed=1)[0]
-    model = model_of(precincts()[0], label, method="proportion", id="precinct", people=("young", "old"))
+    model = judged_model_of(precincts()[0], label, "proportion", id="precinct", people=("young", "old"))
     assert "share in a group" in model.describe_meaning()
     found = model.evaluate(batch)
     assert found.scores.loc["share_error", "learned"] < 0.05 and not found.drift

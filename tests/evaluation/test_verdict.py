@@ -54,7 +54,7 @@ def test_shares_get_a_verdict_without_true_classes():
 
 
 def test_few_groups_are_cross_validated_and_warned_of():
-    run = train(districts(12), Training("proportion"))
+    run = train(districts(12), Training("proportion", tune=False))
     assert (run.verdict.n_units, run.verdict.cross_validated) == (12, True)
     assert any("too few groups" in warning for warning in run.warnings)
 
@@ -63,7 +63,7 @@ def test_judging_by_folds_reports_progress_and_can_be_stopped():
     def stop_in_the_second_fold(progress):
         return progress["stage"] == "judging" and progress["done"] > 0.8
 
-    run = train(districts(12), Training("proportion"), callback=stop_in_the_second_fold)
+    run = train(districts(12), Training("proportion", tune=False), callback=stop_in_the_second_fold)
     assert (run.verdict.n_units, run.verdict.cross_validated, run.model.learner.status_) == (4, False, "converged")
     assert "judging it was stopped early" in run.warnings[0]
 

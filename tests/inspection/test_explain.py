@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import changed
+from made_up import changed, when_judging
 from sklearn.metrics import roc_auc_score
 
 from probml_core.inspection import explain, maps
@@ -16,7 +16,7 @@ from probml_core.studies.run import Conditions, train
 
 
 def test_each_importance_lies_in_its_own_range(sample):
-    table = explain.importance_ranges(train(sample("concrete"), Training("inml")))
+    table = explain.importance_ranges(train(sample("concrete"), Training("inml"), callback=when_judging))
     assert table["importance"].between(table["low"], table["high"]).all()
 
 

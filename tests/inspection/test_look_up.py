@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from made_up import HOSTILE, clinic, districts, election
+from made_up import HOSTILE, ONE_SPLIT, clinic, districts, election
 
 from probml_core.inspection.exports import listing
 from probml_core.inspection.look_up import LookUp, PastRows, refit_to_resamples
@@ -19,7 +19,7 @@ def look_up(run, table):
 
 @pytest.fixture(scope="module")
 def found(clinic_run):
-    past = clinic().rename(columns={"Age": HOSTILE})
+    past = clinic(ONE_SPLIT).rename(columns={"Age": HOSTILE})
     new = past[3:6].assign(**{"Size (mm)": [past["Size (mm)"][3], "big", 500]})
     return look_up(clinic_run, Table.from_frame(new))
 

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import dataset_of, precincts
+from made_up import dataset_of, precincts, when_judging
 from sklearn.linear_model import LinearRegression
 
 from probml_core.inspection import rates as module
@@ -92,7 +92,8 @@ def test_wide_ranges_that_lie_apart_make_the_headline():
 
 
 def test_a_precincts_size_is_its_people():
-    groups = group_table(train(rates_of(TOTALS)[1], Training("proportion", tune=False))).set_index("group")
+    run = train(rates_of(TOTALS)[1], Training("proportion", tune=False), callback=when_judging)
+    groups = group_table(run).set_index("group")
     assert groups.loc[TOTALS["precinct"], "size"].tolist() == TOTALS[list(AGES)].sum(axis=1).tolist()
 
 

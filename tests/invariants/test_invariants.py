@@ -15,6 +15,7 @@ from invariants import generator
 from invariants.generator import CLASSES, PEOPLE, RATERS, added_votes, judged_pairs, make_table
 from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import SET_UPS, Switches, every_feasible, pairs_in
+from made_up import when_judging
 
 from probml_core import MetricModel, load_model
 from probml_core.model import fit_model
@@ -121,10 +122,6 @@ class Work:
         if self.switches.taught == "pairs":
             held_out *= 0.8
         return np.sqrt(1 / self.n_independent(held_out) + 1 / self.n_independent(FRESH_ROWS))
-
-
-def when_judging(progress):
-    return progress["stage"] == "judging"
 
 
 def assert_near(found, expected, tolerance, what):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import RATERS, clinic, dataset_of, table_of
+from made_up import ONE_SPLIT, RATERS, clinic, dataset_of, table_of
 
 from probml_core import load_model
 from probml_core.columns.encoder import Encoder
@@ -61,7 +61,7 @@ def test_an_ordinary_batch_gets_no_warning_and_few_marks():
     def patients(n_rows, seed):
         return clinic(n_rows, seed).dropna(subset="Age").drop(columns="CRP")
 
-    model = fit_model(train(dataset_of(patients(400, 0), Raters(RATERS)), Training("inml", tune=False)))
+    model = fit_model(train(dataset_of(patients(560, 0), Raters(RATERS)), Training("inml", tune=False)))
     with warnings.catch_warnings(action="error"):
         scored = model.apply(new := patients(3000, 1))
     assert scored["unusual"].mean() < 0.02 and (scored["filled_in"] == "").all()
@@ -89,7 +89,7 @@ def test_values_that_are_each_in_range_can_be_unusual_together():
 
 
 def test_each_class_has_a_range():
-    frame = clinic(200).assign(a=lambda rows: rows["Size (mm)"] // 8, b=lambda rows: rows["Size (mm)"] // 9)
+    frame = clinic(ONE_SPLIT).assign(a=lambda rows: rows["Size (mm)"] // 8, b=lambda rows: rows["Size (mm)"] // 9)
     frame[["a", "b"]] = frame[["a", "b"]].clip(upper=2)
     dataset = dataset_of(
         frame[["Age", "Size (mm)", "a", "b"]], Raters(("a", "b")), all_classes=True, keep=("Size (mm)",)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import RATERS, cases, clinic, dataset_of, form_rows, table_of
+from made_up import RATERS, cases, clinic, dataset_of, form_rows, quick_model, table_of
 from planted import planted_groups
 
 from probml_core import load_model
@@ -31,7 +31,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 @pytest.fixture(scope="module")
 def run():
-    return train(dataset_of(clinic(), Raters(RATERS), id="Patient ID", treat={"CRP": "number"}), Training("inml"))
+    dataset = dataset_of(clinic(), Raters(RATERS), id="Patient ID", treat={"CRP": "number"})
+    return train(dataset, Training("inml", tune=False))
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_a_rows_result_does_not_depend_on_its_company_and_units_must_agree():
     rng = np.random.default_rng(0)
     draws = {"smoker": ["yes", "yes", "no"], "er": ["+", "-"], "ef": ["25%", "50%", "75%"], "dose": ["1 mg", "5 mg"]}
     frame = pd.DataFrame({name: rng.choice(values, 80) for name, values in draws.items()}).assign(p=rng.random(80))
-    model = from_bytes(to_bytes(fit_model(train(dataset_of(frame, Probability("p")), Training("euclidean")))))
+    model = from_bytes(to_bytes(quick_model(dataset_of(frame, Probability("p")), Training("euclidean"))))
     alone = pd.concat(model.apply(frame[row : row + 1]) for row in range(12))
     pd.testing.assert_frame_equal(alone, model.apply(frame[:12]))
     for name, cell in {"ef": 25, "dose": "1 g"}.items():
@@ -94,7 +95,7 @@ def test_a_rows_result_does_not_depend_on_its_company_and_units_must_agree():
 def test_a_unit_that_training_lacked_is_noted_unless_the_name_has_it():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"Size (mm)": rng.uniform(3, 50, 80), "p": rng.random(80)})
-    model = fit_model(train(dataset_of(frame, Probability("p")), Training("euclidean")))
+    model = quick_model(dataset_of(frame, Probability("p")), Training("euclidean"))
     for cell, is_noted in {"4.5 cm": True, "45 mm": False, "45": False}.items():
         notes = model.encoder.read(Table.from_frame(pd.DataFrame({"Size (mm)": [cell]}))).notes
         assert any(f"“{cell}” is ignored" in note for note in notes) == is_noted
@@ -112,9 +113,7 @@ def test_a_metric_only_file_holds_no_row(model):
 
 
 def test_noise_is_used_and_recorded(run, model):
-    noisy = from_bytes(
-        to_bytes(fit_model(train(run.split.dataset, run.training, Conditions(noise=Noise("gaussian", 0.3)))))
-    )
+    noisy = from_bytes(to_bytes(quick_model(run.split.dataset, run.training, Conditions(noise=Noise("gaussian", 0.3)))))
     assert not np.allclose(noisy.components, model.components)
     with pytest.warns(UserWarning, match=r"added noise.*0\.3"):
         noisy.apply(NEXT_MONTH)
@@ -161,7 +160,7 @@ def test_the_refit_takes_shares_for_what_the_run_took_them_for(method, populatio
     X, y, groups, _ = planted_groups()
     label = GroupShare("g", Probability("p"), population=population)
     dataset = dataset_of(pd.DataFrame(X.round(6)).add_prefix("x").assign(p=y, g=groups), label)
-    model = fit_model(train(dataset, Training(method, tune=False)))
+    model = quick_model(dataset, Training(method, tune=False))
     direct = METHODS[method].build(shares="population" if population else "exact").fit(X.round(6), y, groups=groups)
     np.testing.assert_allclose(model.components.T @ model.components, direct.get_mahalanobis_matrix(), atol=1e-6)
 
@@ -172,7 +171,7 @@ def yes_no_model():
     frame = pd.DataFrame(
         {"smoker": rng.choice(["yes", "no"], 80), "drinks": rng.integers(2, 9, 80), "p": rng.random(80)}
     )
-    return fit_model(train(dataset_of(frame, Probability("p")), Training("euclidean")))
+    return quick_model(dataset_of(frame, Probability("p")), Training("euclidean"))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -240,7 +239,7 @@ def test_format_2_holds_several_classes(name):
 
 
 def saved_model_of(frame, label, **roles):
-    return from_bytes(to_bytes(fit_model(train(dataset_of(frame, label, **roles), Training("inml", tune=False)))))
+    return from_bytes(to_bytes(quick_model(dataset_of(frame, label, **roles), Training("inml", tune=False))))
 
 
 def test_a_model_knows_its_codes_and_gives_a_score_in_its_own_units():

@@ -7,7 +7,7 @@ from inspect import isabstract
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import cases, csv_bytes, table_of
+from made_up import ONE_SPLIT, cases, csv_bytes, table_of
 
 from probml_core import project as module
 from probml_core.errors import InputError
@@ -35,6 +35,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 FRAME = cases(60).assign(y=lambda frame: (frame["p"] > 0.5).astype(int))
 ROWS = build_dataset(table_of(csv_bytes(FRAME, sep=";")), Setup(Probability("p"), id="id", ignore=("y",)))
 SHARES = build_dataset(ROWS.table, Setup(RandomGroups("y", 3), id="id", ignore=("p",)))
+LARGER = build_dataset(table_of(csv_bytes(cases(ONE_SPLIT))), Setup(Probability("p"), id="id"))
 PAIRS = Pair(0, 1, True), Pair(2, 3, False), Pair(4, 5, False)
 
 
@@ -42,9 +43,9 @@ PAIRS = Pair(0, 1, True), Pair(2, 3, False), Pair(4, 5, False)
     ("dataset", "method", "noise", "stop"),
     [
         (ROWS.with_votes((Vote(0, "100%", "Ann"),)), "inml", Noise("gaussian", 0.1), None),
-        (ROWS, "profile", Noise("irrelevant", 2), None),
+        (LARGER, "profile", Noise("irrelevant", 2), None),
         (ROWS, "inml", None, "judging"),
-        (ROWS, "trees", None, None),
+        (LARGER, "trees", None, None),
         (SHARES, "proportion", None, None),
     ],
 )

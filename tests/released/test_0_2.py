@@ -121,7 +121,8 @@ def test_a_program_gets_the_same_figures(part):
         ),
         (
             "voters",
-            "sweep voters.csv --group state --share state_share --truth voted_trump --noise poll --level 30 --method proportion",
+            "sweep voters.csv --group state --share state_share --truth voted_trump "
+            "--noise poll --level 30 --method proportion",
             "pair_auc",
         ),
         (
@@ -146,7 +147,7 @@ def test_a_results_file_is_shown_whole_and_never_extended(name, command, score, 
 
 
 def test_a_run_that_counted_a_patients_own_rows_says_so_and_its_model_has_the_right_scores():
-    runs = [run for path in PROJECTS for run in load_project(path).runs if run.split.dataset.setup.keep_together]
+    runs = (run for path in PROJECTS for run in load_project(path).runs if run.split.dataset.setup.keep_together)
     run = next(run for run in runs if run.method.can_be_saved and not run.stopped_in)
     model = fit_model(run)
     assert OUTDATED in run.warnings and OUTDATED not in model.about["warnings"]

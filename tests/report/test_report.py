@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from made_up import RATERS, clinic, dataset_of, precincts
+from made_up import ONE_SPLIT, RATERS, clinic, dataset_of, precincts
 
 from probml_core.raters.review import Review
 from probml_core.report import render_report
@@ -15,6 +15,8 @@ from probml_core.studies.run import Conditions, train
 from probml_core.studies.runner import run_study
 from probml_core.tables.labels import Parties, Raters
 from probml_core.teaching.answers import Pair
+
+CLINIC = clinic(ONE_SPLIT)
 
 
 def test_the_report_is_complete_keeps_text_as_text_and_can_leave_rows_out(clinic_run):
@@ -37,7 +39,7 @@ def test_the_report_is_complete_keeps_text_as_text_and_can_leave_rows_out(clinic
 
 
 def test_a_private_report_names_no_category():
-    frame = clinic()[["Smoker", *RATERS]]
+    frame = CLINIC[["Smoker", *RATERS]]
     run = train(dataset_of(frame, Raters(RATERS)), Training("lda"))
     full, private = (render_report(run, private=choice).partition("<body>")[2] for choice in (False, True))
     assert "Smoker = " in full and "Smoker = " not in private and "former" not in private
@@ -53,11 +55,11 @@ def test_it_describes_the_cases_the_raters_the_teaching_and_the_method(clinic_ru
     taught = clinic_run.taught(tuple(Pair(row, row + 1, row % 2 == 0, "A") for row in range(8)))
     page = BeautifulSoup(render_report(taught).partition("<body>")[2], "html.parser")
     rows = {cells[0].text: [cell.text for cell in cells[1:]] for row in page("tr") if (cells := row("td"))}
-    sizes, smokers = clinic()["Size (mm)"], clinic()["Smoker"]
+    sizes, smokers = CLINIC["Size (mm)"], CLINIC["Smoker"]
     assert rows["Size (mm), mean (SD)"][0] == f"{sizes.mean():.4g} ({sizes.std():.3g})"
     assert rows["Smoker, missing"][0].startswith(f"{smokers.isna().sum()} (")
-    assert rows["Rows"] == ["300", str(len(taught.split.train)), str(len(taught.split.test))]
-    assert rows["Rater B"][0] == str(clinic()["Rater B"].count())
+    assert rows["Rows"] == [str(ONE_SPLIT), str(len(taught.split.train)), str(len(taught.split.test))]
+    assert rows["Rater B"][0] == str(CLINIC["Rater B"].count())
     for words in ("0 labels and 8 judged pairs", "held out at random (seed 0)", f"NumPy {np.__version__}", "Geurts"):
         assert words in page.text
     assert len(page("figure")) == len(page.select(".plotly-graph-div")) == len(page.select(".save"))
@@ -65,7 +67,7 @@ def test_it_describes_the_cases_the_raters_the_teaching_and_the_method(clinic_ru
 
 def test_the_methods_paragraph_tells_of_the_raters_or_of_the_rates(clinic_run):
     words = methods_paragraph(clinic_run, Review.of(clinic_run.split.dataset.targets.panel))
-    assert f"{clinic()[list(RATERS)].count().sum()} answers by 3 raters" in words and "“Smoker”" in words
+    assert f"{CLINIC[list(RATERS)].count().sum():,} answers by 3 raters" in words and "“Smoker”" in words
     assert [each.split()[0] for each in references_for(f"{words} “Dr Goodman”")] == ["Geurts", "Huai"]
     padded = train(clinic_run.split.dataset, Training("euclidean"), Conditions(noise=Noise("irrelevant", 2)))
     assert "Noise was added" in methods_paragraph(padded)

@@ -1,15 +1,22 @@
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import cases, dataset_of
 
 from probml_core.inspection.space import Spaces
 from probml_core.model import fit_model
 from probml_core.studies import fitting
 from probml_core.studies.fitting import Training
 from probml_core.studies.run import train
+from probml_core.tables.labels import Probability
 
 
-@pytest.mark.parametrize("name", ["clinic_run", "profile_run"])
+@pytest.fixture
+def small_run():
+    return train(dataset_of(cases(60), Probability("p"), id="id"), Training("inml", tune=False))
+
+
+@pytest.mark.parametrize("name", ["clinic_run", "profile_run", "small_run"])
 def test_a_turn_fits_nothing_and_gives_what_training_with_that_setting_would(name, request, monkeypatch):
     run = request.getfixturevalue(name)
     with monkeypatch.context() as patch:

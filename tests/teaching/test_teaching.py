@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import dataset_of
+from made_up import dataset_of, quick_model, when_judging
 from scipy.special import expit
 
 from probml_core import FeedbackML
@@ -141,7 +141,7 @@ def test_labels_lower_the_held_out_error_and_held_out_rows_are_never_asked_about
 @pytest.fixture(scope="module")
 def earlier():
     frame = frame_of(200, seed=1).rename(columns=str.upper).assign(gone=np.arange(200) % 7)
-    return fit_model(train(dataset_of(frame.iloc[:, ::-1], Probability("P")), Training("profile", tune=False)))
+    return quick_model(dataset_of(frame.iloc[:, ::-1], Probability("P")), Training("profile", tune=False))
 
 
 def test_starting_from_a_model_helps_is_judged_and_is_saved(earlier):
@@ -152,13 +152,14 @@ def test_starting_from_a_model_helps_is_judged_and_is_saved(earlier):
     assert errors["afresh"] == train(dataset, Training("profile", tune=False)).scores.loc["prediction_error", "learned"]
     assert any("also uses “gone”" in warning for warning in run.warnings) and "source" not in run.parameters
     model = fit_model(run)
-    chained = fit_model(train(dataset, Training("profile", tune=False, source=Source("last", model))))
+    chained = quick_model(dataset, Training("profile", tune=False, source=Source("last", model)))
     for each in (model, chained):
         pd.testing.assert_frame_equal(from_bytes(to_bytes(each)).apply(frame_of(9, 2)), each.apply(frame_of(9, 2)))
 
 
 def test_a_linear_model_as_the_source_and_one_that_saw_the_held_out_rows(run):
-    started = train(run.split.dataset, Training("profile", tune=False, source=Source("old", fit_model(run))))
+    training = Training("profile", tune=False, source=Source("old", fit_model(run)))
+    started = train(run.split.dataset, training, callback=when_judging)
     assert any("45 rows with the same values as held-out ones" in warning for warning in started.warnings)
     model = fit_model(started)
     pd.testing.assert_frame_equal(from_bytes(to_bytes(model)).apply(frame_of(9)), model.apply(frame_of(9)))
