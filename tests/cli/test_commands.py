@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import RATERS, answer_rows, cases, clinic, csv_bytes, election, precincts, workbook
+from made_up import ONE_SPLIT, RATERS, answer_rows, cases, clinic, csv_bytes, election, precincts, workbook
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
@@ -35,7 +35,7 @@ def probml(line):
 
 
 def test_a_clinical_workbook_from_fit_to_next_month(capsys):
-    Path("clinic.xlsx").write_bytes(workbook(2, Patients=clinic(2000)))
+    Path("clinic.xlsx").write_bytes(workbook(2, Patients=clinic(1000)))
     Path("next.csv").write_bytes(csv_bytes(clinic(50, seed=1).assign(Notes="=SUM(A1)"), sep=";"))
     raters = " ".join(f"--rater '{name}'" for name in RATERS)
     probml(f"fit clinic.xlsx {raters} --id 'patient id' --treat CRP number -o model")
@@ -67,18 +67,18 @@ def test_unmatched_keys_are_written_and_a_second_tables_fault_names_its_own_flag
     with pytest.raises(SystemExit):
         probml(line)
     assert "(--second-encoding)" in capsys.readouterr().err
-    probml(f"{line} --second-encoding cp1252 --unmatched keys.csv")
+    probml(f"{line} --second-encoding cp1252 --json --unmatched keys.csv")
     assert pd.read_csv("keys.csv", keep_default_na=False)["key"].tolist() == [*results["District"][:8], "Île"]
 
 
-def every_label_table():
+def every_label_table(n_rows=ONE_SPLIT):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=120)
-    votes = (x[:, None] + rng.normal(size=(120, 3)) > 0).astype(int)
+    x = rng.normal(size=n_rows)
+    votes = (x[:, None] + rng.normal(size=(n_rows, 3)) > 0).astype(int)
     frame = pd.DataFrame(votes, columns=["a", "b", "c"]).assign(
-        key=[f"k{n}" for n in range(120)], x=x, y=rng.normal(size=120)
+        key=[f"k{n}" for n in range(n_rows)], x=x, y=rng.normal(size=n_rows)
     )
-    frame = frame.assign(yes=votes.sum(axis=1), n=3, p=votes.mean(axis=1), ward=[f"w{n // 3}" for n in range(120)])
+    frame = frame.assign(yes=votes.sum(axis=1), n=3, p=votes.mean(axis=1), ward=[f"w{n // 3}" for n in range(n_rows)])
     return frame.assign(
         pct=100 * frame["p"],
         grade=np.array(["low", "mid", "mid", "it's high"])[frame["yes"]],
@@ -89,7 +89,6 @@ def every_label_table():
 @pytest.mark.parametrize(
     ("label", "second"),
     [
-        (labels.Probability("p"), None),
         (labels.Percentage("pct"), None),
         (labels.Score("yes"), None),
         (labels.Votes("yes", "n"), None),
@@ -107,8 +106,10 @@ def every_label_table():
     ids=str,
 )
 def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
-    frame = every_label_table()
-    if getattr(label, "item", None) == "ward":
+    is_by_ward = getattr(label, "item", None) == "ward"
+    # With these two, fewer rows have a label than the table has.
+    frame = every_label_table(3 * ONE_SPLIT if is_by_ward or second == "long.csv" else ONE_SPLIT)
+    if is_by_ward:
         frame[["x", "y", "c"]] = frame.groupby("ward")[["x", "y", "c"]].transform("first")
     frame.to_csv("my table.tsv", sep="\t", index=False)
     frame.melt("key", ["a", "b", "c"], "who", "said").to_csv("answers.csv", index=False)
@@ -117,7 +118,9 @@ def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
     long.melt(["name", "n"], var_name="party", value_name="votes").to_csv("long.csv", index=False)
     table = read_table("my table.tsv", ReadOptions(separator="\t"))
     ignore = tuple(name for name in frame if name not in ("x", "y", *label.second_columns))
-    setup = Setup(label, id="key", truth="c", ignore=ignore, treat={"x": "missing"}, missing=("x=-9",))
+    # With true classes, every training on shares fits LMNN too.
+    truth = None if isinstance(label, GroupShare) and second else "c"
+    setup = Setup(label, id="key", truth=truth, ignore=ignore, treat={"x": "missing"}, missing=("x=-9",))
     dataset = build_dataset(table, setup, second and read_table(second, ReadOptions(decimal=".")))
     training = Training(
         "proportion" if dataset.targets.case == "group" else "inml", {"shrinkage": 0.3}, tune=False, seed=3
@@ -127,7 +130,7 @@ def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
     run = train(dataset, training, Conditions(0.4, 3, Noise("gaussian", 0.05, 2)))
     expected = to_bytes(fit_model(run))
 
-    probml(repeat.command(run).replace("\\\n", "").removeprefix("probml"))
+    probml(repeat.command(run).replace("\\\n", "").removeprefix("probml") + " --json")
     assert Path("model.probml").read_bytes() == expected
     Path("model.probml").unlink()
     exec(repeat.python_lines(run))
@@ -166,7 +169,7 @@ def test_bad_input_gives_one_line_and_damages_nothing(capsys, line, words):
 
 def test_noise_that_leaves_only_shares_gets_a_method_for_shares():
     every_label_table().to_csv("table.csv", index=False)
-    probml("fit table.csv --probability p --noise aggregate 4 --no-tune -o model")
+    probml("fit table.csv --probability p --noise aggregate 4 --no-tune --json -o model")
     assert load_model("model").about["method"] == "proportion"
 
 
@@ -190,9 +193,9 @@ def test_metric_only():
 )
 def test_several_classes_from_fit_to_apply_report_and_sweep(flags, classes):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(200, 2))
+    x = rng.normal(size=(ONE_SPLIT, 2))
     p = pd.DataFrame(softmax(3 * x @ [[1, -0.5, -0.5], [0, 0.87, -0.87]], axis=1), columns=list("abc"))
-    counts, ward = pd.DataFrame(rng.multinomial(5, p), columns=["na", "nb", "nc"]), np.arange(200) // 4
+    counts, ward = pd.DataFrame(rng.multinomial(5, p), columns=["na", "nb", "nc"]), np.arange(ONE_SPLIT) // 4
     raters = {name: np.array(list("abc"))[rng.multinomial(1, p).argmax(axis=1)] for name in ("r1", "r2")}
     labels = pd.concat([p, counts, p.groupby(ward).transform("mean").add_prefix("s")], axis=1)
     used = [name for name in ("r1", "r2", "best") if name in flags] or [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from made_up import cases, csv_bytes, dataset_of
+from made_up import ONE_SPLIT, cases, csv_bytes, dataset_of
 
 from probml_core.cli import main
 from probml_core.studies import designs
@@ -19,7 +19,12 @@ OLD = Path(__file__).parents[1] / "released" / "saved_models" / "v1_rows"
 def probml(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     new = cases(120, 1)
-    tables = {"old": cases(120), "new": new, "months": new.assign(age=12 * new["age"]), "bare": new.drop(columns="p")}
+    tables = {
+        "old": cases(ONE_SPLIT),
+        "new": new,
+        "months": new.assign(age=12 * new["age"]),
+        "bare": new.drop(columns="p"),
+    }
     for name, frame in (tables | {"renamed": new.rename(columns={"p": "risk"})}).items():
         Path(name).write_bytes(csv_bytes(frame))
 
@@ -62,7 +67,8 @@ def test_fit_and_evaluate_as_a_nightly_job_would(probml):
 
 
 def test_compare_gives_the_pages_numbers_and_resumes(probml):
-    line = "compare old --probability p --id id --method inml --size 40 --size 999 --jobs 1 -o results.csv"
+    Path("few").write_bytes(csv_bytes(cases(120)))
+    line = "compare few --probability p --id id --method inml --size 40 --size 999 --jobs 1 -o results.csv"
     code, out, _ = probml(f"{line} --repeats 3")
     assert code == 0 and "InML ranks first on triplet agreement" in out and "With all training rows" in out
     study = designs.comparison(["inml", "euclidean"], [40, 84], 84, 3, Conditions())

@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import cases
+from made_up import cases, dataset_of, quick_model
 
-from probml_core import MetricModel
 from probml_core.cli import main, scoring
+from probml_core.model_file import save_model
+from probml_core.studies.fitting import Training
 from probml_core.tables import limits, long_files
+from probml_core.tables.labels import Probability
 
 FRAME = cases(400).assign(
     income=lambda rows: rows["income"] / 7,
@@ -28,13 +30,13 @@ LINES = ["apply model table -o out", "similar model table --among table --id id 
 
 @pytest.fixture(scope="module")
 def model():
-    return MetricModel("p", id="id", tune=False).fit(cases(60))
+    return quick_model(dataset_of(cases(60), Probability("p"), id="id"), Training("inml", tune=False))
 
 
 @pytest.fixture
 def written(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    model.save("model")
+    save_model(model, "model")
 
     def run(line):
         main(shlex.split(line))

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import cases
+from made_up import ONE_SPLIT, cases, quick_model
 
 from probml_core import load_model
 from probml_core.cli import main
@@ -42,7 +42,7 @@ def test_from_no_labels_through_a_labelling_tool_to_a_model(capsys):
     asked.assign(answer=np.where(asked["age"] > 55, "Old", "young")).to_csv("answers.csv", index=False)
     probml(f"next {label} --feedback answers.csv -o more.csv")
     assert not set(pd.read_csv("more.csv")["case"]) & set(asked["case"])
-    probml(f"fit {label} --feedback answers.csv --no-tune -o model")
+    probml(f"fit {label} --feedback answers.csv --no-tune --json -o model")
     assert np.mean((load_model("model").apply(FRAME)["predicted_probability"] > 0.5) == (FRAME["age"] > 55)) > 0.85
     with pytest.raises(SystemExit):
         probml(f"fit {label} -o model")
@@ -57,24 +57,27 @@ def test_next_lists_unlabelled_cases_as_the_page_does_or_by_a_model(method):
     assert list(pd.read_csv("page.csv")["case"]) == list(
         dataset.ids[chooser.next_rows((), chooser.pool((), labelled=False), 5)]
     )
-    save_model(fit_model(train(dataset, Training(method, tune=False))), "model")
+    save_model(quick_model(dataset, Training(method, tune=False)), "model")
     probml("next model half.csv --id id -n 50 -o next.csv")
     assert sorted(pd.read_csv("next.csv")["case"]) == sorted(FRAME["id"][40:])
 
 
 def test_the_lines_that_repeat_a_taught_run_give_its_model(capsys):
-    dataset = build_dataset(read_table("half.csv"), SETUP)
-    save_model(fit_model(train(dataset, Training("inml", tune=False))), "old.probml")
+    frame = cases(ONE_SPLIT)
+    frame.assign(p=frame["p"].drop(50)).to_csv("most.csv", index=False)
+    dataset = build_dataset(read_table("most.csv"), SETUP)
+    save_model(quick_model(dataset, Training("inml", tune=False)), "old.probml")
     Path("answers.csv").write_text("case,other_case,answer\nc1,c2,alike\nc3,c4,not alike\nc50,,75%\nzz,c1,alike\n")
     feedback = Feedback.of(read_answers(read_table("answers.csv")), dataset)
     training = Training("profile", tune=False, source=Source("old.probml", load_model("old.probml")))
     run = train(dataset.with_votes(feedback.votes), training).taught(feedback.pairs)
+    expected = to_bytes(fit_model(run))
     for again in (
         lambda: main(shlex.split(repeat.command(run).replace("\\\n", ""))[1:]),
         lambda: exec(repeat.python_lines(run)),
     ):
         again()
-        assert Path("model.probml").read_bytes() == to_bytes(fit_model(run))
+        assert Path("model.probml").read_bytes() == expected
         Path("model.probml").unlink()
     printed = capsys.readouterr()
     assert "“zz”, which this table lacks" in printed.err and "Teaching:" in printed.out and "afresh" in printed.out
