@@ -14,9 +14,13 @@ from probml_core.studies.runner import run_locally
 
 
 class Visitor:
-    """Drives the app through AppTest, by the labels that a user sees."""
+    """Drives the app through AppTest, by the labels that a user sees.
+
+    It skips the trial of ProfileML that follows each training, unless `skips_profile_ml` is turned off.
+    """
 
     def __init__(self, name=None):
+        self.skips_profile_ml = True
         self.app = AppTest.from_string(f"import {app.__name__}; app.main()", default_timeout=60)
         if name:
             self.app.session_state["visitor"] = name
@@ -39,6 +43,8 @@ class Visitor:
                 button.label in ("Stop", "Skip") and not button.disabled for button in self.app.button
             ):
                 return self
+            if self.skips_profile_ml and "Trying ProfileML" in self.text:
+                self.space.jobs["alternative"].stop()
             for job in list(self.space.jobs.values()):
                 job.wait()
 

@@ -7,7 +7,7 @@ from made_up import answer_rows, cases, clinic, csv_bytes, election, form_rows
 from probml_core.tables.group_labels import Choice
 
 MAIN, SECOND = "One row for each case", "Each group's result"
-PEOPLE, RESULTS, _ = election(12, 10)
+PEOPLE, RESULTS, _ = election(40, 13)
 
 
 @pytest.fixture
@@ -16,20 +16,26 @@ def own(visitor):
 
 
 @pytest.fixture
-def analyst(own):
-    """Has chosen a party and features, and trained."""
+def prepared(own):
+    """Has chosen a party and features."""
     own.upload(MAIN, "people.csv", csv_bytes(PEOPLE)).upload(SECOND, "results.csv", csv_bytes(RESULTS))
-    own.choose("Learn", 2).choose("The party to learn about", "Green").choose(
-        "Columns that describe", ["income", "home"]
-    )
-    return own.visit("train").choose_method("euclidean").click("Train").visit("data")
+    own.choose("Learn", 2).choose("The party to learn about", "Green")
+    return own.choose("Columns that describe", ["income", "home"])
 
 
-def test_a_damaged_second_table_changes_nothing(analyst):
+@pytest.fixture
+def analyst(prepared):
+    """Has trained, too."""
+    return prepared.visit("train").choose_method("euclidean").click("Train").visit("data")
+
+
+def test_the_same_file_a_look_at_a_sample_or_a_damaged_second_table_keeps_the_run(analyst):
     run = analyst.space.run
+    assert run and analyst.upload(MAIN, "people.csv", csv_bytes(PEOPLE)).space.run is run
+    assert analyst.choose("Table", "A sample").choose("Sample", "heart").choose("Table", "My own file").space.run is run
     analyst.upload(SECOND, "broken.csv", b"\0\1" * 20)
     assert "not a table" in analyst.text and "` results.csv ` stays in use" in analyst.text
-    assert run and analyst.space.run is run and analyst.widget("The party to learn about").value == "Green"
+    assert analyst.space.run is run and analyst.widget("The party to learn about").value == "Green"
 
 
 def test_a_wrong_file_and_the_changes_before_it_can_be_undone(analyst):
@@ -42,17 +48,11 @@ def test_a_wrong_file_and_the_changes_before_it_can_be_undone(analyst):
     assert analyst.space.draft.second is None
 
 
-def test_the_same_file_or_a_look_at_a_sample_keeps_the_run(analyst):
-    run = analyst.space.run
-    assert run and analyst.upload(MAIN, "people.csv", csv_bytes(PEOPLE)).space.run is run
-    assert analyst.choose("Table", "A sample").choose("Sample", "heart").choose("Table", "My own file").space.run is run
-
-
-def test_a_corrected_file_or_another_decimal_mark_keeps_the_set_up(analyst):
-    setup = analyst.space.dataset.setup
-    assert analyst.choose("Decimal mark", ".").space.dataset.setup == setup
-    assert analyst.upload(SECOND, "results 2.csv", csv_bytes(RESULTS[:-1])).space.dataset.setup == setup
-    dataset = analyst.upload(
+def test_a_corrected_file_or_another_decimal_mark_keeps_the_set_up(prepared):
+    setup = prepared.space.dataset.setup
+    assert prepared.choose("Decimal mark", ".").space.dataset.setup == setup
+    assert prepared.upload(SECOND, "results 2.csv", csv_bytes(RESULTS[:-1])).space.dataset.setup == setup
+    dataset = prepared.upload(
         MAIN, "people.csv", csv_bytes(PEOPLE.drop(columns="home").assign(z=PEOPLE["age"] % 7))
     ).space.dataset
     assert (dataset.setup.label, list(dataset.features)) == (setup.label, ["income", "z"])
@@ -62,11 +62,6 @@ def test_a_corrected_file_or_another_decimal_mark_keeps_the_set_up(analyst):
 def test_a_samples_set_up_outlives_another_sample(visitor):
     visitor.choose("Columns that describe", ["subtlety"]).choose("Sample", "heart").choose("Sample", "lung_nodules")
     assert list(visitor.space.dataset.features) == ["subtlety"]
-
-
-def test_the_private_tick_outlives_a_page_switch(analyst):
-    analyst.visit("model").choose("Leave out ids", True).visit("data").visit("model")
-    assert analyst.widget("Leave out ids").value
 
 
 def test_codes_are_offered_and_ratings_have_a_plain_choice(own):

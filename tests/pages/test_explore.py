@@ -53,7 +53,8 @@ def test_a_typed_case_and_uploaded_ones(explorer, sample):
     assert "No past case is close" in explorer.choose("Case", 2).text
 
 
-def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor, monkeypatch):
+def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor):
+    visitor.skips_profile_ml = False
     visitor.choose("Sample", "concrete").visit("train").click("Train")
     assert "ProfileML would find neighbours that end clearly more alike" in visitor.text
     assert visitor.click("Use ProfileML").widget("Learn with").value == "profile" == visitor.space.run.method.name
@@ -67,7 +68,7 @@ def test_profile_ml_is_offered_in_one_click_and_works_on_every_page(visitor, mon
 
 def test_a_small_table_of_shares_says_what_it_is_judged_on_and_a_highlight_is_kept(visitor):
     assert "all groups take turns" in visitor.choose("Sample", "heart").text
-    visitor.space.start_training(Training("profile"))
+    visitor.space.start_training(Training("profile", tune=False))
     assert "9 splits" in visitor.visit("train").text and "true class" in visitor.text
     visitor.visit("explore").choose("Highlight a group", "group 3").visit("data").visit("explore")
     assert visitor.widget("Highlight a group").value == "group 3"

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from made_up import cases, clinic, csv_bytes, election, precincts, workbook
+from made_up import ONE_SPLIT, cases, clinic, csv_bytes, election, precincts, workbook
 
 from pages.parts.data.label_form import FORMS, TOTALS
 from pages.parts.explore import insights
@@ -48,7 +48,8 @@ def test_every_page_with_each_kind_of_label(visitor, name):
     assert "What GrML sees" in visitor.tab("groups", "Pairs").text
     assert "training labels cross 0.5" in visitor.visit("noise").text
     assert "gives any row a probability" in visitor.visit("model").text
-    assert visitor.visit("data").space.run is not None
+    assert visitor.choose("Leave out ids", True).visit("data").space.run is not None
+    assert visitor.visit("model").widget("Leave out ids").value, "the tick outlives a page switch"
 
 
 def test_noise_shows_on_every_page_and_makes_the_metric_stale(visitor):
@@ -69,7 +70,8 @@ def test_every_kind_of_noise_has_a_preview_and_can_be_trained_with(visitor, samp
     for name, kind in NOISE_KINDS.items():
         if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
-    visitor.choose("Train with this noise", True).visit("explore").click("Learn the metric")
+    visitor.choose("Train with this noise", True).visit("train").choose("Tune by", False).click("Train")
+    assert "The rows nearest to" in visitor.visit("explore").text
     assert "irrelevant feature 1" in visitor.space.run.split.encoder.names
     assert "gives any row" in visitor.visit("model").text
     assert visitor.visit("groups").tab("groups", "Spread of shares").n_plots == 4
@@ -83,8 +85,8 @@ def test_grml_shows_its_divergence_on_a_log_scale(visitor):
 
 
 def test_a_clinical_workbook_from_upload_to_scoring(visitor):
-    own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(), Other=clinic(20, seed=3)))
-    assert "300 rows with 4 features" in visitor.text
+    own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(ONE_SPLIT), Other=clinic(20, seed=3)))
+    assert f"{ONE_SPLIT} rows with 4 features" in visitor.text
     assert visitor.space.dataset.features["CRP"].notna().all()
     assert visitor.choose("CRP", "missing").space.dataset.features["CRP"].isna().any()
     visitor.visit("model").click("Learn the metric").upload(
@@ -158,7 +160,7 @@ def test_a_sweep_and_a_budget(visitor):
 
 
 def test_compare_ranks_draws_and_hands_a_method_to_explore(visitor):
-    visitor.choose("Sample", "concrete").visit("compare")
+    own_file(visitor, "cases.csv", csv_bytes(cases(ONE_SPLIT))).visit("compare")
     assert "InML, ProfileML, Regression, Extra trees, NCA, Euclidean" in visitor.text
     assert visitor.widget("Ours").options == ["InML", "ProfileML"]
     visitor.choose("The paper's baselines", ["r2ml"]).choose("Strongest peers", []).choose("Semi-supervised", ["ssdr"])
@@ -197,8 +199,8 @@ def test_every_page_with_several_classes(visitor, source):
     if source == "parties":
         visitor.choose("Sample", "british_election")
     else:
-        ratings = {f"r{k}": np.digitize(cases(120)["p"] + 0.1 * k, [0.4, 0.6, 0.8]) for k in range(3)}
-        own_file(visitor, "ratings.csv", csv_bytes(cases(120).drop(columns="p").assign(**ratings)))
+        ratings = {f"r{k}": np.digitize(cases(ONE_SPLIT)["p"] + 0.1 * k, [0.4, 0.6, 0.8]) for k in range(3)}
+        own_file(visitor, "ratings.csv", csv_bytes(cases(ONE_SPLIT).drop(columns="p").assign(**ratings)))
         assert visitor.space.dataset.targets.ordered
     classes = visitor.space.dataset.targets.class_names
     assert f"There are {len(classes)} classes." in visitor.text
@@ -208,7 +210,7 @@ def test_every_page_with_several_classes(visitor, source):
         if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
     visitor.choose("Kind of noise", "confusion").choose("Confuse", classes[2]).choose("Train with this noise", True)
-    visitor.visit("explore").click("Learn the metric")
+    visitor.visit("train").choose("Tune by", False).click("Train").visit("explore")
     assert visitor.space.run.conditions.noise.named[0] == classes[2]
     for choice in visitor.widget("Colour by").options[:3]:
         visitor.choose("Colour by", choice)
@@ -233,7 +235,7 @@ def test_precinct_totals_from_upload_to_every_page(visitor):
     assert visitor.column("Class") == ["Red", "Blue", "Green"] * 2
     visitor.choose("A count for each party", ["Red", "Blue"]).choose("Non-voters are a class", True)
     assert "Did not vote" in visitor.column("Class")
-    visitor.visit("explore").click("Learn the metric")
+    visitor.visit("train").choose("Tune by", False).click("Train")
     for page in PAGES:
         assert not visitor.visit(page).app.error
     later = precincts(40, seed=1)[0]

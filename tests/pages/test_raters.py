@@ -1,4 +1,4 @@
-from made_up import RATERS, clinic, csv_bytes
+from made_up import ONE_SPLIT, RATERS, clinic, csv_bytes
 
 
 def test_positions_get_agreement_and_disputed_cases_only(visitor):
@@ -17,7 +17,7 @@ def test_without_single_answers_a_simulated_panel_is_offered_and_marked(visitor)
 
 
 def test_the_models_labels_and_a_what_if_reach_training(visitor):
-    visitor.choose("Table", "My own file").upload("One row for each case", "c.csv", csv_bytes(clinic(120)))
+    visitor.choose("Table", "My own file").upload("One row for each case", "c.csv", csv_bytes(clinic(ONE_SPLIT)))
     votes = visitor.space.clean_split.train.labels
     assert "held-out answers" in visitor.visit("raters").tab("raters 4", "Labels and what-ifs").text
     visitor.choose("Training labels", True).choose("Leave out", "Rater B").choose("Train with this what-if", True)

@@ -55,7 +55,7 @@ def test_a_second_tab_leaves_the_noise_on_and_a_sweep_says_that_it_does_not_use_
 
 
 def test_turning_noise_on_leaves_a_comparison_on_show_under_its_own_name(visitor):
-    visitor.choose("Sample", "concrete").visit("compare").choose("Plain rivals", [])
+    visitor.choose("Sample", "concrete").visit("compare").choose("Ours", ["inml"]).choose("Plain rivals", [])
     visitor.choose("Strongest peers", []).choose("Training rows", ["50"]).choose("Repeats", 2).click("Compare")
     visitor.visit("noise").choose("Train with this noise", True).visit("compare")
     assert "ranks first" in visitor.text and "` concrete.csv ` with clean labels" in visitor.text

@@ -1,5 +1,5 @@
 import pytest
-from made_up import HOSTILE, cases, csv_bytes
+from made_up import HOSTILE, ONE_SPLIT, cases, csv_bytes
 
 from pages.parts.state.saving import project_of, working_on
 from pages.parts.state.visitors import STORE
@@ -10,7 +10,7 @@ from probml_core.project.on_disk import ProjectFile
 from probml_core.studies.study import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-FRAME = cases(60).assign(id=lambda frame: [f"c{row}" for row in frame.index])
+FRAME = cases(ONE_SPLIT)
 
 
 def own_file(visitor, frame=FRAME):
@@ -62,7 +62,8 @@ def test_from_no_labels_to_a_verdict(visitor):
         visitor.click(("` no `", "` yes `")[count % 2])
     assert len({vote.row for vote in visitor.space.dataset.votes}) == 10
     assert "no before" in visitor.tab("teach", "Does it help?").text
-    assert visitor.visit("train").click("Train").space.run and "Added 10 answers" in visitor.visit("data").text
+    assert visitor.visit("train").choose("Tune by", False).click("Train").space.run
+    assert "Added 10 answers" in visitor.visit("data").text
 
 
 def test_answers_are_uploaded_once_and_follow_their_table(visitor):
@@ -74,8 +75,8 @@ def test_answers_are_uploaded_once_and_follow_their_table(visitor):
     assert "replace 1 earlier" in visitor.upload("Answers from", "a.csv", answers.replace(b"c2,a", b"c2,Not a")).text
     assert [pair.alike for pair in visitor.click("Add 1 answer").space.feedback.pairs] == [False]
     assert not visitor.visit("data").choose("Table", "A sample").space.feedback.usable
-    assert own_file(visitor, FRAME[::-1]).space.feedback.pairs[0][:2] == (58, 57)
-    assert visitor.space.dataset.labels[56] == pytest.approx((FRAME["p"][3] + 1) / 2)
+    assert own_file(visitor, FRAME[::-1]).space.feedback.pairs[0][:2] == (ONE_SPLIT - 2, ONE_SPLIT - 3)
+    assert visitor.space.dataset.labels[-4] == pytest.approx((FRAME["p"][3] + 1) / 2)
 
 
 def test_answers_by_row_number_do_not_pass_to_another_file_of_that_name(visitor):
@@ -85,6 +86,7 @@ def test_answers_by_row_number_do_not_pass_to_another_file_of_that_name(visitor)
 
 
 def test_a_project_brings_back_the_work_on_every_page(visitor):
+    visitor.skips_profile_ml = False
     own_file(visitor).visit("train").click("Train")
     model = model_bytes(fit_model(visitor.space.run))
     assert "not loaded" in visitor.upload("A model file", "t.csv", b"a,b").text

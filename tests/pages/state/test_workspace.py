@@ -1,4 +1,4 @@
-from made_up import cases, dataset_of
+from made_up import ONE_SPLIT, cases, dataset_of
 
 from pages.parts.state.workspace import Workspace
 from probml_core.studies import designs
@@ -14,7 +14,7 @@ def visitor_with(dataset):
 
 
 def test_two_visitors_train_at_once_and_each_gets_their_own_result():
-    datasets = [dataset_of(cases(300, seed), Probability("p"), id="id") for seed in range(2)]
+    datasets = [dataset_of(cases(ONE_SPLIT, seed), Probability("p"), id="id") for seed in range(2)]
     spaces = list(map(visitor_with, datasets))
     for space in spaces:
         space.start_training()
