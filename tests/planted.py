@@ -22,7 +22,7 @@ def planted_groups(n_rows=240, size=4, seed=0):
 
 
 def group_means(values, groups):
-    return pd.Series(values).groupby(groups).transform("mean").to_numpy(copy=True)
+    return pd.DataFrame(values).groupby(groups).transform("mean").to_numpy(copy=True).reshape(np.shape(values))
 
 
 def alignment(learner):
