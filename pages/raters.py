@@ -56,7 +56,8 @@ with top:
     answer(found.headline)
     if not found.agreement.empty:
         figures = found.agreement.map("{:z.3f}".format)
-        table = figures[["value"]].assign(interval=figures["low"] + " to " + figures["high"]).reset_index()
+        intervals = (figures["low"] + " to " + figures["high"]).replace("nan to nan", "")
+        table = figures[["value"]].assign(interval=intervals).reset_index()
         with st.container(width=640):
             text_table(table.set_axis(["Coefficient", "Value", "95% interval"], axis=1))
         st.caption(

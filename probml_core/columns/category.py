@@ -18,7 +18,6 @@ from probml_core.wording import counted, listed, quoted
 # No level has a capital letter.
 OTHER = "(Other)"
 MISSING_LEVEL = "(missing)"
-MAX_FOLLOWED_LEVELS = 8
 MAX_SUMMARISED_LEVELS = 6
 
 
@@ -109,9 +108,7 @@ class CategoryBlock(Block):
         return np.where((others != case).any(axis=1), "≠", "")
 
     def usual_values(self, X: Array) -> tuple[pd.Index, Array]:
-        commonest = np.sort(np.argsort(-X.sum(axis=0), kind="stable")[:MAX_FOLLOWED_LEVELS])
-        shown = pd.Index([self.levels[place] or MISSING_LEVEL for place in commonest])
-        return shown, np.eye(len(self.levels))[commonest]
+        return pd.Index([level or MISSING_LEVEL for level in self.levels]), np.eye(len(self.levels))
 
     def stand_in(self, X: Array) -> Array:
         return np.asarray(X.mean(axis=0))

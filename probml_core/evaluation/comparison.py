@@ -39,7 +39,13 @@ RIVAL_NAMES = {
     "share_regression": "a plain share-trained regression",
     "trees": "extra trees",
 }
-LOW_RESEMBLANCE = 0.6
+# "Use it" takes this outcome, where 0 is chance, this gain in it, and this share of Euclidean distance's resemblance.
+USEFUL_OUTCOME, USEFUL_GAIN, LOW_RESEMBLANCE = 0.15, 0.02, 0.6
+TELL_LITTLE = (
+    "The columns tell little of the label: by either distance, neighbours end hardly more alike than by chance."
+)
+SLIGHT_GAIN = "For finding similar cases, it gains too little over Euclidean distance to matter."
+LOOK_UNLIKE = "Its neighbours end more alike, but look too little like the case to be called similar."
 MAX_RARE_SHARE = 0.4
 LEAST_SHARE_OF_ERROR = 0.02
 
@@ -83,14 +89,34 @@ class Comparison(Scoreboard):
     def outcome(self) -> Outcome:
         if self._is_about_predicting:
             return self._predicts
+        return "unclear" if self._reservation else self._by_the_intervals
+
+    @cached_property
+    def _by_the_intervals(self) -> Outcome:
         outcome = self.gain("outcome", EUCLIDEAN).outcome
         return "unclear" if outcome == "better" and self.gain("outcome", None).outcome != "better" else outcome
+
+    @cached_property
+    def _reservation(self) -> str:
+        """Why a metric that is not clearly worse is not worth using, beyond a gain that is unclear."""
+        outcome, looks = (self.gain(score, EUCLIDEAN) for score in ("outcome", "resemblance"))
+        if self._is_about_predicting or self._by_the_intervals == "worse":
+            return ""
+        is_low = max(outcome.ours, outcome.theirs) < USEFUL_OUTCOME
+        # A group's share says little of its rows, whatever the columns tell.
+        if is_low and (self.targets.labels_each_row or self.targets.has_truth):
+            return TELL_LITTLE
+        if self._by_the_intervals == "unclear":
+            return ""
+        if is_low or outcome.gain < USEFUL_GAIN:
+            return SLIGHT_GAIN
+        return LOOK_UNLIKE if looks.ours < LOW_RESEMBLANCE * looks.theirs else ""
 
     @property
     def headline(self) -> str:
         if not self.n_splits:
             return ALL_TOUCHED
-        return (OF_TOTALS if self._is_about_predicting else HEADLINES)[self.outcome]
+        return self._reservation or (OF_TOTALS if self._is_about_predicting else HEADLINES)[self.outcome]
 
     @cached_property
     def lines(self) -> dict[str, str]:

@@ -30,25 +30,27 @@ def _named_rows(names: list[str]) -> dict[str, object]:
 
 
 def importance_bars(table: pd.DataFrame) -> go.Figure:
-    """Bars from a table with `importance`, and whiskers if it has the `low` and `high` of refits."""
+    """Bars from a table with `floor` and `learned`, and whiskers if it has the `low` and `high` of refits."""
     top = table.head(MAX_BARS)
-    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".0%", "showlegend": False}
-    figure = new_figure("Share of the metric's weight", "", 90 + 26 * len(top), **axes)
-    places = np.arange(len(top))
-    figure.add_bar(
-        x=top["importance"], y=places, orientation="h", marker_color=BLUE, hovertemplate="%{x:.1%}<extra></extra>"
-    )
+    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".3~%", "showlegend": bool(top["floor"].any())}
+    figure = new_figure("Share of the metric's weight", "", 120 + 26 * len(top), barmode="stack", **axes)
+    places, style = np.arange(len(top)), {"orientation": "h", "hovertemplate": "%{x:.1%}<extra></extra>"}
+    figure.add_bar(x=top["floor"], y=places, name="Given to every column", marker_color=GREY, **style)
+    figure.add_bar(x=top["learned"], y=places, name="Learned", marker_color=BLUE, **style)
+    figure.update_layout(legend_traceorder="normal")
     if "low" in top:
         whiskers = {"array": (top["high"] - top["low"]) / 2, "color": SERIES[1]}
         middle = (top["high"] + top["low"]) / 2
-        figure.add_scatter(x=middle, y=places, mode="markers", marker_opacity=0, error_x=whiskers, hoverinfo="skip")
+        figure.add_scatter(
+            x=middle, y=places, mode="markers", marker_opacity=0, error_x=whiskers, hoverinfo="skip", showlegend=False
+        )
     return figure
 
 
 def importance_shift(weights: Mapping[str, pd.Series], title: str = "Share of the metric's weight") -> go.Figure:
     table = pd.DataFrame(weights).fillna(0)
     top = table.loc[table.max(axis=1).nlargest(8).index]
-    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".0%"}
+    axes = {"yaxis": _named_rows(list(top.index)), "xaxis_tickformat": ".3~%"}
     figure = new_figure(title, "", 320, **axes)
     for name, colour in zip(top, (GREY, BLUE), strict=True):
         figure.add_bar(x=top[name], y=np.arange(len(top)), orientation="h", name=name, marker_color=colour)
@@ -103,6 +105,6 @@ def effect_curves(curves: Mapping[str, pd.Series]) -> go.Figure:
             values, axis_type = [text(level[:20]) for level in curve.index], "category"
             style = {"mode": "markers", "marker": {"color": BLUE, "size": 9}}
         figure.add_trace(go.Scatter(x=values, y=curve, hovertemplate="%{y:.2f}<extra></extra>", **style), row, column)
-        axis = {"title_text": text(name[:30]), "type": axis_type}
+        axis = {"title_text": text(name[:30]) + (f" ({curve.name})" if curve.name else ""), "type": axis_type}
         figure.update_xaxes(axis, automargin=True, zeroline=False, exponentformat="none", row=row, col=column)
     return figure.update_yaxes(title_text="Predicted probability", automargin=True, zeroline=False, col=1)

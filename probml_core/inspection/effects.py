@@ -11,13 +11,15 @@ from probml_core.studies.run import Run
 from probml_core.wording import quoted
 
 MAX_EFFECTS = 6
+MAX_VALUES = 12
 N_ROWS = 100
 
 
 def effects(run: Run, names: Iterable[str], of_class: int = 0) -> dict[str, pd.Series]:
     """The mean prediction for some training rows, when one raw column is set to each of its usual values.
 
-    This is partial dependence. A number runs from its 5th to its 95th percentile.
+    This is partial dependence. A number runs from its 5th to its 95th percentile. Of many levels, a curve has
+    the lowest and the highest, and its name says so.
     """
     encoder, X = run.split.encoder, run.split.train.labelled().X
     rows, curves = X[rows_to_plot(len(X), N_ROWS)], {}
@@ -27,8 +29,16 @@ def effects(run: Run, names: Iterable[str], of_class: int = 0) -> dict[str, pd.S
         changed = np.tile(rows, (len(settings), 1))
         changed[:, own] = settings.repeat(len(rows), axis=0)
         predicted = one_class(run.predictor.predict(changed), of_class)
-        curves[name] = pd.Series(predicted.reshape(len(settings), -1).mean(axis=1), values)
+        curves[name] = _its_ends(pd.Series(predicted.reshape(len(settings), -1).mean(axis=1), values))
     return curves
+
+
+def _its_ends(curve: pd.Series) -> pd.Series:
+    if len(curve) <= MAX_VALUES:
+        return curve
+    ordered = curve.sort_values()
+    ends = pd.concat([ordered.head(MAX_VALUES // 2), ordered.tail(MAX_VALUES // 2)])
+    return ends.rename(f"{MAX_VALUES} of {len(curve)}")
 
 
 def describe_effect(name: str, curve: pd.Series, of_class: str | None = None) -> str:

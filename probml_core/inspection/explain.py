@@ -9,6 +9,8 @@ from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap, Mapper
 from probml_core.inspection.resampling import refits
+from probml_core.methods import Method
+from probml_core.model import Model
 from probml_core.progress import Callback
 from probml_core.studies.run import Run
 from probml_core.wording import listed
@@ -53,28 +55,50 @@ def standardised_map(metric: FittedMap, split: Split) -> Array:
     return np.asarray(metric.matrix * split.train.labelled().X.std(axis=0))
 
 
-def importances(metric: FittedMap, split: Split) -> pd.Series:
-    """Each raw column's share of how far rows move when that column alone is changed, largest first.
+def importances(model: Model, method: Method, split: Split) -> pd.DataFrame:
+    """Each raw column's `importance`: the `floor` that the dial gives every column, and what was `learned` above it.
 
-    For a linear metric that is its share of W's diagonal, for standardised features.
+    The most learned come first. A category has the floor once, though the metric gives it to each of its levels.
+    """
+    shares = _shares_of_movement(model.fitted_map, split)
+    floor = 0 * shares
+    if dial := method.dial_in(model.parameters):
+        floor = (dial * _shares_of_movement(model.learner.at_dial(1).fitted_map(), split)).clip(upper=shares)
+    table = pd.DataFrame({"learned": shares - floor, "floor": floor / pd.Series(split.encoder.sources).value_counts()})
+    table["importance"] = table.sum(axis=1)
+    return (table / (table["importance"].sum() or 1)).sort_values(["learned", "floor"], ascending=False)
+
+
+def learned_shares(table: pd.DataFrame) -> pd.Series:
+    """Each column's share of what was learned, from the table of `importances`. With the dial at 1, that is the floor."""
+    parts = table["learned"] if table["learned"].sum() > 1e-6 else table["floor"].sort_values(ascending=False)
+    return parts / (parts.sum() or 1)
+
+
+def _shares_of_movement(metric: FittedMap, split: Split) -> pd.Series:
+    """Each raw column's share of how far rows move when that column alone is changed.
+
+    For a number under a linear metric that is its share of W's diagonal, for standardised features.
     """
     if metric.is_linear:
-        weights = pd.Series(np.sum(standardised_map(metric, split) ** 2, axis=0)).groupby(split.encoder.sources).sum()
+        X, places = split.train.labelled().X, split.encoder.places.items()
+        # A category's levels exclude each other, so some of their weight moves no row.
+        moves = ((name, metric.matrix[:, own], np.atleast_2d(np.cov(X[:, own].T))) for name, own in places)
+        weights = pd.Series({name: np.sum(M @ covariance * M) for name, M, covariance in moves})
     else:
         sources, X = np.array(split.encoder.sources), split.train.labelled().X
         X = X[np.random.default_rng(0).permutation(len(X))[: np.clip(MAX_TRIED_ROWS // len(split.columns), 8, 400)]]
         places = metric.transform(X)
         swapped = {name: np.where(sources == name, np.roll(X, 1, axis=0), X) for name in split.encoder.columns}
         weights = pd.Series({name: np.sum((metric.transform(rows) - places) ** 2) for name, rows in swapped.items()})
-    return (weights / (weights.sum() or 1)).sort_values(ascending=False)
+    return weights / (weights.sum() or 1)
 
 
 def importance_ranges(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     """The importances, and the range from `low` to `high` that holds nine in ten refits to resampled rows."""
     models = refits(run, run.split.train, N_RESAMPLES, callback)
-    again = pd.DataFrame([importances(model.fitted_map, run.split) for model, _ in models])
-    assert run.mahalanobis
-    table = importances(run.mahalanobis, run.split).to_frame("importance")
+    again = pd.DataFrame([importances(model, run.method, run.split)["importance"] for model, _ in models])
+    table = importances(run.model, run.method, run.split)
     return table.assign(low=again.quantile(0.05), high=again.quantile(0.95))
 
 

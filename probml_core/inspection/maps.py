@@ -109,7 +109,7 @@ def unnamed_titles(flat: FlatMap) -> tuple[str, str]:
 
 
 def _share_of_distance(share: float) -> str:
-    return f"({share:{'.1%' if min(share, 1 - share) < 0.02 else '.0%'}} of the distance)"
+    return f"(this axis keeps {share:{'.1%' if min(share, 1 - share) < 0.02 else '.0%'}})"
 
 
 def inside_polygon(points: Array, corners: Array) -> Array:

@@ -72,8 +72,14 @@ class Spaces:
         return cls(run, X, labels, features, before, space(np.asarray(mapped), earlier.after if earlier else None))
 
     @cached_property
+    def importance_table(self) -> pd.DataFrame | None:
+        run = self.run
+        return explain.importances(run.model, run.method, run.split) if run.mahalanobis else None
+
+    @cached_property
     def importances(self) -> pd.Series | None:
-        return explain.importances(self.run.mahalanobis, self.run.split) if self.run.mahalanobis else None
+        """Each column's share of what was learned, largest first."""
+        return None if self.importance_table is None else explain.learned_shares(self.importance_table)
 
 
 def euclidean_of(split: Split) -> FittedMap:

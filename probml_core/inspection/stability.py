@@ -11,7 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.split import Split
-from probml_core.inspection.explain import importances
+from probml_core.inspection.explain import importances, learned_shares
 from probml_core.inspection.maps import aligned, coordinates, project_2d, rows_to_plot
 from probml_core.methods import METHODS
 from probml_core.methods.table import RECOMMENDED
@@ -48,7 +48,7 @@ def snapshots(dataset: Dataset, study: Study, method: str) -> Iterator[Snapshot]
         mapped = coordinates(model.metric, split.all_features()[rows])
         search = NearestNeighbors(n_neighbors=min(N_NEIGHBOURS, len(rows) - 1)).fit(mapped)
         nearest = search.kneighbors(return_distance=False)
-        weights = importances(model.fitted_map, split) if METHODS[name].can_be_saved else None
+        weights = learned_shares(importances(model, METHODS[name], split)) if METHODS[name].can_be_saved else None
         return project_2d(mapped, dataset.labels[rows]).points, nearest, weights
 
     # Where the noise itself turns probabilities into shares, the clean metric comes from the method for rows.

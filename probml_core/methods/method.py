@@ -107,6 +107,10 @@ class Method:
         name = getattr(self.estimator, "dial", None)
         return name if any(setting.parameter == name for setting in self.settings) else None
 
+    def dial_in(self, parameters: Mapping[str, Any]) -> float | None:
+        """Where the dial stands with these parameters, if there is one."""
+        return parameters.get(self.dial, getattr(self.build(), self.dial)) if self.dial else None
+
     @property
     def dial_values(self) -> list[float]:
         """The dial's settings that tuning chooses among. Never 0, where unlike rows often fall on one point."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 
 from probml_core.arrays import Array
 from probml_core.labels.panel import Panel
@@ -13,13 +13,18 @@ N_RESAMPLES = 1000
 # Items are resampled in this many batches at most, which bounds the time.
 MAX_BATCHES = 2000
 MIN_ITEMS = 10
+# With fewer CV groups than the first there is no interval, and with fewer than the second a bootstrap's is too narrow.
+MIN_GROUPS, MIN_FOR_A_BOOTSTRAP = 5, 50
+# Without an interval, an alpha under this is taken for chance.
+SLIGHT_ALPHA = 0.2
 MIN_SHARED_ITEMS = 5
 
 
 def agreement(panel: Panel, cv_groups: Array | None = None) -> pd.DataFrame:
-    """A row for each coefficient, the one to cite first, with its `value` and a bootstrap's `low` and `high`.
+    """A row for each coefficient, the one to cite first, with its `value` and an interval from `low` to `high`.
 
-    The interval is for 95%, and resamples whole CV groups. The table is empty if too few items have two answers.
+    The interval is for 95%, and resamples whole CV groups. It is NaN if those are too few. The table is empty if too
+    few items have two answers.
     """
     return agreement_of_counts(panel.counts, panel.ordered, cv_groups)
 
@@ -36,7 +41,11 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
     groups = np.arange(len(counts)) if cv_groups is None else np.unique(cv_groups[is_used], return_inverse=True)[1]
     batches = (rng.permutation(groups.max() + 1) % MAX_BATCHES)[groups]
     n_batches = batches.max() + 1
-    draws = np.vstack([np.ones(n_batches), rng.multinomial(n_batches, np.full(n_batches, 1 / n_batches), N_RESAMPLES)])
+    if n_batches < MIN_FOR_A_BOOTSTRAP:
+        resamples = 1 - np.eye(n_batches)
+    else:
+        resamples = rng.multinomial(n_batches, np.full(n_batches, 1 / n_batches), N_RESAMPLES).astype(float)
+    draws = np.vstack([np.ones(n_batches), resamples])
     by_answer = np.tensordot(draws, _pairs(counts, batches, 1 / (sizes - 1)), 1)
     by_item = np.tensordot(draws, _pairs(counts, batches, 1 / (sizes * (sizes - 1))), 1)
     coefficients: dict[str, tuple[Array, Callable[[Array], Array], int]] = {
@@ -52,8 +61,24 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
         }
     for name, parts in coefficients.items():
         values = _beyond_chance(*parts)
-        table.loc[name] = [values[0], *np.nanpercentile(values[1:], [2.5, 97.5])]
+        table.loc[name] = [values[0], *_interval(values[0], values[1:], n_batches)]
     return table
+
+
+def _interval(value: float, resampled: Array, n_groups: int) -> Array:
+    """The percentiles of a bootstrap, or with few groups a t interval from leaving out each in turn."""
+    if n_groups < MIN_GROUPS:
+        return np.full(2, np.nan)
+    if n_groups >= MIN_FOR_A_BOOTSTRAP:
+        return np.asarray(np.nanpercentile(resampled, [2.5, 97.5]))
+    reach = stats.t.ppf(0.975, n_groups - 1) * np.sqrt((n_groups - 1) * resampled.var())
+    return np.array([value - reach, value + reach]).clip(-1, 1)
+
+
+def describe_interval(figures: pd.DataFrame) -> str:
+    """The interval of the first coefficient in the table that `agreement` gives."""
+    _, low, high = figures.iloc[0]
+    return "too few independent cases for an interval" if np.isnan(low) else f"95% interval {low:z.2f} to {high:z.2f}"
 
 
 def between_pairs(panel: Panel) -> pd.DataFrame:
@@ -117,4 +142,7 @@ def _ordinal(totals: Array) -> Array:
 
 def beats_chance(figures: pd.DataFrame) -> bool:
     """Whether alpha's interval lies above 0, in the table that `agreement` gives."""
-    return not figures.empty and bool(figures["low"].iloc[0] > 0)
+    if figures.empty:
+        return False
+    value, low, _ = figures.iloc[0]
+    return bool(value >= SLIGHT_ALPHA if np.isnan(low) else low > 0)

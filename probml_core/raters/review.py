@@ -10,7 +10,7 @@ from scipy import stats
 from probml_core.arrays import Array
 from probml_core.labels.arrays import as_columns, is_known
 from probml_core.labels.panel import Panel
-from probml_core.raters.agreement import agreement, beats_chance, between_pairs, disagreement
+from probml_core.raters.agreement import agreement, beats_chance, between_pairs, describe_interval, disagreement
 from probml_core.raters.model import RaterModel
 from probml_core.wording import counted
 
@@ -103,18 +103,18 @@ def _confusions(answers: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFr
 def describe_agreement(panel: Panel, figures: pd.DataFrame) -> str:
     if figures.empty:
         return "Too few cases have two answers, or all answers are alike, to tell how far the raters agree."
-    value, low, high = figures.iloc[0]
+    value = figures["value"].iloc[0]
     if value >= 0.8:
         how = "well"
     elif value >= 0.667:
         how = "fairly well"
     else:
-        how = "only in part" if low > 0 else "no more than by chance"
+        how = "only in part" if beats_chance(figures) else "no more than by chance"
     if panel.ordered:
         measure = f"{len(panel.classes)}-point scale, ordinal Krippendorff's alpha"
     else:
         measure = f"choice of {len(panel.classes)} classes, Krippendorff's alpha"
-    return f"The raters agree {how}: on their {measure} is {value:z.2f} (95% interval {low:z.2f} to {high:z.2f})."
+    return f"The raters agree {how}: on their {measure} is {value:z.2f} ({describe_interval(figures)})."
 
 
 def simulated_panel(labels: Array, classes: tuple[str, ...]) -> tuple[Panel, Array]:

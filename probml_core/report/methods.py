@@ -10,6 +10,7 @@ from probml_core.evaluation.split import Split
 from probml_core.inspection.rates import N_RESAMPLES, ODDS_FACTOR, OVERSTATED
 from probml_core.inspection.summary import describe_data
 from probml_core.methods import METHODS, Method
+from probml_core.raters.agreement import describe_interval
 from probml_core.raters.review import Review
 from probml_core.studies.run import Run
 from probml_core.studies.tuning import N_FOLDS, NOTHING_TUNED
@@ -66,9 +67,9 @@ def _raters(review: Review) -> str:
     who = f" by {counted(len(panel.raters), 'rater')}" if panel.raters else ""
     made = f"The labels came from {counted(len(panel.answers), 'answer')}{who}"
     if not review.agreement.empty:
-        value, low, high = review.agreement.iloc[0]
+        value = review.agreement["value"].iloc[0]
         alpha = f"{'an ordinal' if panel.ordered else 'a nominal'} Krippendorff's alpha"
-        made += f", with {alpha} of {value:z.2f} (95% bootstrap interval {low:z.2f} to {high:z.2f})"
+        made += f", with {alpha} of {value:z.2f} ({describe_interval(review.agreement)})"
     return f"{made}."
 
 

@@ -129,16 +129,15 @@ def cost_in_points(row: pd.Series, unit: str = "") -> str:
 
 
 def describe_best_level(summary: pd.DataFrame, method: str, noise: str) -> str:
-    """The best of several levels, and which of the others are clearly worse."""
-    own = by_severity(summary, method, noise)
-    best = own["cost"].idxmin()
-    others = own.drop(best)
-    is_worse = others["cost_low"] > 0
-    groups = {"not clearly worse": others.loc[~is_worse, "level"], "clearly worse": others.loc[is_worse, "level"]}
-    rest = ", and ".join(
-        f"{words} at {joined(f'{level:g}' for level in levels)}" for words, levels in groups.items() if len(levels)
-    )
-    return f"{METHODS[method].title} does best at {own.loc[best, 'level']:g} ({NOISE_KINDS[noise].unit}). It is {rest}."
+    """The levels that are as good as the best within noise, and those that are clearly worse."""
+    own, title, unit = by_severity(summary, method, noise), METHODS[method].title, NOISE_KINDS[noise].unit
+    is_worse = own["cost_low"] > 0
+    good, worse = ([f"{level:g}" for level in own.loc[rows, "level"]] for rows in (~is_worse, is_worse))
+    if len(good) == 1:
+        lead = f"{title} does best at {good[0]} ({unit})."
+    else:
+        lead = f"{title} shows no clear difference between {joined(good)} ({unit})."
+    return f"{lead} It is clearly worse at {joined(worse)}." if worse else lead
 
 
 def describe_reach(summary: pd.DataFrame, method: str, noise: str) -> str:

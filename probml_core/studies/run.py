@@ -164,8 +164,7 @@ class Run:
     @property
     def dial(self) -> float | None:
         """The setting from alike in outcome (0) to alike in every column (1), if the method has one."""
-        name = self.method.dial
-        return self.parameters.get(name, getattr(self.method.build(), name)) if name else None
+        return self.method.dial_in(self.parameters)
 
     @property
     def predictor(self) -> Predictor:

@@ -4,6 +4,10 @@ import pytest
 from made_up import ONE_SPLIT, dataset_of, districts
 from planted import planted_rows
 
+from probml_core.evaluation.comparison import Comparison
+from probml_core.evaluation.scoring import Scored
+from probml_core.evaluation.tally import Tally
+from probml_core.labels.targets import Targets
 from probml_core.studies.alternative import better_alternative
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
@@ -69,3 +73,31 @@ def test_a_small_table_is_judged_on_repeated_splits_whatever_the_seed():
 def test_the_smallest_tables_get_words_and_no_claim(labels):
     run = run_on(planted_rows(len(labels))[0], 1.0 * labels, "profile", Conditions(seed=1))
     assert run.advice.outcome == "unclear" and "nan" not in str(run.advice)
+
+
+def verdict_on(outcomes, resemblances):
+    """From 100 rows' scores, each given as the learned metric's and Euclidean distance's."""
+    wobble = np.random.default_rng(0).normal(0, 0.001, (2, 100))
+
+    def scored(side):
+        means = {"outcome": outcomes[side], "resemblance": resemblances[side]}
+        columns = {name: (mean + wobble[side], np.zeros(100), np.ones(100)) for name, mean in means.items()}
+        return [[Scored({}, {name: Tally.by(np.arange(100), own) for name, own in columns.items()}, None)]]
+
+    return Comparison({"learned": scored(0), "euclidean": scored(1)}, Targets.of(np.zeros(100)))
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "resemblances", "outcome", "words"),
+    [
+        ((0.48, 0.45), (0.9, 0.98), "better", "Use it"),
+        ((0.10, 0.09), (0.9, 0.98), "unclear", "columns tell little of the label"),
+        ((0.14, 0.02), (0.9, 0.98), "unclear", "columns tell little of the label"),
+        ((0.46, 0.45), (0.9, 0.98), "unclear", "too little over Euclidean"),
+        ((0.60, 0.45), (0.16, 0.98), "unclear", "look too little like the case"),
+        ((0.40, 0.45), (0.9, 0.98), "worse", "Do not use it"),
+    ],
+)
+def test_praise_takes_a_gain_that_matters_and_a_useful_level_of_both_scores(outcomes, resemblances, outcome, words):
+    verdict = verdict_on(outcomes, resemblances)
+    assert verdict.outcome == outcome and words in verdict.headline

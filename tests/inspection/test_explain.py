@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import changed, when_judging
+from made_up import changed, dataset_of, when_judging
 from sklearn.metrics import roc_auc_score
 
 from probml_core.inspection import explain, maps
@@ -13,6 +13,7 @@ from probml_core.inspection.space import Spaces
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
 from probml_core.studies.run import Conditions, train
+from probml_core.tables.labels import Probability
 
 
 def test_each_importance_lies_in_its_own_range(sample):
@@ -51,7 +52,7 @@ def test_neighbours_are_the_nearest_other_rows(run):
 
 
 def test_effects_say_which_way_in_the_columns_own_units(run):
-    assert explain.importances(run.mahalanobis, run.split).index[0] == "Size (mm)"
+    assert explain.importances(run.model, run.method, run.split).index[0] == "Size (mm)"
     size, smoker = effects(run, ["Size (mm)", "Smoker"]).values()
     assert 3 < size.index[0] < 6 and 20 < size.index[-1] < 26 and size.iloc[0] < 0.2 and size.iloc[-1] > 0.85
     assert "rises from" in describe_effect("Size", size) and "falls from" in describe_effect("Size", 1 - size)
@@ -102,3 +103,27 @@ def test_a_second_look_finds_flipped_labels_and_an_odd_group(lung_run, voters_ru
     voters = voters_run.split.dataset
     altered = changed(voters, labels=np.where(voters.targets.group_names == "Ohio", 0.9, voters.labels))
     assert second_look(train(altered, Training("proportion", tune=False)))["id"][0] == "Ohio"
+
+
+def quick_run(frame, method, **parameters):
+    return train(dataset_of(frame, Probability("p")), Training(method, parameters, tune=False), callback=when_judging)
+
+
+@pytest.mark.parametrize(("method", "dial"), [("inml", {"shrinkage": 0.9}), ("profile", {"profile": 0.9})])
+def test_a_random_category_is_no_driver_however_high_the_dial(method, dial):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcd"))
+    frame = frame.assign(colour=rng.choice(["red", "green", "blue"], 300), p=rng.random(300) / 2 + (frame["a"] > 0) / 2)
+    run = quick_run(frame, method, **dial)
+    table = explain.importances(run.model, run.method, run.split)
+    assert table.index[0] == table["importance"].idxmax() == "a"
+    assert explain.learned_shares(table)["colour"] < 0.1
+    assert table.loc["colour", "floor"] == pytest.approx(table.loc["b", "floor"], rel=0.5)
+
+
+def test_of_many_levels_the_effects_keep_the_one_that_matters_and_say_that_there_are_more():
+    rng = np.random.default_rng(0)
+    weeks = rng.choice(20, 500, p=np.append(np.full(19, 0.97 / 19), 0.03))
+    frame = pd.DataFrame({"week": [f"week {each}" for each in weeks], "size": rng.normal(size=500)})
+    curve = effects(quick_run(frame.assign(p=0.6 * (weeks == 19) + rng.random(500) / 4), "inml"), ["week"])["week"]
+    assert curve.idxmax() == "week 19" and (len(curve), curve.name) == (12, "12 of 20")

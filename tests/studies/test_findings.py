@@ -62,5 +62,7 @@ def test_a_sweep_says_what_each_level_costs_against_the_best():
         "best at 7 (raters). It is clearly worse at 3. Against the best, 3 costs 4.0 points (95% interval 4.0 to"
         in (sentence({7: 0.1, 3: 0.06}))
     )
-    assert "not clearly worse at 7. Against the best, 7 costs 0.0 points" in sentence({7: 0.1, 3: 0.1 + 1e-12})
+    alike = sentence({7: 0.1, 3: 0.1 + 1e-12})
+    assert "no clear difference between 7 and 3 (raters). Against the best, 7 costs 0.0" in alike
+    assert "does best" not in alike
     assert "-0.0" not in sentence({7: 0.1, 3: 0.1 + 1e-12})

@@ -36,7 +36,7 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
         job = space.result(
             "importances", "Resampling", lambda job: explain.importance_ranges(run, job.report), run.model
         )
-        table = job.result if finished(job, "importances") else weights.to_frame("importance")
+        table = job.result if finished(job, "importances") else scene.importance_table
         plot(importance_bars(table), "Each column's importance")
         needed = counted(explain.count_holding(shares, 0.9), "direction")
         st.markdown(f"**How many directions matter.** It takes {needed} to hold 90% of the distance.")
