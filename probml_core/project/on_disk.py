@@ -36,13 +36,13 @@ class ProjectFile:
         """Write the project, unless it is saved already. One thread at a time may call this."""
         if project == self.project:
             return
-        if self._stamp_now() not in (self._stamp, None):
-            raise InputError(f"Something else has changed {quoted(self.path.name)}, so it is not overwritten.")
         try:
+            if self._stamp_now() not in (self._stamp, None):
+                raise InputError(f"Something else has changed {quoted(self.path.name)}, so it is not overwritten.")
             save_project(project, self.path)
+            self.project, self._stamp = project, self._stamp_now()
         except OSError as error:
             raise InputError(f"{quoted(self.path.name)} could not be written: {error.strerror}.") from error
-        self.project, self._stamp = project, self._stamp_now()
 
     def close(self) -> None:
         self._lock.close()

@@ -2,9 +2,11 @@
 
 import errno
 import os
-import tempfile
+import secrets
+import stat
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -19,7 +21,9 @@ def check_writable(path: Path) -> None:
         if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         if not is_stream(path):
-            _draft_folder(path.resolve()).cleanup()
+            draft = _draft_beside(path.resolve())
+            draft.touch(exist_ok=False)
+            draft.unlink()
 
 
 def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None:
@@ -32,15 +36,18 @@ def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None
                 stream.writelines(parts)
             return
         target = path.resolve()
-        with _draft_folder(target) as folder:
-            draft = Path(folder, target.name)
-            with draft.open("wb") as file:
+        draft = _draft_beside(target)
+        file = draft.open("xb")
+        try:
+            with file:
+                _copy_permissions(target, draft)
                 file.writelines(parts)
                 file.flush()
                 os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        _sync_folder(target.parent)
 
 
 @contextmanager
@@ -52,5 +59,25 @@ def naming(path: str | Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def _draft_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(dir=path.parent, prefix=".probml-")
+def _draft_beside(path: Path) -> Path:
+    """An unused name. On Windows, `tempfile` keeps trying in a read-only folder, and its folders shut others out."""
+    return path.with_name(f".probml-{secrets.token_hex(8)}")
+
+
+def _copy_permissions(target: Path, draft: Path) -> None:
+    """Give the draft the group and mode of the file that it replaces. On Windows it has its folder's permissions."""
+    if sys.platform != "win32" and target.exists():
+        status = target.stat()
+        with suppress(OSError):  # Only a member may give a file to a group.
+            os.chown(draft, -1, status.st_gid)
+        draft.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a renaming outlast a power cut. Windows and some network folders refuse, with the file in place."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
