@@ -10,13 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from probml_core.errors import InputError
 from probml_core.tables import limits
 from probml_core.tables.formats.delimited import BLOCK_BYTES, not_text, read_delimited
 from probml_core.tables.formats.grid import count_filled, cut_out_table, find_header
-from probml_core.tables.formats.parquet import as_frame
+from probml_core.tables.formats.parquet import as_frame, open_parquet
 from probml_core.tables.reading import UNREADABLE, format_of, read_table
 from probml_core.tables.table import ReadOptions, Table
 from probml_core.wording import quoted
@@ -57,7 +56,7 @@ def read_in_pieces(path: Path, options: ReadOptions, most_rows: int, least_colum
 
 
 def _of_parquet(path: Path, options: ReadOptions, most_rows: int) -> Iterator[Table]:
-    with pq.ParquetFile(path) as file:
+    with open_parquet(path) as file:
         n_rows = min(most_rows, PIECE_CELLS // max(1, file.metadata.num_columns))
         done = 0
         if file.metadata.num_rows <= n_rows:

@@ -1,6 +1,7 @@
 """A table: named columns, and notes on how they were read."""
 
 import difflib
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import pandas as pd
 
 from probml_core.errors import InputError
 from probml_core.tables.column import Column, Treatment, plain_name
-from probml_core.tables.formats.cells import sample_of, to_cells, to_text
+from probml_core.tables.formats.cells import ESCAPE, sample_of, to_cells, to_text, unescaped
 from probml_core.tables.formats.merged import JOINT
 from probml_core.tables.formats.numerals import Numerals
 from probml_core.tables.limits import check_shape
@@ -81,6 +82,8 @@ class Table:
         rows.attrs = {}  # They would be copied with every column.
         cells = pd.DataFrame({place: to_cells(values) for place, (_, values) in enumerate(rows.items())}, copy=False)
         cells.columns = list(map(str, frame.columns))
+        if durations := [str(title) for title, dtype in frame.dtypes.items() if dtype.kind == "m"]:
+            notes = [*notes, f"Read the durations in {listed(durations)} as seconds."]
         table = cls.from_cells(cells, name, notes, decimal=decimal, points_are_decimal=True)
         labels = dict(frame.attrs.get("value labels", {}))
         for title, dtype in zip(table.columns, frame.dtypes, strict=True):
@@ -103,7 +106,7 @@ class Table:
             raise InputError("The table has a header but no rows. Check that the whole file was saved.")
         check_shape(*cells.shape)
         names, renamed = _unique_names(cells.columns)
-        every = [column for _, column in cells.items()]
+        every = [unescaped(column) for _, column in cells.items()]
         with ThreadPoolExecutor(4) as pool:
             samples = list(pool.map(lambda each: Numerals.of(sample_of(each)), every))
             mark = decimal or _decimal_mark(samples, points_are_decimal)
@@ -133,7 +136,7 @@ class Table:
 
         Under a header of two rows, the lower name is enough.
         """
-        return self.columns.get(name) or self._by_plain_name.get(plain_name(name))
+        return self.columns.get(name) or self._by_plain_name.get(plain_name(re.sub(ESCAPE, r"\1", name)))
 
     def check_saved(self, columns: Iterable[Column]) -> None:
         """Refuse any of these columns whose formulas have no stored results."""
@@ -182,7 +185,7 @@ def _unique_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     names: dict[str, None] = {}
     notes = []
     for place, cell in enumerate(header, 1):
-        name = wanted = " ".join(cell.split()) or f"column {place}"
+        name = wanted = " ".join(re.sub(ESCAPE, r"\1", cell).split()) or f"column {place}"
         while name in names:
             name = f"{name} ({place})"
         if name != wanted:

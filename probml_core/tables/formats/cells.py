@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ MISSING = (*_PLACEHOLDERS, *_ERRORS, UNSAVED, "missing", "unknown")
 # Unlike a blank, it is never taken for no votes.
 NOT_KNOWN = "NA"
 SAMPLE_ROWS, STRETCHES = 2000, 10
+# The apostrophe that our own CSV puts before whatever a spreadsheet would take for a formula.
+ESCAPE = r"^'\s*([=+\-@])"
 _MISSING = pa.array(MISSING, pa.large_string())
 _NEEDLESS_ENDING = re.compile(r"^(\d+)\.0$|^([^\d.]+)\.$")
 
@@ -72,6 +75,8 @@ def sample_of(cells: pd.Series) -> pd.Series:
 
 def spell(value: object) -> str:
     """A stored value among cells of text. A number is written so that no other reading fits: 1.234 as 1.2340."""
+    if isinstance(value, timedelta):
+        return clock(value.total_seconds())
     if not isinstance(value, float):
         return str(value).removesuffix(" 00:00:00")
     if value.is_integer() and abs(value) < 2**63:
@@ -80,8 +85,23 @@ def spell(value: object) -> str:
     return text + "0" if text[-4:-3] == "." and "e" not in text else text
 
 
+def clock(seconds: float) -> str:
+    """A time in hours, minutes and seconds, which goes on past a day: 30:00:00."""
+    minutes, rest = divmod(round(abs(seconds), 6), 60)
+    text = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{rest:09.6f}".removesuffix(".000000")
+    return f"-{text}" if seconds < 0 else text
+
+
+def unescaped(cells: pd.Series) -> pd.Series:
+    if is_stored_number(cells) or not cells.str.startswith("'").any():
+        return cells
+    return cells.str.replace(ESCAPE, r"\1", regex=True)
+
+
 def to_cells(values: pd.Series) -> pd.Series:
-    """Numbers as they are, and anything else as stripped text, blank where missing."""
+    """Numbers as they are, durations in seconds, and anything else as stripped text, blank where missing."""
+    if values.dtype.kind == "m":
+        return values.dt.total_seconds().astype(float)
     if is_stored_number(values):
         return values
     if values.dtype == object:

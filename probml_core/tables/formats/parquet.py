@@ -1,5 +1,10 @@
 """Parquet files."""
 
+import json
+from collections import defaultdict
+from datetime import datetime
+from functools import partial
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +15,10 @@ from probml_core.tables.limits import check_shape, check_unpacked_size
 from probml_core.wording import listed
 
 BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
+# Python's calendar, with room for any time zone's offset.
+CALENDAR = datetime(1, 1, 2), datetime(9999, 12, 31)
+# In nanoseconds, the default, Spark's and Hive's timestamps wrap round after the year 2262.
+open_parquet = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
 
 
 def read_parquet(content: bytes) -> tuple[pd.DataFrame, list[str]]:
@@ -17,21 +26,50 @@ def read_parquet(content: bytes) -> tuple[pd.DataFrame, list[str]]:
 
 
 def as_frame(table: pa.Table) -> tuple[pd.DataFrame, list[str]]:
-    unreadable = []
+    """The table as pandas wrote it, and notes. No column that pandas cannot hold keeps the others from being read."""
+    changed = defaultdict(list)
     for place, field in enumerate(table.schema):
-        if field.type in BINARY or pa.types.is_fixed_size_binary(field.type):
-            try:
-                table = table.set_column(place, field.name, table[place].cast(pa.large_string()))
-            except pa.ArrowInvalid:
-                table = table.set_column(place, field.name, pa.nulls(len(table)))
-                unreadable.append(field.name)
+        cells, note = _fit_for_pandas(table[place])
+        if note or cells.type != field.type:
+            table = table.set_column(place, field.name, cells)
+        if note:
+            changed[note].append(field.name)
+    if about := table.schema.pandas_metadata:
+        # pandas cannot read back all of its own names for Arrow's types.
+        for column in about["columns"]:
+            if str(column["numpy_type"]).endswith("[pyarrow]"):
+                column["numpy_type"] = "object"
+        table = table.replace_schema_metadata({"pandas": json.dumps(about)})
     # Floats would round a long id that has gaps.
     frame = table.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None)
     is_default = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
     if not is_default and not set(frame.index.names) <= set(frame.columns):
         frame = frame.reset_index(allow_duplicates=True)
-    notes = [f"Left {listed(unreadable)} blank, for holding binary data and not text."] if unreadable else []
-    return frame, notes
+    return frame, [note.format(listed(names)) for note, names in changed.items()]
+
+
+def _fit_for_pandas(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray | pa.Array, str]:
+    """A column in a form that pandas can write out, and any note on it, with braces for its name."""
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if kind in BINARY or pa.types.is_fixed_size_binary(kind):
+        try:
+            return cells.cast(kind).cast(pa.large_string()), ""
+        except pa.ArrowInvalid:
+            return pa.nulls(len(cells)), "Left {} blank, for holding binary data and not text."
+    if pa.types.is_nested(kind):
+        try:
+            return pa.array(cells.to_pandas().astype("str")), ""
+        except (ValueError, OverflowError, NotImplementedError):
+            return pa.nulls(len(cells)), "Left {} blank, for holding lists or records that cannot be written as text."
+    if pa.types.is_time64(kind):
+        return cells.cast(pa.time64("us"), safe=False), ""
+    if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz and kind.unit != "ns"):
+        cells = cells.cast(kind)
+        first, last = (pa.scalar(day).cast(kind) for day in CALENDAR)
+        within = pc.if_else(pc.less(cells, first), first, pc.if_else(pc.greater(cells, last), last, cells))
+        if not within.equals(cells):
+            return within, "Moved the dates in {} that lie at or past the ends of the calendar to the year 1 or 9999."
+    return cells, ""
 
 
 def _read_within_limits(content: bytes) -> pa.Table:
@@ -39,7 +77,7 @@ def _read_within_limits(content: bytes) -> pa.Table:
 
     Repeated text is stored once, so the stated size can be far below the real one.
     """
-    plain = pq.ParquetFile(pa.BufferReader(content))
+    plain = open_parquet(pa.BufferReader(content))
     stated, schema = plain.metadata, plain.schema_arrow
     check_shape(stated.num_rows, stated.num_columns)
     groups = [stated.row_group(place) for place in range(stated.num_row_groups)]
@@ -49,7 +87,7 @@ def _read_within_limits(content: bytes) -> pa.Table:
     packed = _with_long_text(content, {chunk.path_in_schema for chunk in texts if chunk.has_dictionary_page})
     # Text that is nested, or packed in another way, can be measured only as it comes.
     in_steps = any(chunk.path_in_schema not in schema.names or "DELTA_BYTE_ARRAY" in chunk.encodings for chunk in texts)
-    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=packed)
+    file = open_parquet(pa.BufferReader(content), read_dictionary=packed)
     batches = []
     size = 0
     for batch in file.iter_batches(2048 if in_steps else max(1, stated.num_rows)):
@@ -61,7 +99,7 @@ def _read_within_limits(content: bytes) -> pa.Table:
 
 def _with_long_text(content: bytes, names: set[str]) -> list[str]:
     """The packed columns, among these, whose text could pass the limit once it is unpacked."""
-    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names)
+    file = open_parquet(pa.BufferReader(content), read_dictionary=names)
     flat = [name for name in file.schema_arrow.names if name in names]
     if not flat:
         return []

@@ -10,6 +10,9 @@ from probml_core.tables.formats.grid import to_grid
 from probml_core.tables.formats.merged import MergedRange
 from probml_core.tables.formats.workbook import Sheet
 
+# The first day of the year 10000, counted from 1900 and from 1904.
+END_OF_CALENDAR = 2_958_466, 2_957_004
+
 
 class Xls:
     def __init__(self, content: bytes) -> None:
@@ -30,7 +33,8 @@ class Xls:
             case xlrd.XL_CELL_BOOLEAN:
                 return str(bool(cell.value))
             case xlrd.XL_CELL_DATE:
-                return spell(xlrd.xldate_as_datetime(cell.value, self._book.datemode))
+                is_date = 0 <= cell.value < END_OF_CALENDAR[self._book.datemode]
+                return spell(xlrd.xldate_as_datetime(cell.value, self._book.datemode) if is_date else cell.value)
             case xlrd.XL_CELL_NUMBER:
                 shown = self._book.format_map[self._book.xf_list[cell.xf_index].format_key].format_str or ""
                 return spell(cell.value).zfill(len(shown) if re.fullmatch("0+", shown) else 0)

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -17,22 +18,32 @@ from probml_core.tables.limits import SPARE_LINES, check_shape, check_unpacked_s
 
 PIECE_BYTES = 2**22
 ADDRESS = rb' r="([A-Z]+\d+)"'
-FORMULA = re.compile(rb"<(?:\w+:)?c\b([^>]*)><(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>)(?:<(?:\w+:)?(v)\b[^>]*>([^<]*))?")
+FORMULA = re.compile(
+    rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>)\s*(?:<(?:\w+:)?(v)\b[^>]*>([^<]*))?"
+)
+# What follows the style of a cell whose number is negative or huge, and so no date.
+NO_DATE = rb"[^>/]*>\s*(?:<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>)\s*)?<(?:\w+:)?v>\s*(?:-[1-9]|\d{9}|[\d.]+[eE]\+?\d)"
+BUILT_IN_DATES = {str(number): "d" for number in (*range(14, 23), 45, 46, 47)}
 
 
 @dataclass
 class SpecialCells:
-    """The addresses of special cells. `padded` has the number of digits that each is shown with."""
+    """The addresses of special cells. `padded` has the number of digits that each is shown with.
+
+    A sheet `has_false_dates` if a number that is no date has a date's format.
+    """
 
     errors: list[bytes] = field(default_factory=list)
     padded: dict[bytes, int] = field(default_factory=dict)
     results: dict[bytes, bytes | None] = field(default_factory=dict)
+    has_false_dates: bool = False
 
 
 class Xlsx:
     def __init__(self, content: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(content))
         check_unpacked_size(sum(member.file_size for member in self._archive.infolist()))
+        self._members = {_plain_path(member.filename): member for member in self._archive.infolist()}
         self._index = self._xml("xl/workbook.xml")
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = (sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
@@ -40,7 +51,8 @@ class Xlsx:
 
     def sheet(self, name: str) -> Sheet:
         found = self._search(name)
-        sheet = self._book.get_sheet_by_name(name)
+        book = self._without_false_dates(name) if found.has_false_dates else self._book
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows = [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False)]
         unsaved = [address for address, result in found.results.items() if result is None]
         # XlsxWriter stores 0 for every formula, and asks for them to be worked out on opening.
@@ -58,7 +70,8 @@ class Xlsx:
     def _search(self, name: str) -> SpecialCells:
         """Find a sheet's special cells. One past the limits is refused, before calamine takes all the memory."""
         found = SpecialCells()
-        padding = self._padding()
+        # These styles show 7 as 007, which as an id is 007.
+        padding = {style: len(code) for style, code in enumerate(self._formats) if re.fullmatch("00+", code)}
         height, width = 0, 1
         for piece in self._pieces(name):
             last = max(piece.rfind(b"v>"), piece.rfind(b"is>"))
@@ -74,32 +87,58 @@ class Xlsx:
                 found.padded |= dict.fromkeys(_cells_with(b's="%d"' % style, piece), digits)
             if b"f>" in piece:
                 found.results |= _formula_results(piece)
+            found.has_false_dates |= bool(self._false_date.search(piece))
         return found
+
+    def _without_false_dates(self, name: str) -> CalamineWorkbook:
+        """A copy in which such numbers have no format. calamine reads -999 as midnight, and panics at larger ones."""
+        part = self._part(name)
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as copy:
+            for path, member in self._members.items():
+                content = self._archive.read(member)
+                copy.writestr(member.filename, self._false_date.sub(b"", content) if path == part else content)
+        return CalamineWorkbook.from_filelike(io.BytesIO(buffer.getvalue()))
+
+    def _part(self, name: str) -> str:
+        """The path of a sheet's XML."""
+        sheet = next(each for each in self._index.iterfind("{*}sheets/*") if each.get("name") == name)
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        links = self._xml("xl/_rels/workbook.xml.rels")
+        target = _plain_path(next(each.attrib["Target"] for each in links if each.get("Id") == link))
+        return target[1:] if target.startswith("/") else f"xl/{target}"
 
     def _pieces(self, name: str) -> Iterator[bytes]:
         """The sheet's XML, in whole rows."""
-        sheet = next(each for each in self._index.iterfind("{*}sheets/*") if each.get("name") == name)
-        link = next(value for key, value in sheet.items() if key.endswith("}id"))
-        target = next(
-            each.attrib["Target"] for each in self._xml("xl/_rels/workbook.xml.rels") if each.get("Id") == link
-        )
-        with self._archive.open(target[1:] if target.startswith("/") else f"xl/{target}") as stream:
+        with self._archive.open(self._members[self._part(name)]) as stream:
             rest = b""
             while more := stream.read(max(PIECE_BYTES, len(rest))):
                 piece, end, rest = (rest + more).rpartition(b"row>")
                 yield piece + end
 
-    def _padding(self) -> dict[int, int]:
-        """The styles that show 7 as 007, which as an id is 007."""
-        if "xl/styles.xml" not in self._archive.namelist():
-            return {}
+    @cached_property
+    def _formats(self) -> list[str]:
+        """Each style's number format."""
+        if "xl/styles.xml" not in self._members:
+            return []
         styles = self._xml("xl/styles.xml")
-        codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-        used = (codes.get(each.get("numFmtId"), "") for each in styles.iterfind("{*}cellXfs/*"))
-        return {style: len(code) for style, code in enumerate(used) if re.fullmatch("00+", code)}
+        own = {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+        codes = BUILT_IN_DATES | own
+        return [codes.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/*")]
 
-    def _xml(self, name: str) -> ElementTree.Element:
-        return ElementTree.fromstring(self._archive.read(name))
+    @cached_property
+    def _false_date(self) -> re.Pattern[bytes]:
+        """Matches the style of a cell that has a date's format, and a number that is no date."""
+        bare = (re.sub(r'"[^"]*"|\[(?![hms]+\])[^]]*\]|\\.', "", code.lower()) for code in self._formats)
+        styles = b"|".join(b"%d" % style for style, code in enumerate(bare) if re.search("[dmyhs]", code))
+        return re.compile(rb' s="(?:%s)"(?=%s)' % (styles, NO_DATE))
+
+    def _xml(self, path: str) -> ElementTree.Element:
+        return ElementTree.fromstring(self._archive.read(self._members[path]))
+
+
+def _plain_path(path: str) -> str:
+    """Excel and calamine find a member whatever its letter case and its kind of slash."""
+    return path.replace("\\", "/").lower()
 
 
 def _formula_results(piece: bytes) -> dict[bytes, bytes | None]:
