@@ -28,7 +28,7 @@ def run(arguments: Sequence[str] | None) -> None:
             "Make room, or choose another place." if error.errno in NO_ROOM else "Check the path and its permissions."
         )
         where = f": {error.filename}" if error.filename else ""
-        _fail(f"{error.strerror or error}{where}. {remedy}", 1)
+        _fail(" ".join([f"{error.strerror or error}{where}.", remedy, *getattr(error, "__notes__", ())]), 1)
     except click.Abort:
         _fail("Stopped.", STOPPED)
 

@@ -78,6 +78,8 @@ def fit(output: Path, **flags: Any) -> None:
     rates = _rates(dataset, noise, flags["cells"]) if dataset.targets.is_counted else None
     if rates:
         show([rates_section(rates)])
+        if flags["cells"]:
+            tell(f"Wrote the precincts' cells to {flags['cells']}.\n")
     targets = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
     method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[targets.case].name)]
     if flags["metric_only"] and not method.linear:
@@ -95,18 +97,24 @@ def fit(output: Path, **flags: Any) -> None:
         model = fit_model(saved, callback)
     model = model.metric_only() if flags["metric_only"] else model
     save_model(model, output)
-    if flags["report"]:
-        write_atomically(flags["report"], render_report(run, private=flags["private"]).encode())
-    warn(model.about["warnings"])
+    try:
+        if flags["report"]:
+            write_atomically(flags["report"], render_report(run, private=flags["private"]).encode())
+    except OSError as error:
+        error.add_note(f"The model was saved to {output}, and only the report is missing.")
+        raise
+    finally:
+        warn(model.about["warnings"])
+        if flags["as_json"]:
+            rates_found = {"rates": records(rates.table)} if rates else {}
+            say_json({"model": str(output), **_findings(saved, model), **rates_found})
+        else:
+            for each in dict.fromkeys((run, saved)):
+                tell(f"{each.settings}, from {each.source}.\n")
+                show(run_sections(each, predicts=model.predictor is not None))
+            tell(f"Saved {method.title} to {output}. {model.describe_contents()} {model.describe_meaning()}".strip())
     if flags["as_json"]:
-        say_json(
-            {"model": str(output), **_findings(saved, model), **({"rates": records(rates.table)} if rates else {})}
-        )
         return
-    for each in dict.fromkeys((run, saved)):
-        tell(f"{each.settings}, from {each.source}.\n")
-        show(run_sections(each, predicts=model.predictor is not None))
-    tell(f"Saved {method.title} to {output}. {model.describe_contents()} {model.describe_meaning()}".strip())
     with suppress(InputError), _progress_bar("Trying ProfileML") as callback:
         if alternative := better_alternative(run, callback):
             tell(f"{alternative.reason} Try --method profile.")

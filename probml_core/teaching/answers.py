@@ -14,6 +14,7 @@ from probml_core.tables.column import Column
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.formats.cells import fold, fold_all
 from probml_core.tables.formats.numerals import Numerals
+from probml_core.tables.labels import Parties, Raters
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, describe_answers, read_answer
 from probml_core.wording import counted, listed, quoted
@@ -74,8 +75,7 @@ def read_answers(table: Table) -> tuple[Answer, ...]:
         )
     cells = {name: column.text if (column := table.find(name)) else "" for name in Answer._fields}
     frame = pd.DataFrame(cells | {"answer": _with_points(table["answer"])})
-    # A download puts an apostrophe before whatever a spreadsheet would take for a formula.
-    frame = frame[frame["answer"] != ""].replace(r"^'(?=\s*[=+\-@])", "", regex=True)
+    frame = frame[frame["answer"] != ""]
     if not 0 < len(frame) <= MAX_ANSWERS:
         remedy = f"Give at most {MAX_ANSWERS:,}" if len(frame) else "Fill in its column “answer”"
         raise InputError(f"{quoted(table.name)} has {counted(len(frame), 'answer')}. {remedy}.")
@@ -103,8 +103,14 @@ def case_names(dataset: Dataset) -> Array:
 
 
 def label_name(dataset: Dataset) -> str:
+    return min(_label_names(dataset), key=fold)
+
+
+def _label_names(dataset: Dataset) -> tuple[str, ...]:
+    """The names that mean this label. Where its columns may come in any order, each of them does."""
     label = dataset.setup.label
-    return " ".join(label.columns[:1] or label.second_columns[-1:]) or "new label"
+    is_unordered = isinstance(label, Raters) or (isinstance(label, Parties) and dataset.setup.has_classes)
+    return label.columns[: None if is_unordered else 1] or label.second_columns[-1:] or ("new label",)
 
 
 @dataclass(frozen=True)
@@ -201,7 +207,7 @@ def _fault(answer: Answer, rows: dict[str, int], dataset: Dataset) -> tuple[str,
         return None if is_known else (f"of …. For a pair, write {ALIKE}, {NOT_ALIKE} or {CANNOT_TELL}.", said)
     if not dataset.targets.labels_each_row:
         return "labelling …, as this table's labels are shares of groups.", case
-    if label and fold(label) != fold(label_name(dataset)):
+    if label and fold(label) not in map(fold, _label_names(dataset)):
         return f"given for the label …, as the label is now {quoted(label_name(dataset))}.", label
     if read_answer(dataset.targets, said) is None and fold(said) != SKIP:
         return f"of …. For this label, write {describe_answers(dataset.targets)}.", said
