@@ -1,5 +1,7 @@
 """What `probml sweep` and `probml compare` share: a study's fits, added to a file until none is missing."""
 
+from functools import partial
+
 import click
 import pandas as pd
 from tqdm import tqdm
@@ -23,7 +25,7 @@ def complete(file: ResultsFile, flags: Flags) -> None:
     missing, total = file.missing(), len(file.study.cells())
     echo(f"{len(missing):,} of {total:,} fits are still to do.", err=True)
     if flags["scheduler"]:
-        rows = run_on_cluster(file.dataset, file.study, missing, flags["scheduler"])
+        rows = run_on_cluster(file.dataset, file.study, missing, flags["scheduler"], partial(echo, err=True))
     else:
         rows = run_locally(file.dataset, file.study, missing, flags["jobs"] or -1)
     for _ in tqdm(file.append(rows), total=total, initial=total - len(missing), unit="fit", leave=False, disable=None):
