@@ -9,6 +9,7 @@ import streamlit as st
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from streamlit import config
 
 
 class SameOrigin:
@@ -23,12 +24,14 @@ class SameOrigin:
 
 
 def _is_ours(headers: Headers) -> bool:
-    if "origin" not in headers:
+    if "origin" not in headers or not st.get_option("server.enableCORS"):
         return True
     try:
         origin = urlsplit(headers["origin"])
     except ValueError:
         return False
     allowed = [url.strip() for url in st.get_option("server.corsAllowedOrigins")]
+    if config.is_manually_set("browser.serverAddress"):
+        allowed.append(st.get_option("browser.serverAddress"))
     names = {urlsplit(url if "://" in url else f"//{url}").hostname for url in allowed if url}
     return origin.netloc == headers.get("host") or origin.hostname in names
