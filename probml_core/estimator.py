@@ -3,35 +3,37 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.arrays import is_known
 from probml_core.learners.checks import check_weights, count_columns
 from probml_core.methods.table import METHODS, RECOMMENDED
-from probml_core.model import fit_model
+from probml_core.model import fit_model, to_frame
+from probml_core.model.batch_labels import read_batch, setup_for
 from probml_core.model_file import save_model
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import train
-from probml_core.tables.dataset import Dataset, Setup, build_dataset
-from probml_core.tables.formats.cells import fold, fold_all
+from probml_core.tables.dataset import MIN_LABELLED_ROWS, Dataset, Setup, build_dataset
+from probml_core.tables.formats.cells import fold, fold_all, is_missing, to_cells
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Label, OneColumn, Parties, Probability, Raters, Score
 from probml_core.tables.table import Table
-from probml_core.wording import listed, quoted
+from probml_core.wording import counted, listed, quoted
 
 
-class MetricModel(TransformerMixin, BaseEstimator):
+class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
     """A model from a raw data frame, made as `probml fit` makes it: encode, tune, judge on held-out rows, refit.
 
     Parameters
@@ -44,13 +46,14 @@ class MetricModel(TransformerMixin, BaseEstimator):
     id, keep_together : column names, optional
         Each row's id, and a column whose rows stay on one side of every split.
     ignore : sequence of column names
+        Here and in the other roles, an array's columns are named by their positions.
     parameters : dict, optional
         Those of the method's parameters to fix.
     tune : bool
         Cross-validate the others.
     held_out : float
         The share kept for the verdict.
-    random_state : int
+    random_state : int or RandomState
 
     Attributes
     ----------
@@ -64,16 +67,16 @@ class MetricModel(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        label: str | Label | Setup | None = None,
+        label: str | int | Label | Setup | None = None,
         *,
         method: str | None = None,
-        id: str | None = None,
-        keep_together: str | None = None,
-        ignore: Sequence[str] = (),
+        id: str | int | None = None,
+        keep_together: str | int | None = None,
+        ignore: Sequence[str | int] | None = (),
         parameters: Mapping[str, Any] | None = None,
         tune: bool = True,
         held_out: float = 0.3,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.label = label
         self.method = method
@@ -110,7 +113,10 @@ class MetricModel(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        dataset = self._dataset(frame := pd.DataFrame(X), y, groups)
+        frame = to_frame(X)
+        if len(frame) < 2:
+            raise InputError(f"X has {counted(len(frame), 'sample')}. Give at least {MIN_LABELLED_ROWS} labelled rows.")
+        dataset = self._dataset(frame, y, groups)
         if sample_weight is not None:
             if not dataset.targets.labels_each_row or len(dataset.targets) != len(frame):
                 raise InputError("sample_weight is for a label in each row, and not for shares or joined rows.")
@@ -122,11 +128,14 @@ class MetricModel(TransformerMixin, BaseEstimator):
             raise InputError(f"The method {quoted(method)} is none that can be saved. Choose from {listed(names, 40)}.")
         if not 0 < self.held_out < 1:
             raise InputError(f"held_out is {self.held_out!r}. Give a share between 0 and 1.")
-        seed = self.random_state or 0
+        seed = _seed(self.random_state)
         training = Training(method, self.parameters or {}, self.tune, seed)
-        self.run_ = train(dataset, training, Conditions(self.held_out, seed))
+        self.run_ = train(dataset, training, Conditions(float(self.held_out), seed))
         self.model_, self.notes_ = fit_model(self.run_), (*dataset.notes, *dataset.left_out())
-        self.n_features_in_, self.feature_names_in_ = frame.shape[1], np.array(list(map(str, frame)), dtype=object)
+        self.n_features_in_ = frame.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in frame):
+            self.feature_names_in_ = frame.columns.to_numpy(object)
         for warning in (*dataset.left_out(), *self.run_.warnings):
             warnings.warn(warning, stacklevel=2)
         return self
@@ -143,8 +152,8 @@ class MetricModel(TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_rows, n_components)
         """
-        check_is_fitted(self)
-        return np.asarray(self.model_.transform(X))
+        frame = self._new_rows(X)
+        return np.asarray(self.model_.transform(frame))
 
     def predict(self, X: pd.DataFrame) -> Array:
         """Predict the label: a probability, or a score in its own units.
@@ -158,33 +167,30 @@ class MetricModel(TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows,) or (n_rows, n_classes)
             Several classes are in the order of `model_.classes`. Of two named ones, it is the later in the alphabet.
         """
-        check_is_fitted(self)
-        return self.model_.predict(X)
+        frame = self._new_rows(X)
+        return self.model_.predict(frame)
 
-    def score(self, X: pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: pd.DataFrame, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> float:
         """R² of the predictions, over the rows that have one and a label.
 
         Parameters
         ----------
         X : DataFrame of shape (n_rows, n_columns)
-        y : array-like of shape (n_rows,) or (n_rows, n_classes)
-            As in `fit`.
+        y : array-like of shape (n_rows,) or (n_rows, n_classes), optional
+            As in `fit`. Without it, the label is read from X. Of shares, each group's mean prediction is then scored.
         sample_weight : array-like of shape (n_rows,), optional
 
         Returns
         -------
         float
         """
-        predicted, labels = self.predict(X), pd.DataFrame(y).infer_objects()
-        if not pd.api.types.is_numeric_dtype(names := labels.iloc[:, 0]):
-            known = self.model_.classes or self.model_.claims.two_classes[1:]
-            labels = pd.DataFrame({name: 1.0 * (fold_all(names.astype("str")) == fold(name)) for name in known})[
-                names.notna()
-            ].reindex(names.index)
-        labels = labels.to_numpy(float)[:, -predicted[0].size :].reshape(predicted.shape)
+        frame = self._new_rows(X)
+        beside = self._beside_own_labels(frame, sample_weight) if y is None else self._beside_y(frame, y, sample_weight)
+        labels, predicted, weights = beside
         used = is_known(predicted) & is_known(labels)
-        weights = check_weights(sample_weight, len(labels))[used]
-        return float(r2_score(labels[used], predicted[used], sample_weight=weights, multioutput="variance_weighted"))
+        return float(
+            r2_score(labels[used], predicted[used], sample_weight=weights[used], multioutput="variance_weighted")
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the model file, which `load_model` and the command line open."""
@@ -198,23 +204,60 @@ class MetricModel(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.target_tags.required = self.label is None
         return tags
+
+    def _new_rows(self, X: ArrayLike) -> pd.DataFrame:
+        """X as a data frame. Columns without names are known by position alone, so their number has to be right."""
+        check_is_fitted(self)
+        frame = to_frame(X)
+        if isinstance(frame.columns, pd.RangeIndex) and frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but MetricModel is expecting {self.n_features_in_} features as "
+                "input. Give the columns that `fit` had, in the same order."
+            )
+        return frame
+
+    def _beside_y(self, frame: pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, ...]:
+        """Each row's label in y, with NaN for none, its prediction and its weight."""
+        predicted, labels = self.predict(frame), _as_labels(y)
+        _check_length(frame, labels, "label")
+        if not pd.api.types.is_numeric_dtype(labels.iloc[:, 0]):
+            names = to_cells(labels.iloc[:, 0])
+            known = self.model_.classes or self.model_.claims.two_classes[1:]
+            labels = pd.DataFrame({name: 1.0 * (fold_all(names) == fold(name)) for name in known})
+            labels[is_missing(names)] = np.nan
+        values = labels.to_numpy(float)[:, -predicted[0].size :].reshape(predicted.shape)
+        return values, predicted, check_weights(sample_weight, len(values))
+
+    def _beside_own_labels(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> tuple[Array, ...]:
+        """Each case's label, read from X as it was for training, its prediction and its weight."""
+        model, table = self.model_, Table.from_frame(frame, "X")
+        table, read = read_batch(model, table, setup_for(model, table, None), None)
+        cases = replace(model.encoder, record=None).read(table)
+        targets = read.targets.without_labels(~cases.usable)
+        if not targets.labelled.any():
+            raise InputError("No row of X has both a label and a prediction. Score rows that have a label.")
+        weights = targets.by_case(check_weights(sample_weight, len(targets))) * targets.case_weights()
+        return targets.case_labels(), targets.by_case(model.probabilities(cases.X)), weights
 
     def _dataset(self, frame: pd.DataFrame, y: ArrayLike | None, groups: ArrayLike | None) -> Dataset:
         given = self.label
         if given is None:
             frame, setup = _with_label(frame, y)
-        elif isinstance(given, str):
-            setup = Setup(_of_numbers(given, Table.from_frame(frame)[given].values))
-        else:
+        elif isinstance(given, Label | Setup):
             setup = given if isinstance(given, Setup) else Setup(given)
+        else:
+            setup = Setup(_of_numbers(str(given), Table.from_frame(frame)[str(given)].values))
         if groups is not None:
             if not isinstance(setup.label, OneColumn):
                 raise InputError("With groups, the label is each group's share. Give that as y, or leave groups out.")
             frame, (name,) = _with_columns(frame, groups, "group")
             setup = replace(setup, label=GroupShare(name, setup.label))
-        ignore = (self.ignore,) if isinstance(self.ignore, str) else tuple(self.ignore)
-        roles: dict[str, Any] = {"id": self.id, "keep_together": self.keep_together, "ignore": ignore}
+        named = {"id": self.id, "keep_together": self.keep_together}
+        roles: dict[str, Any] = {role: str(name) for role, name in named.items() if name is not None}
+        if self.ignore is not None:
+            roles["ignore"] = tuple(map(str, self.ignore if pd.api.types.is_list_like(self.ignore) else [self.ignore]))
         setup = replace(setup, **{role: value for role, value in roles.items() if value})
         dataset = build_dataset(Table.from_frame(frame, "the data frame"), setup)
         if given is None and dataset.targets.probabilities.shape[1] < count_columns(y):
@@ -226,14 +269,40 @@ class MetricModel(TransformerMixin, BaseEstimator):
 
 def _with_label(frame: pd.DataFrame, y: ArrayLike | None) -> tuple[pd.DataFrame, Setup]:
     if y is None:
-        raise InputError("There is no label. Give y, or name its column with label=.")
-    labels = pd.DataFrame(y).infer_objects()
+        raise InputError(
+            "MetricModel requires y to be passed, but the target y is None. Give y, or name its column with label=."
+        )
+    labels = _as_labels(y)
     frame, (first, *others) = _with_columns(frame, labels, "label")
     if not pd.api.types.is_numeric_dtype(labels.iloc[:, 0]):
         return frame, Setup(Raters((first,)), all_classes=True, rater_positions=True)
     if others:
         return frame, Setup(Parties(first, tuple(others)), all_classes=True)
     return frame, Setup(_of_numbers(first, labels.to_numpy(float)))
+
+
+def _as_labels(y: ArrayLike) -> pd.DataFrame:
+    if hasattr(y, "__array__") and not isinstance(y, pd.DataFrame | pd.Series | pd.Index | pd.Categorical):
+        y = np.asarray(y) if count_columns(y) > 1 else column_or_1d(np.asarray(y), warn=True)
+    return pd.DataFrame(y).infer_objects()
+
+
+def _check_length(frame: pd.DataFrame, values: pd.DataFrame, word: str) -> None:
+    if len(values) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows, and there are {len(values):,} {word}s. Give one for each row.")
+
+
+def _seed(random_state: object) -> int:
+    """The one number that a model file keeps."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is None:
+        return 0
+    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
+        raise InputError(
+            f"random_state is {random_state!r}. Give a RandomState, or a whole number from 0 to 2**32 - 1."
+        )
+    return int(random_state)
 
 
 def _of_numbers(name: str, values: Array) -> Label:
@@ -243,8 +312,7 @@ def _of_numbers(name: str, values: Array) -> Label:
 def _with_columns(frame: pd.DataFrame, values: ArrayLike, word: str) -> tuple[pd.DataFrame, list[str]]:
     """Add the values as columns. They keep any names of their own, so that `evaluate` finds them later."""
     added = pd.DataFrame(values)
-    if len(added) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows, and there are {len(added):,} {word}s. Give one for each row.")
+    _check_length(frame, added, word)
     unnamed = [word] if added.shape[1] == 1 else [f"class {place}" for place in range(added.shape[1])]
     names = unnamed if isinstance(added.columns, pd.RangeIndex) else list(map(str, added))
     # A column of X that has such a name and the same values is that label, and no feature.

@@ -93,7 +93,7 @@ def to_bytes(model: Model) -> bytes:
         "arrays": list(arrays),
         "about": model.about,
     }
-    members = {"model.json": json.dumps(document, indent=1, allow_nan=False).encode()}
+    members = {"model.json": json.dumps(document, indent=1, allow_nan=False, default=np.generic.item).encode()}
     members |= {f"{name}.f64": array.astype("<f8").tobytes() for name, array in arrays.items()}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

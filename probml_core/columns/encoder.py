@@ -115,7 +115,7 @@ class Encoder:
         """A copy that can tell whether a batch has drifted from these training rows."""
         return self.with_blocks(block.with_counts(features[block.name]) for block in self.blocks)
 
-    def read(self, table: Table) -> NewCases:
+    def read(self, table: Table, *, refuse_blank: bool = True) -> NewCases:
         """Read a table of new cases as the training table was read."""
         self._check_has_columns(table)
         table, places = self._one_row_each(table)
@@ -124,7 +124,8 @@ class Encoder:
         refusal = "" if log.usable.any() else " ".join(log.problems)
         if refusal and not table.is_part:
             raise InputError(refusal)
-        log.refuse_blank((features.isna() | (features == "")).all(axis=1).to_numpy(), table.row_numbers)
+        if refuse_blank:
+            log.refuse_blank((features.isna() | (features == "")).all(axis=1).to_numpy(), table.row_numbers)
         if gaps := [block.name for block in self.numbers if features[block.name][log.usable].hasnans]:
             log.notes.append(f"Filled missing numbers with the training rows' median, in {listed(gaps)}.")
         for block in self.blocks:

@@ -5,8 +5,10 @@ from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import RegressorTags, Tags, check_array
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
@@ -59,7 +61,7 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
         """
         if self.predictor is None:
             raise InputError("This model is a metric only, and predicts nothing. Save the whole model.")
-        cases = self._read_and_warn(pd.DataFrame(X))
+        cases = self._read_and_warn(X, refuse_blank=True)
         return self.as_score(self.probabilities(cases.X))[cases.places]
 
     def transform(self, X: pd.DataFrame) -> Array:
@@ -72,9 +74,9 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_rows, n_components)
-            NaN for a row that is blank, or that has a cell which cannot be read.
+            NaN for a row with a cell that cannot be read. A blank row has all its gaps filled in, as in training.
         """
-        cases = self._read_and_warn(pd.DataFrame(X))
+        cases = self._read_and_warn(X, refuse_blank=False)
         return np.asarray(self.place(cases.X)[cases.places])
 
     def evaluate(
@@ -140,10 +142,11 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
 
-    def _read_and_warn(self, frame: pd.DataFrame) -> NewCases:
-        cases = self.encoder.read(Table.from_frame(frame))
+    def _read_and_warn(self, X: ArrayLike, *, refuse_blank: bool) -> NewCases:
+        cases = self.encoder.read(Table.from_frame(to_frame(X)), refuse_blank=refuse_blank)
         _warn(self.notes_on(cases))
         return cases
 
@@ -171,6 +174,15 @@ def fit_model(run: Refits, callback: Callback | None = None) -> Model:
         run is first trained again without it.
     """
     return run.refit(callback)
+
+
+def to_frame(X: ArrayLike) -> pd.DataFrame:
+    """The rows that scikit-learn hands on, as a data frame. An array's columns are named by their positions."""
+    if issparse(X):
+        raise InputError("X is a sparse matrix, and this takes a table. Give X.toarray().")
+    if hasattr(X, "__array__") and not isinstance(X, pd.DataFrame | pd.Series):
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+    return pd.DataFrame(X)
 
 
 def _warn(notes: list[str]) -> None:
