@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+LOWEST := .venv-lowest
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: $(VENV)/.app
 	$(BIN)/probml app $(ARGS)
@@ -10,6 +11,14 @@ run: $(VENV)/.app
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q pages probml_core
 	$(BIN)/pytest
+
+# The tests, or those named in ARGS, on the lowest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install uv
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct --only-binary :all: --editable '.[cluster]'
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --editable '.[dev]'
+	$(LOWEST)/bin/pytest $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
