@@ -133,9 +133,10 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         self.run_ = train(dataset, training, Conditions(float(self.held_out), seed))
         self.model_, self.notes_ = fit_model(self.run_), (*dataset.notes, *dataset.left_out())
         self.n_features_in_ = frame.shape[1]
-        vars(self).pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in frame):
             self.feature_names_in_ = frame.columns.to_numpy(object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         for warning in (*dataset.left_out(), *self.run_.warnings):
             warnings.warn(warning, stacklevel=2)
         return self

@@ -20,7 +20,7 @@ INSTALL = "Install it on the scheduler and every worker."
 
 
 def run_on_cluster(
-    dataset: Dataset, study: Study, cells: list[Cell], address: str, tell: Callable[[str], None] = print
+    dataset: Dataset, study: Study, cells: list[Cell], address: str, tell: Callable[[str], None] = warnings.warn
 ) -> Iterator[CellResult]:
     """Yield each row as it finishes. The scheduler and its workers need this version of ProbML.
 

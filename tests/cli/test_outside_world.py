@@ -54,7 +54,7 @@ def test_an_unwritable_folder_is_named_before_the_fit(capsys, monkeypatch):
     def denied(path, *_):
         raise PermissionError(13, "Permission denied", str(path))
 
-    monkeypatch.setattr(os, "mkdir", denied)  # Permissions would not hold back a test that runs as root.
+    monkeypatch.setattr(os, "open", denied)  # Permissions would not hold back a test that runs as root.
     monkeypatch.setattr(fit, "carry_out", None)
     assert refusal(capsys, [*FIT, "-o", "m"]) == "Error: Permission denied: m. Check the path and its permissions."
 
