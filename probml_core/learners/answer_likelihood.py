@@ -1,6 +1,7 @@
 """FeedbackML's model of an answer: P(alike) = σ(s · (b − log d)), with d a weighted sum of a pair's parts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -17,6 +18,8 @@ USUAL_SHARPNESS = 3.0
 # So that one slip of the hand cannot outweigh many good answers.
 LAPSE = 0.02
 LEAST_DISTANCE = 1e-6
+# Each view takes a fit, so in a crowd all but the busiest experts share one.
+MAX_VIEWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,3 +86,43 @@ class AnswerLikelihood:
         logits, slopes = self.logits(point, parts, experts)
         information = (slopes.T * expit(logits) * expit(-logits)) @ slopes
         return np.asarray(np.linalg.inv(information + np.diag(self.spreads**-2.0)))
+
+
+class View(NamedTuple):
+    """One idea of what is alike: the answers that share it, and their likeliest point."""
+
+    model: AnswerLikelihood
+    parts: Array
+    alike: Array
+    experts: Array
+    point: Array
+
+    @classmethod
+    def of(cls, model: AnswerLikelihood, parts: Array, alike: Array, experts: Array) -> Self:
+        return cls(model, parts, alike, experts, model.likeliest(parts, alike, experts))
+
+    @property
+    def covariance(self) -> Array:
+        return self.model.covariance(self.point, self.parts, self.experts)
+
+    @property
+    def log_evidence(self) -> float:
+        """How likely the answers are over the whole prior, by Laplace's approximation."""
+        loss, _ = self.model.loss(self.point, self.parts, self.alike, self.experts)
+        return float(np.linalg.slogdet(self.covariance)[1] / 2 - np.log(self.model.spreads).sum() - loss)
+
+
+def views_of(model: AnswerLikelihood, parts: Array, alike: Array, experts: Array) -> list[View]:
+    """One view for all the experts, or one for each if that explains their answers better.
+
+    One set of weights cannot fit experts who go by different columns. It takes one of them for careless, or settles on
+    a column that neither looked at. The view that holds the last answer comes last.
+    """
+    shared = View.of(model, parts, alike, experts)
+    if len(np.unique(experts)) < 2:
+        return [shared]
+    ranks = np.argsort(np.argsort(-np.bincount(experts), kind="stable"))
+    owners = ranks[experts].clip(max=MAX_VIEWS - 1)
+    members = sorted((np.flatnonzero(owners == owner) for owner in np.unique(owners)), key=np.max)
+    apart = [View.of(model, parts[own], alike[own], experts[own]) for own in members]
+    return apart if sum(view.log_evidence for view in apart) > shared.log_evidence else [shared]

@@ -1,5 +1,6 @@
 """FeedbackML: correct any learned metric with answers to "are these two alike?"."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Self
 
@@ -15,7 +16,7 @@ from probml_core.arrays import Array, Seed
 from probml_core.errors import InputError
 from probml_core.fitted.metric import Mapper, Metric
 from probml_core.learners import checks
-from probml_core.learners.answer_likelihood import AnswerLikelihood
+from probml_core.learners.answer_likelihood import AnswerLikelihood, View, views_of
 from probml_core.learners.decomposition import Decomposition
 from probml_core.parallel import one_blas_thread
 
@@ -32,7 +33,8 @@ class FeedbackML(BaseEstimator):
 
     The learned distance is split into a term for each column and the rest. The weights, b and s are the likeliest
     under a prior that is centred on the learned metric, so no answers means no change. Answers that contradict each
-    other on one pair cancel.
+    other on one pair cancel. Experts who go by different columns each get weights of their own, and the metric is
+    then the mean of theirs, by their numbers of answers.
 
     Parameters
     ----------
@@ -80,7 +82,7 @@ class FeedbackML(BaseEstimator):
         alike : array-like of shape (n_pairs,)
             True or 1 for alike, False or 0 for not, and NaN for "can't tell".
         experts : array-like of shape (n_pairs,), optional
-            Who gave each answer. They share the weights, and each has a strictness of their own.
+            Who gave each answer. Each has a strictness of their own, and weights too if they disagree.
 
         Returns
         -------
@@ -125,13 +127,17 @@ class FeedbackML(BaseEstimator):
         ndarray of shape (n_pairs,)
         """
         features = self._checked(X)
-        point = self._point if taught else self._model.likeliest(*self._answers, with_weights=False)
         parts = self._decomposition(features, checks.check_pairs(pairs, features))
+        if taught:
+            return self._pooled(lambda view: expit(self._model.logits(view.point, parts)[0]))
+        point = self._model.likeliest(*self._answers, with_weights=False)
         return np.asarray(expit(self._model.logits(point, parts)[0]))
 
     @one_blas_thread()
     def next_pairs(self, X: ArrayLike, n_pairs: int = 1) -> Array:
         """The pairs most worth asking about: those whose answer is in doubt, and would tell most of the weights.
+
+        Where the experts disagree, they are for whoever answered last.
 
         Parameters
         ----------
@@ -149,10 +155,10 @@ class FeedbackML(BaseEstimator):
         pairs = np.unique(np.sort(rng.randint(len(features), size=(N_CANDIDATES + 2 * n_pairs, 2))), axis=0)
         is_new = ~np.isin(_fingerprints(features, pairs), self._asked)
         pairs = pairs[is_new & (features[pairs[:, 0]] != features[pairs[:, 1]]).any(axis=1)]
-        logits, slopes = self._model.logits(self._point, self._decomposition(features, pairs))
+        view = self._views[-1]
+        logits, slopes = self._model.logits(view.point, self._decomposition(features, pairs))
         doubt = expit(logits) * expit(-logits)
-        answered_parts, _, experts = self._answers
-        covariance = self._model.covariance(self._point, answered_parts, experts)
+        covariance = view.covariance
         chosen: list[int] = []
         for _ in range(min(n_pairs, len(pairs))):
             pulls = slopes @ covariance
@@ -175,14 +181,22 @@ class FeedbackML(BaseEstimator):
         lift = np.append(0, np.full(len(parts.names), LIFT / len(parts.names)))
         threshold = float(np.log(np.quantile(parts.sample @ parts.start, USUAL_SHARE_ALIKE) + 1e-6))
         self._model = AnswerLikelihood(parts.start, lift, threshold, max(1, len(names)))
-        self._point = self._model.likeliest(*self._answers)
-        weights = self._model.weights(self._point)
-        mean_distance = weights @ parts.means
-        if mean_distance:
-            weights /= mean_distance / (parts.start @ parts.means)
+        self._views = views_of(self._model, *self._answers)
+        weights = self._pooled(self._weights)
         self.metric_ = parts.metric(weights) if used.any() else self.learner
         self.shares_ = pd.DataFrame({"before": parts.start[1:], "after": weights[1:]}, parts.names)
         return self
+
+    def _weights(self, view: View) -> Array:
+        """A view's weights, scaled to keep the learned metric's mean distance."""
+        parts, weights = self._decomposition, self._model.weights(view.point)
+        if mean_distance := weights @ parts.means:
+            weights /= mean_distance / (parts.start @ parts.means)
+        return weights
+
+    def _pooled(self, of_view: Callable[[View], Array]) -> Array:
+        counts = [max(1, len(view.alike)) for view in self._views]
+        return np.asarray(np.average(list(map(of_view, self._views)), axis=0, weights=np.divide(counts, sum(counts))))
 
     def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

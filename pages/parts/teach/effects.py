@@ -93,5 +93,5 @@ def show_experts(space: Workspace) -> None:
         plot(share_heat_map(top, "Whose answers, and how many", "Column"), "Each expert's column weights")
     st.caption(
         "Each column's own share of the distance, beside the combinations learned from the labels. The pooled "
-        "metric is the one in use: all answers share its weights, and each expert has a strictness of their own."
+        "metric is the one in use. Where the experts disagree, it is the mean of theirs, by their numbers of answers."
     )
