@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pages.parts.common.widgets import header, lacks_labels, page_file
-from pages.parts.state.downloads import QuickDownloads
+from pages.parts.state.downloads import ServeDownloads
 from pages.parts.state.origins import SameOrigin
 from pages.parts.state.visitors import STORE, VisitorCookie, expiring, visitor, workspace
 from probml_core.locations import APP_FOLDER
@@ -50,5 +50,5 @@ def main() -> None:
 
 # As a plain script, a cold visit to /train would be served by Streamlit's legacy handling of `pages/`.
 app = st.App(
-    main, middleware=[Middleware(SameOrigin), Middleware(VisitorCookie), Middleware(QuickDownloads)], lifespan=expiring
+    main, middleware=[Middleware(SameOrigin), Middleware(VisitorCookie), Middleware(ServeDownloads)], lifespan=expiring
 )

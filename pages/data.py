@@ -6,7 +6,16 @@ from pages.parts.common.charts import plot
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.rates import show_counted_rates
 from pages.parts.common.uploads import table_upload
-from pages.parts.common.widgets import answer, download_csv, header, next_step, page_file, show_error, show_warnings
+from pages.parts.common.widgets import (
+    answer,
+    download_csv,
+    header,
+    next_step,
+    page_file,
+    show_error,
+    show_tab,
+    show_warnings,
+)
 from pages.parts.data.setup_form import form_scope, note_form_shown, setup_form
 from pages.parts.state.visitors import workspace
 from probml_core.errors import InputError
@@ -44,6 +53,8 @@ with settings:
                     st.caption(f"Meanwhile, {code(second.name)} stays in use.")
             if (table, second) != (space.draft.table, space.draft.second):
                 space.open_tables(table, second)
+                if second and not space.draft.second:
+                    st.toast(f"{code(second.name)} went with the earlier table, so it is removed too.")
             ready = True
     else:
         names = list(SAMPLES)
@@ -95,6 +106,7 @@ with view:
         st.write(sentence(f"{dataset.describe_label()} The features are {listed(dataset.features, 15)}."))
         if notes := [*dataset.left_out(), *dataset.notes]:
             st.info("  \n".join(map(sentence, notes)), icon=":material/info:")
+        show_tab(space, "teach", "Label a case")
         next_step("teach", "label the first cases")
     else:
         if dataset.targets.is_counted:
@@ -111,7 +123,7 @@ with view:
         histogram = label_histogram(label_values(split), dataset.targets.title, unit, 210, dataset.targets.class_names)
         plot(histogram, "Histogram of the labels")
         if space.conditions.noise:
-            st.caption("This histogram shows the clean labels. The noise is added to a copy, for training.")
+            st.caption("This page shows the clean labels. The noise is added to a copy, for training.")
         st.write(describe_split(split), space.remember("agreement", dataset, lambda: describe_raters(dataset)))
         if space.wants_own_file:
             roles = f"{dataset.describe_label()} The features are {listed(split.columns, 15)}."

@@ -54,7 +54,9 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
         raise InputError(f"No case is left to ask about. Add rows, or {other} --more-votes.")
     echo(f"An answer is {describe_answers(dataset.targets)}.", err=True)
     rows = chooser.next_rows(feedback.votes, pool, count)
-    return question_list(dataset.table, rows, case_names(dataset), label_name(dataset), flags["expert"])
+    return question_list(
+        dataset.table, list(dataset.features), rows, case_names(dataset), label_name(dataset), flags["expert"]
+    )
 
 
 def _by_model(model: Model, count: int, flags: Flags) -> pd.DataFrame:
@@ -71,4 +73,6 @@ def _by_model(model: Model, count: int, flags: Flags) -> pd.DataFrame:
         echo(f"Note: {note}", err=True)
     names = table[flags["id"]].text if flags["id"] else table.row_names
     rows = pool[most_informative_for(model, X[pool], count)]
-    return question_list(table, rows, names.to_numpy(object), "", flags["expert"])
+    return question_list(
+        table, list(filter(table.find, model.encoder.columns)), rows, names.to_numpy(object), "", flags["expert"]
+    )

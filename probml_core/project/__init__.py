@@ -19,6 +19,7 @@ from probml_core.studies.plan import Conditions
 from probml_core.studies.run import Run
 from probml_core.studies.runner import CellResult
 from probml_core.studies.study import Study
+from probml_core.tables.carrying import Earlier, Edit
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
 from probml_core.tables.reading import parse_table
 from probml_core.tables.table import Table
@@ -57,6 +58,12 @@ class Project:
     studies : tuple of StudyResult
     notes : tuple of str
         What could not be brought back on opening.
+    edits : tuple of Edit
+        The set-ups that were made for tables, for when those come again.
+    experts : dict
+        The name that each browser last answered under.
+    map_signs : tuple of int
+        The signs of the first row's place on the learned map, which say which way round that was shown.
     """
 
     dataset: Dataset
@@ -67,6 +74,9 @@ class Project:
     runs: tuple[Run, ...] = ()
     studies: tuple[StudyResult, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
+    edits: tuple[Edit, ...] = ()
+    experts: Mapping[str, str] = field(default_factory=dict)
+    map_signs: tuple[int, ...] = ()
 
 
 def save_project(project: Project, path: str | Path) -> None:
@@ -111,6 +121,9 @@ def to_bytes(project: Project) -> bytes:
         "answers": project.answers,
         "runs": [kept(run.split.dataset.recipe) for run in project.runs],
         "studies": [(kept(recipe), study, rows) for recipe, study, rows in project.studies],
+        "edits": [(sample, sorted(columns), *rest) for sample, (columns, *rest) in project.edits],
+        "experts": project.experts,
+        "map_signs": project.map_signs,
         "tables": [(table.name, table.options) for table in tables if table],
     }
     document = {"format": FORMAT, "version": VERSION, "contents": codec.encode(contents)[0]}
@@ -221,4 +234,7 @@ def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:
         tuple(runs),
         tuple(StudyResult(recipe(kept), study, rows) for kept, study, rows in contents["studies"]),
         tuple(notes),
+        tuple(Edit(sample, Earlier(frozenset(columns), *rest)) for sample, columns, *rest in contents.get("edits", ())),
+        contents.get("experts", {}),
+        contents.get("map_signs", ()),
     )

@@ -43,7 +43,7 @@ RECORDS = (
         outdated="is_outdated",
     ),
     StoredForm("Scenario", Scenario, "noise level train_size"),
-    StoredForm("Answer", Answer, "case other_case answer expert label"),
+    StoredForm("Answer", Answer, "case other_case answer expert label fingerprint"),
     StoredForm("Vote", Vote, "row answer expert"),
     StoredForm("Pair", Pair, "first second alike expert"),
     StoredForm("Frozen", StoredLearner, "metric predictor by_outcome by_column"),

@@ -1,6 +1,6 @@
 """Keeping a set-up when its table is replaced, for all the columns that still exist."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -23,10 +23,23 @@ class Earlier(NamedTuple):
         return cls(frozenset(table.columns), second is not None, setup)
 
 
+class Edit(NamedTuple):
+    """A set-up that the user made, for a sample or for a file of their own."""
+
+    sample: str | None
+    earlier: Earlier
+
+
+def is_version_of(table: Table, earlier: Table, setup: Setup) -> bool:
+    """Whether a table has much the same columns as an earlier one, and those by which that joined a second table."""
+    keys = _present(earlier, filter(None, [setup.id]) if isinstance(setup.label, Answers) else setup.label.keys)
+    return _has_most(table, earlier.columns) and all(map(table.find, keys))
+
+
 def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None) -> Setup:
     """The last earlier set-up for much the same columns, adapted to this table. What none settles is proposed."""
     proposed = propose_setup(table, second)
-    alike = [each for each in reversed(earlier) if 2 * len(_present(table, each.columns)) >= len(each.columns)]
+    alike = [each for each in reversed(earlier) if _has_most(table, each.columns)]
     if not alike:
         return proposed
     fitting = (each.setup for each in alike if each.has_second == (second is not None))
@@ -60,6 +73,10 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
         keep=_present(table, setup.keep),
         treat=dict(proposed.treat) | treat,
     )
+
+
+def _has_most(table: Table, names: Collection[str]) -> bool:
+    return 2 * len(_present(table, names)) >= len(names)
 
 
 def _present(table: Table, names: Iterable[str]) -> tuple[str, ...]:

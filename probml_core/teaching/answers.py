@@ -1,8 +1,10 @@
 """What experts answered, as it is listed and exchanged, and how it bears on one dataset."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from probml_core.tables.formats.cells import fold, fold_all
 from probml_core.tables.formats.numerals import Numerals
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, describe_answers, read_answer
+from probml_core.teaching.fingerprints import FINGERPRINT, changed_cases, fingerprints
 from probml_core.wording import counted, listed, quoted
 
 ALIKE, NOT_ALIKE, CANNOT_TELL, SKIP = "alike", "not alike", "can't tell", "skip"
@@ -25,21 +28,31 @@ PAIR_ANSWERS: dict[str, bool | None] = {
     **dict.fromkeys((CANNOT_TELL, "can’t tell", "cant tell", "cannot tell", "unsure", "?", SKIP)),
 }
 MAX_ANSWERS = 20_000
+PADDED = r"^0+(\d+)$"
 
 
 class Answer(NamedTuple):
-    """About a pair of cases, or without `other_case` one case's label. `label` says which, or is blank for any."""
+    """About a pair of cases, or without `other_case` one case's label. `label` says which, or is blank for any.
+
+    `fingerprint` has one for each case's values, with a space between. Without it, a case is known by its name alone.
+    """
 
     case: str
     other_case: str
     answer: str
     expert: str = ""
     label: str = ""
+    fingerprint: str = ""
 
     @property
     def question(self) -> tuple[frozenset[str], str, str]:
         """What was asked, and of whom."""
         return frozenset(self[:2]), self.expert, self.label
+
+    @property
+    def bare(self) -> "Answer":
+        """The answer without its fingerprint."""
+        return self._replace(fingerprint="")
 
 
 class Pair(NamedTuple):
@@ -61,7 +74,7 @@ def read_answers(table: Table) -> tuple[Answer, ...]:
     Parameters
     ----------
     table : Table
-        With the columns `case` and `answer`, and optionally `other_case`, `expert` and `label`.
+        With the columns `case` and `answer`, and optionally `other_case`, `expert`, `label` and `fingerprint`.
 
     Returns
     -------
@@ -74,6 +87,10 @@ def read_answers(table: Table) -> tuple[Answer, ...]:
         )
     cells = {name: column.text if (column := table.find(name)) else "" for name in Answer._fields}
     frame = pd.DataFrame(cells | {"answer": _with_points(table["answer"])})
+    # A list from a labelling tool may have a column of the table's own by that name.
+    frame["fingerprint"] = frame["fingerprint"].where(
+        frame["fingerprint"].str.fullmatch(f"{FINGERPRINT}( {FINGERPRINT})?"), ""
+    )
     # A download puts an apostrophe before whatever a spreadsheet would take for a formula.
     frame = frame[frame["answer"] != ""].replace(r"^'(?=\s*[=+\-@])", "", regex=True)
     if not 0 < len(frame) <= MAX_ANSWERS:
@@ -144,10 +161,15 @@ class Feedback:
         """
         if not answers:
             return cls()
-        rows = _find_rows({name for each in answers for name in each[:2] if name}, dataset)
+        rows = _find_rows(answers, dataset)
+        changed = _about_other_values(answers, rows, dataset)
         pairs, votes, skips, usable, aside = [], [], [], [], defaultdict(list)
         for each in answers:
-            if fault := _fault(each, rows, dataset):
+            if each in changed:
+                aside["about …, which had other values then. They count again with the earlier file."].append(
+                    changed[each]
+                )
+            elif fault := _fault(each, rows, dataset):
                 aside[fault[0]].append(fault[1])
             else:
                 usable.append(each)
@@ -172,14 +194,51 @@ class Feedback:
         return [row for row, who in (*given, *self.skips) if who == expert]
 
 
-def _find_rows(names: set[str], dataset: Dataset) -> dict[str, int]:
-    """The row that each name means: by id as written, then whatever the case, then by row number."""
+def with_fingerprints(answers: Sequence[Answer], dataset: Dataset) -> list[Answer]:
+    """The answers, of which any without a fingerprint gets that of its cases in this dataset."""
+    rows = _find_rows(answers, dataset)
+    found = dict(
+        zip(rows, fingerprints(dataset.table, dataset.passing(dataset.screened), list(rows.values())), strict=True)
+    )
+    return [
+        each._replace(fingerprint=" ".join(found[name] for name in each[:2] if name))
+        if not each.fingerprint and all(name in rows for name in each[:2] if name)
+        else each
+        for each in answers
+    ]
+
+
+def about_these_cases(answers: Sequence[Answer], dataset: Dataset) -> list[Answer]:
+    """The answers without those about other cases that had the same names."""
+    changed = _about_other_values(answers, _find_rows(answers, dataset), dataset)
+    return [each for each in answers if each not in changed]
+
+
+def _about_other_values(answers: Sequence[Answer], rows: dict[str, int], dataset: Dataset) -> dict[Answer, str]:
+    """The answers about a case that has other values in this dataset, each with that case's name."""
+    named = [
+        (each, name, (rows[name], fingerprint))
+        for each in answers
+        for name, fingerprint in zip(each[:2], each.fingerprint.split(), strict=False)
+        if name in rows
+    ]
+    changed = changed_cases(dataset.table, (case for *_, case in named))
+    return {each: name for each, name, case in named if case in changed}
+
+
+def _find_rows(answers: Sequence[Answer], dataset: Dataset) -> dict[str, int]:
+    """The row that each name means: by id as written, then whatever the case, then by row number.
+
+    Last comes the id without the leading zeros that a spreadsheet drops.
+    """
+    names = {name for each in answers for name in each[:2] if name}
     found: dict[str, int] = {}
     known = pd.Series(case_names(dataset), dtype="str")
     for spellings, spell in (
         (lambda: known, str),
         (lambda: fold_all(known), fold),
         (lambda: dataset.table.row_names, fold),
+        (lambda: known.str.replace(PADDED, r"\1", regex=True), partial(re.sub, PADDED, r"\1")),
     ):
         if wanted := {name: spell(name) for name in names - found.keys()}:
             spelt = spellings()
@@ -191,7 +250,7 @@ def _find_rows(names: set[str], dataset: Dataset) -> dict[str, int]:
 
 def _fault(answer: Answer, rows: dict[str, int], dataset: Dataset) -> tuple[str, str] | None:
     """Why it cannot be used, and the text that goes in place of that reason's dots."""
-    case, other, said, _, label = answer
+    case, other, said, _, label, _ = answer
     if unknown := [name for name in (case, other or case) if name not in rows]:
         return f"about …, which this table lacks. It names its cases like {quoted(dataset.ids[0])}.", unknown[0]
     if other and rows[case] == rows[other]:

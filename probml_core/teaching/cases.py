@@ -1,5 +1,6 @@
 """Which case to label next, and what the labels so far have done."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -25,6 +26,7 @@ from probml_core.tables.votes import Vote, count_votes, vote_values
 from probml_core.teaching.answers import Answer, answers_table
 from probml_core.teaching.change import before_and_after
 from probml_core.teaching.course import AnswerByAnswer, Forecast
+from probml_core.teaching.fingerprints import fingerprints
 from probml_core.wording import counted
 
 MIN_VOTES_TO_FIT = 5
@@ -134,11 +136,13 @@ def most_informative_for(model: Model, X: Array, count: int) -> Array:
     return ProfileML(blocks=model.encoder.scaled_together).next_rows(rows, count, votes, among=np.arange(len(X)))
 
 
-def question_list(table: Table, rows: Array, names: Array, label: str, expert: str) -> pd.DataFrame:
+def question_list(
+    table: Table, features: Sequence[str], rows: Array, names: Array, label: str, expert: str
+) -> pd.DataFrame:
     """Cases with a blank answer and their own cells. Once filled in, it is a file of answers."""
     asked = answers_table(Answer(name, "", "", expert, label) for name in names[rows]).drop(columns="other_case")
     taken = {column.name for column in map(table.find, Answer._fields) if column}
     cells = {
         f"{name} (input)" if name in taken else name: column.text.array[rows] for name, column in table.columns.items()
     }
-    return asked.assign(**cells)
+    return asked.drop(columns="fingerprint").assign(**cells, fingerprint=fingerprints(table, features, rows.tolist()))

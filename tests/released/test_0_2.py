@@ -65,7 +65,7 @@ def project_figures(project):
     return found | {
         "form": type(project.dataset.setup.label).__name__,
         "noise": str(project.conditions.noise),
-        "answers": {table: [list(answer) for answer in answers] for table, answers in project.answers.items()},
+        "answers": {table: [list(answer[:5]) for answer in answers] for table, answers in project.answers.items()},
         "notes": list(project.notes),
     }
 

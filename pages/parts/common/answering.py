@@ -1,6 +1,7 @@
 """The buttons with which an expert answers, on the Teach page and in Explore."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from hashlib import sha256
 
 import streamlit as st
 
@@ -18,13 +19,23 @@ PAIR_KEYS = {ALIKE: "A", NOT_ALIKE: "N", CANNOT_TELL: "T"}
 
 
 def expert(space: Workspace) -> str:
-    """Each tab has its own, since several people may share a workspace. A new tab starts with its browser's last."""
-    return str(st.session_state.setdefault("expert", space.settings.get(f"expert {visitor()}", "")))
+    """Each tab has its own, since several people may share a workspace. A new tab starts with its browser's last.
+
+    A name that is typed without Enter arrives with the next click, so a callback has to ask for it anew.
+    """
+    last = st.session_state.setdefault("expert", space.experts.get(_browser(), ""))
+    return " ".join(st.session_state.get("who", last).split())
+
+
+def _browser() -> str:
+    """A name for this browser that a project can hold, since it does not give the cookie away."""
+    return sha256(visitor().encode()).hexdigest()[:16]
 
 
 def ask_who(space: Workspace) -> None:
-    def save(typed: str) -> None:
-        st.session_state["expert"] = space.settings[f"expert {visitor()}"] = " ".join(typed.split())
+    def save(_: str) -> None:
+        st.session_state["expert"] = name = expert(space)
+        space.experts = space.experts | {_browser(): name}
 
     hint = "Your name, if several people teach"
     Bound("who", expert(space), save).show(
@@ -46,26 +57,43 @@ def give_once(space: Workspace, about: Dataset, answer: Answer) -> None:
 
 
 def answer_button(space: Workspace, label: str, answer: Answer, shortcut: str | None, *, once: bool = True) -> None:
-    """Draw a button that gives an answer. Its key names the question, so a late click does not answer the next."""
-    inputs = space, space.dataset, answer
-    st.button(label, f"answer {answer}", on_click=give_once if once else give, args=inputs, shortcut=shortcut)
+    """Draw a button that gives an answer under the name that is typed at the click.
+
+    Its key names the question, so a late click does not answer the next.
+    """
+    about, add = space.dataset, give_once if once else give
+    st.button(
+        label,
+        f"answer {answer}",
+        on_click=lambda: add(space, about, answer._replace(expert=expert(space))),
+        shortcut=shortcut,
+    )
 
 
 def pair_buttons(space: Workspace, first: int, second: int, *, is_asked: bool) -> None:
     names = case_names(space.dataset)
     for said, key in PAIR_KEYS.items():
-        answer = Answer(names[first], names[second], said, expert(space))
+        answer = Answer(names[first], names[second], said)
         answer_button(space, said.capitalize(), answer, key if is_asked else None, once=is_asked)
 
 
-def undo_button(space: Workspace, answers: Iterable[Answer], shortcut: str | None = None) -> Answer | None:
-    """Draw a button that takes back the last of these that the present expert gave, and return that answer."""
-    last = next((answer for answer in reversed(list(answers)) if answer.expert == expert(space)), None)
+def undo_button(space: Workspace, is_meant: Callable[[Answer], bool], shortcut: str | None = None) -> Answer | None:
+    """Draw a button that takes back the last such answer that the present expert gave, and return that answer."""
+    about, answers = space.dataset, list(filter(is_meant, space.feedback.usable))
+
+    def own_last() -> Answer | None:
+        name = expert(space)
+        return next((answer for answer in reversed(answers) if answer.expert == name), None)
+
+    def undo() -> None:
+        if answer := own_last():
+            space.undo_answer(about, answer)
+
+    last = own_last()
     st.button(
         "Undo",
-        f"undo {last}",
-        on_click=space.answer,
-        args=(space.dataset, (), [last]),
+        f"undo {answers[-1:]}",
+        on_click=undo,
         disabled=last is None,
         shortcut=shortcut,
         type="tertiary",
@@ -78,7 +106,7 @@ def judge_in_passing(space: Workspace, run: Run, first: int, second: int, *, are
     names = set(case_names(space.dataset)[[first, second]])
     with st.container(horizontal=True, vertical_alignment="center"):
         pair_buttons(space, first, second, is_asked=False)
-        undo_button(space, (answer for answer in space.answer_log.about(space.dataset) if set(answer[:2]) == names))
+        undo_button(space, lambda answer: set(answer[:2]) == names)
     pairs = space.feedback.pairs
     said = {pair.alike for pair in pairs if {pair.first, pair.second} == {first, second}}
     words = [f"Your answers correct the metric{f', under the name {code(name)}' if (name := expert(space)) else ''}."]

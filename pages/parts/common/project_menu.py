@@ -1,9 +1,15 @@
 """Saving and opening a project, in every page's header."""
 
-import streamlit as st
+from functools import partial
+from typing import Any
 
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
-from pages.parts.state.saving import project_of
+from pages.parts.common.settings import kept
+from pages.parts.state.saving import narrowed, other_files, project_of
 from pages.parts.state.visitors import IDLE_SECONDS, forget_me, open_project
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
@@ -11,28 +17,17 @@ from probml_core.project import from_bytes, to_bytes
 from probml_core.project.on_disk import ProjectFile
 from probml_core.wording import counted, quoted
 
+CONTENTS = "the table itself, the set-up, the answers, the runs and the studies"
 
-def project_menu(space: Workspace) -> None:
-    file, notebook = ProjectFile.in_use, space.answer_log
 
-    def note_saved() -> None:
-        notebook.saved = notebook.by_table
-
-    if unsaved := notebook.count_unsaved():
+def project_menu(space: Workspace, error_place: DeltaGenerator) -> None:
+    file = ProjectFile.in_use
+    if unsaved := space.answer_log.count_unsaved():
         help = "They are in memory only. Save the project to keep them."
         st.badge(counted(unsaved, "unsaved answer"), icon=":material/edit_note:", color="orange", help=help)
     elif file and not space.saving_error:
         st.caption(f":material/check: Saved in {code(file.path.name)}", width="content")
-    st.download_button(
-        "Save project",
-        lambda: to_bytes(project_of(space)),
-        file.path.name if file else "project.probmlproj",
-        "application/octet-stream",
-        on_click=note_saved,
-        help="One file with the tables themselves, the set-up, the answers, the runs and the studies.",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    _save(space, file.path.name if file else "project.probmlproj", error_place)
     with st.popover("Open project", icon=":material/folder_open:", type="tertiary", key=f"open {space.name}"):
         if file:
             st.write(
@@ -61,6 +56,24 @@ def show_project_problems(space: Workspace) -> None:
         st.error(sentence(f"{space.saving_error} {remedy}"), icon=":material/error:")
     if space.opening_notes and not space.run:
         st.warning(sentence(space.opening_notes[0]), icon=":material/warning:")
+
+
+def _save(space: Workspace, name: str, error_place: DeltaGenerator) -> None:
+    """Download the work on the present table. If there is work on others, a list offers them first."""
+    whole, in_use = project_of(space), space.dataset.recipe.table.name
+    label, ticked = "Save project", []
+    options: dict[str, Any] = {"type": "tertiary", "help": f"One file with {CONTENTS}."}
+    if others := other_files(whole):
+        place = st.popover(label, icon=":material/download:", type="tertiary", key=f"save {space.name}")
+        place.write(f"One file with your work on {code(in_use)}: {CONTENTS}. Tick any other work to add.")
+        for other in others:
+            words = f"An earlier {code(other)}" if other == in_use else code(other)
+            if kept(space, f"save with {other}", False).show(place.checkbox, words):
+                ticked.append(other)
+        label, options = "Download the project", {"type": "primary", "place": place}
+    project = narrowed(whole, ticked)
+    note_saved = partial(space.answer_log.note_saved, project.answers)
+    download(label, partial(to_bytes, project), name, on_received=note_saved, error_place=error_place, **options)
 
 
 def _open(space: Workspace) -> None:

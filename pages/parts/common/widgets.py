@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.common.charts import figure_menu
+from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.project_menu import project_menu, show_project_problems
 from pages.parts.common.settings import kept
@@ -34,7 +35,9 @@ STYLE = """<style>
 def header(title: str, space: Workspace, table: Table | None = None) -> None:
     """The page's title, the table in use, and whether noise is on, and the project's buttons."""
     st.html(STYLE)
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="header"):
+    row = st.container(horizontal=True, vertical_alignment="center", gap="medium", key="header")
+    problems = st.container()
+    with row:
         st.title(title, anchor=False, width="content")
         st.caption(f":material/table: {code((table or space.dataset.table).name)}", width="content")
         if noise := space.conditions.noise:
@@ -45,8 +48,8 @@ def header(title: str, space: Workspace, table: Table | None = None) -> None:
         st.space("stretch")
         with st.container(horizontal=True, vertical_alignment="center", gap="medium", width="content", key="menus"):
             figure_menu(space)
-            project_menu(space)
-    with st.container():
+            project_menu(space, problems)
+    with problems:
         show_project_problems(space)
 
 
@@ -80,7 +83,7 @@ def next_step(page: str, words: str) -> None:
 
 
 def download_csv(label: str, name: str, frame: Callable[[], pd.DataFrame]) -> None:
-    st.download_button(label, lambda: to_csv(frame()), name, "text/csv", on_click="ignore", icon=":material/download:")
+    download(label, lambda: to_csv(frame()), name)
 
 
 def show_warnings(warnings: Sequence[str]) -> None:
@@ -112,7 +115,7 @@ def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaG
 
 
 def show_tab(space: Workspace, page: str, name: str) -> None:
-    """Open a page's tab from a callback."""
+    """Open a page's tab, from a callback or from another page."""
     st.session_state[f"tab {page}"] = name
     space.open_tabs[page] = name
 
@@ -121,6 +124,7 @@ def lacks_labels(space: Workspace) -> bool:
     """Whether the table has too few labels to learn from. If so, say what to do."""
     if lack := space.dataset.lack_of_labels:
         st.info(sentence(without_parameters(lack)), icon=":material/label:")
+        show_tab(space, "teach", "Label a case")
         next_step("teach", "label some cases")
     return bool(lack)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.settings import kept
 from pages.parts.common.uploads import table_upload
@@ -60,9 +61,7 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
         _show_case(sheet, dots)
     with st.container(horizontal=True):
         page = partial(sheet.page, "the new case" if source == SOURCES[0] else found.name(case))
-        st.download_button(
-            "Download this case to print", page, "case.html", "text/html", on_click="ignore", icon=":material/print:"
-        )
+        download("Download this case to print", page, "case.html", icon=":material/print:")
         download_csv("Download all matches", "similar.csv", partial(found.matches, N_LISTED, firmness))
     st.caption("This is from the model that you would save, which is refitted on all rows. The map is the run's.")
 

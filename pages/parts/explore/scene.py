@@ -1,6 +1,6 @@
 """What the Explore page knows about the current metric, worked out once, and what the visitor has picked."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -15,9 +15,22 @@ from probml_core.studies.run import Run
 def spaces_of(space: Workspace, run: Run) -> Spaces:
     def place_rows() -> Spaces:
         with st.spinner("Placing the rows", show_time=True):
-            return Spaces.of(run, space.last("scene"))
+            scene = Spaces.of(run, earlier := space.last("scene"))
+            if earlier is None and space.map_signs not in ((), _signs(scene)):
+                scene = _mirrored(scene, np.multiply(space.map_signs, _signs(scene)))
+            space.map_signs = _signs(scene)
+            return scene
 
     return space.remember("scene", run, place_rows)
+
+
+def _signs(scene: Spaces) -> tuple[int, ...]:
+    return tuple(-1 if place < 0 else 1 for place in scene.after.flat.points[0])
+
+
+def _mirrored(scene: Spaces, factors: Array) -> Spaces:
+    like = replace(scene.after.flat, points=scene.after.flat.points * factors)
+    return Spaces.of(scene.run, replace(scene, after=replace(scene.after, flat=like)))
 
 
 @dataclass

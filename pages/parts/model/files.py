@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.parts.common.download import download
 from pages.parts.common.markdown import code
 from pages.parts.common.sections import show_section
 from pages.parts.common.settings import kept
@@ -67,14 +68,11 @@ def model_download(space: Workspace, model: Model) -> None:
     contents, setting = [each.describe_contents() for each in choices.values()], kept(space, "save", WHOLE, choices)
     saved = choices[setting.show(st.radio, "What to save", choices, captions=contents)]
     confirmed = not model.claims.noise or st.checkbox("Save it although noise is on. The file will say so.")
-    st.download_button(
+    download(
         "Download the model",
         lambda: to_bytes(saved),
         "model.probml",
-        "application/octet-stream",
-        on_click="ignore",
         type="primary",
-        icon=":material/download:",
         disabled=not confirmed,
     )
 
@@ -85,11 +83,9 @@ def report_download(space: Workspace, run: Run) -> None:
     also = "".join(f", the {study.purpose}" for study, _ in studies)
     st.write(f"One HTML file that opens offline: the data, the verdict, the maps{also} and the settings.")
     private = kept(space, "private report", False).show(st.checkbox, "Leave out ids and row values")
-    st.download_button(
+    download(
         "Download the report",
         lambda: render_report(run, studies, private=private),
         "report.html",
-        "text/html",
-        on_click="ignore",
         icon=":material/description:",
     )

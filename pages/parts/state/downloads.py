@@ -1,24 +1,43 @@
-"""Sending a large download once, and as it is."""
+"""Serving the files that visitors ask for. Streamlit's own store drops one within a second while any job runs."""
 
-import re
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
-from starlette.datastructures import MutableHeaders
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-# The fonts are under /static/media/.
-DOWNLOAD = re.compile("(?<!/static)/media/")
+from probml_core.progress import do_nothing
+
+ROUTE = "probml-download"
 
 
-class QuickDownloads:
+@dataclass(eq=False)
+class Download:
+    """A file that one tab asked for. It is served, under a random token, for as long as that tab holds on to it."""
+
+    content: bytes | None = None
+    error: str = ""
+    on_received: Callable[[], object] = do_nothing
+    token: str = field(default_factory=lambda: secrets.token_hex(32))
+
+    def __post_init__(self) -> None:
+        _WAITING[self.token] = self
+
+
+_WAITING: WeakValueDictionary[str, Download] = WeakValueDictionary()
+
+
+class ServeDownloads:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and DOWNLOAD.search(scope["path"]):
-            headers = MutableHeaders(scope=scope)
-            # Streamlit would compress it, which takes far longer than sending it does.
-            del headers["accept-encoding"]
-            # The page also fetches the file to see that it is there, and never reads it. That would hold up Ctrl-C.
-            if headers.get("sec-fetch-mode") == "cors":
-                headers.setdefault("range", "bytes=0-0")
-        await self._app(scope, receive, send)
+        respond = self._app
+        if scope["type"] == "http" and f"/{ROUTE}/" in scope["path"]:
+            found = _WAITING.get(scope["path"].rpartition("/")[2])
+            content = found.content if found else None
+            status = 404 if content is None else 200
+            respond = Response(content, status, {"Cache-Control": "no-store"}, "application/octet-stream")
+        await respond(scope, receive, send)

@@ -9,7 +9,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
 from probml_core.studies.plan import Conditions
-from probml_core.tables.carrying import Earlier
+from probml_core.tables.carrying import Edit
 from probml_core.tables.dataset import Dataset, Setup, arranged, free_columns, ids_of, read_labels
 from probml_core.tables.reading import parse_table, sheet_names
 from probml_core.tables.table import ReadOptions, Table
@@ -69,13 +69,6 @@ class Draft:
         return None
 
 
-class Edit(NamedTuple):
-    """A set-up that the visitor made, for a sample or for a file of their own."""
-
-    sample: str | None
-    earlier: Earlier
-
-
 @dataclass(frozen=True)
 class Step:
     """All that Undo brings back. Two steps are equal if the visitor changed nothing in between."""
@@ -87,3 +80,14 @@ class Step:
     sample: str | None = field(compare=False)
     wants_own_file: bool = field(compare=False)
     edits: tuple[Edit, ...] = field(compare=False)
+
+    @property
+    def is_built(self) -> bool:
+        """Whether its files could be read, and its draft became the dataset."""
+        is_read = not self.wants_own_file or all(upload.reading.table for upload in self.uploads.values())
+        return is_read and self.dataset.recipe[:3] == (self.draft.table, self.draft.second, self.draft.setup)
+
+    def is_retry_of(self, earlier: Self) -> bool:
+        """Whether both failed, with different files. Undo then has no reason to stop at the earlier."""
+        files = [{slot: upload.content for slot, upload in step.uploads.items()} for step in (self, earlier)]
+        return not (self.is_built or earlier.is_built) and files[0].keys() == files[1].keys() and files[0] != files[1]

@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from pages.parts.state.answer_log import AnswerLog
-from pages.parts.state.drafts import DATA_SLOTS, Draft, Edit, Step, Upload
+from pages.parts.state.drafts import DATA_SLOTS, Draft, Step, Upload
 from pages.parts.state.jobs import Job, TrainingJob, Work
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
@@ -23,8 +23,8 @@ from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run, train
 from probml_core.studies.runner import CellResult, run_locally
-from probml_core.studies.study import Study
-from probml_core.tables.carrying import Earlier, carried_over
+from probml_core.studies.study import KEY_COLUMNS, Study
+from probml_core.tables.carrying import Earlier, Edit, carried_over, is_version_of
 from probml_core.tables.dataset import Dataset, Recipe, Setup, build_dataset
 from probml_core.tables.samples import SAMPLES, load_sample
 from probml_core.tables.table import Table
@@ -64,25 +64,36 @@ class Workspace:
         self.previewed_noise = USUAL_NOISE
         self.draft_editor: str | None = None
         self.answer_log = AnswerLog()
+        # The name that was last typed on Teach, by browser.
+        self.experts: dict[str, str] = {}
+        # The signs of the first row's place on the learned map, by which a reopened project's lies as it did.
+        self.map_signs: tuple[int, ...] = ()
         # The last dataset from a file of the visitor's own, which a look at a sample must not lose.
         self.own: Recipe | None = None
         self.on_change: Callable[[], object] = do_nothing
         self.saving_error: str | None = None
         self.opening_notes: tuple[str, ...] = ()
-        self._steps: deque[Step] = deque(maxlen=MAX_UNDOS + 1)
-        self._edits: tuple[Edit, ...] = ()
+        self._steps: deque[Step] = deque()
+        self.edits: tuple[Edit, ...] = ()
         self._remembered: dict[str, tuple[object, Any]] = {}
         self.open_sample(DEFAULT_SAMPLE)
 
     def open_sample(self, name: str) -> None:
         self._use(shared_sample(name), name)
-        setups = (edit.earlier.setup for edit in reversed(self._edits) if edit.sample == name)
+        setups = (edit.earlier.setup for edit in reversed(self.edits) if edit.sample == name)
         table, second, usual, _ = self.dataset.recipe
         self.draft = Draft(table, next(setups, usual), second, name)
         self.revision = next(_revisions)
 
     def open_tables(self, table: Table, second: Table | None) -> None:
-        earlier = [edit.earlier for edit in self._edits if edit.sample is None]
+        """Start a draft. The second table is removed if it went with a main one that this is no version of."""
+        if second and table is not self.draft.table:
+            drafts = (self.draft, *(step.draft for step in reversed(self._steps)))
+            joined = next((draft for draft in drafts if draft.second is second), None)
+            if joined and not is_version_of(table, joined.table, joined.setup):
+                self.remove_upload("second")
+                second = None
+        earlier = [edit.earlier for edit in self.edits if edit.sample is None]
         self.draft = Draft(table, carried_over(earlier, table, second), second)
         self.revision = next(_revisions)
 
@@ -91,7 +102,8 @@ class Workspace:
         sample = sample if sample in SAMPLES else None
         self.conditions, self.previewed_noise = conditions, conditions.noise or USUAL_NOISE
         self.own, self.wants_own_file = own, sample is None
-        self._edits = (Edit(None, Earlier.of(*own[:3])),) if own else ()
+        if own:
+            self._note_edit(Edit(None, Earlier.of(*own[:3])))
         self._use(dataset, sample)
         table, second, setup, _ = dataset.recipe
         self.draft = Draft(table, setup, second, sample)
@@ -109,15 +121,25 @@ class Workspace:
         uploads = {slot: self.uploads[slot] for slot in DATA_SLOTS if slot in self.uploads}
         draft, last = self.draft, self._steps[-1].draft if self._steps else self.draft
         if (last.table, last.second) == (draft.table, draft.second) and last.setup != draft.setup:
-            edit = Edit(draft.sample, Earlier.of(draft.table, draft.second, draft.setup))
-            others = [
-                each for each in self._edits if (each.sample, each.earlier[:2]) != (edit.sample, edit.earlier[:2])
-            ]
-            self._edits = (*others[-MAX_EDITS:], edit)
-        step = Step(uploads, draft, self.conditions.clean, self.dataset, self.sample, self.wants_own_file, self._edits)
+            self._note_edit(Edit(draft.sample, Earlier.of(draft.table, draft.second, draft.setup)))
+        step = Step(uploads, draft, self.conditions.clean, self.dataset, self.sample, self.wants_own_file, self.edits)
         if self._steps and self._steps[-1] == step:
             self._steps.pop()
+        while self._steps and step.is_retry_of(self._steps[-1]):
+            self._steps.pop()
         self._steps.append(step)
+        if len(self._steps) > MAX_UNDOS + 1:
+            del self._steps[1 if self._last_good_step() == 0 else 0]
+
+    def _last_good_step(self) -> int:
+        """The place of the last step with a run, or else of the last that built. Undo can always reach it."""
+        trained = [run.split.dataset.recipe[:3] for run in list(self.runs)]
+        worth = [(step.is_built, step.dataset.recipe[:3] in trained) for step in self._steps]
+        return max(range(len(worth)), key=lambda place: (worth[place], place))
+
+    def _note_edit(self, edit: Edit) -> None:
+        others = [each for each in self.edits if (each.sample, each.earlier[:2]) != (edit.sample, edit.earlier[:2])]
+        self.edits = (*others[-MAX_EDITS:], edit)
 
     @property
     def can_undo(self) -> bool:
@@ -129,7 +151,7 @@ class Workspace:
         self._steps.pop()
         step = self._steps[-1]
         self.uploads = {slot: each for slot, each in self.uploads.items() if slot not in DATA_SLOTS} | step.uploads
-        self.draft, self.wants_own_file, self._edits = step.draft, step.wants_own_file, step.edits
+        self.draft, self.wants_own_file, self.edits = step.draft, step.wants_own_file, step.edits
         self.conditions = replace(step.conditions, noise=self.conditions.noise)
         self._use(step.dataset, step.sample)
         self.revision = next(_revisions)
@@ -181,10 +203,15 @@ class Workspace:
     def feedback(self) -> Feedback:
         return self._feedback_on(self.dataset)
 
-    def answer(self, about: Dataset, given: Collection[Answer] = (), taken_back: Collection[Answer] = ()) -> None:
+    def answer(self, about: Dataset, given: Sequence[Answer] = (), taken_back: Collection[Answer] = ()) -> None:
         """`about` is the dataset that was on show, which another tab may have replaced since."""
         self.answer_log.add(about, given)
         self.answer_log.remove(about, taken_back)
+        self.dataset = self._with_votes(self.dataset)
+        self.on_change()
+
+    def undo_answer(self, about: Dataset, answer: Answer) -> None:
+        self.answer_log.undo(about, answer)
         self.dataset = self._with_votes(self.dataset)
         self.on_change()
 
@@ -277,14 +304,27 @@ class Workspace:
         return job
 
     def start_study(self, study: Study) -> None:
-        dataset, cells = self.dataset, study.cells()
+        """Run a study. One that was stopped goes on from the fits that it has."""
+        dataset, cells, done = self.dataset, study.cells(), self.fits_so_far(study)
+        had = {tuple(row[name] for name in KEY_COLUMNS) for row in done}
+        left = [cell for cell in cells if tuple(map(study.settings_of(cell).get, KEY_COLUMNS)) not in had]
 
         def work(job: Job) -> None:
-            for row in run_locally(dataset, study, cells, stopped=lambda: job.stopped):
+            for row in run_locally(dataset, study, left, stopped=lambda: job.stopped):
                 job.add(row, len(cells))
             self.on_change()
 
-        self._start(study.purpose, Job(study.purpose.capitalize(), (self._study_inputs, study), work))
+        job = Job(study.purpose.capitalize(), (self._study_inputs, study), work)
+        job.updates[:0] = done
+        self._start(study.purpose, job)
+
+    def fits_so_far(self, study: Study) -> list[CellResult]:
+        """The results of this very study, if it was left unfinished."""
+        if (found := self.study(study.purpose)) is None:
+            return []
+        last, job = found
+        is_unfinished = last == study and not last.is_outdated and len(job.updates) < len(study.cells())
+        return job.updates[:] if is_unfinished else []
 
     def resume_study(self, recipe: Recipe, study: Study, rows: Sequence[CellResult]) -> None:
         inputs, is_partial = ((recipe, study.held_out, study.seed), study), len(rows) < len(study.cells())

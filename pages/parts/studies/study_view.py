@@ -20,6 +20,7 @@ from probml_core.methods import METHODS
 from probml_core.studies import findings
 from probml_core.studies.runner import tidy
 from probml_core.studies.study import Study
+from probml_core.wording import counted
 
 # Each redraw costs the browser and the server a third of a second, which the fits could use.
 POLL_SECONDS = 1.0
@@ -51,6 +52,10 @@ def choose_repeats(space: Workspace, default: int, key: str) -> int:
 
 def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str) -> bool:
     """Draw Run and Stop, and return whether the study is running. The rest of the page must go by that answer."""
+    # Levels that are typed without Enter arrive with the click, so the study starts here, and not in a callback.
+    pressed = f"start {purpose}"
+    if st.session_state.pop(pressed, False) and study:
+        space.start_study(study)
     job = found[1] if (found := space.study(purpose)) else None
     running = bool(job and job.running)
     with st.container(horizontal=True):
@@ -59,13 +64,14 @@ def run_buttons(space: Workspace, study: Study | None, purpose: str, label: str)
             label,
             type="primary",
             icon=":material/play_arrow:",
-            on_click=space.start_study,
-            args=(study,),
+            on_click=lambda: st.session_state.update({pressed: True}),
             disabled=blocked,
         )
         stop_button(job, f"stop {purpose}")
     if found and study and study != found[0]:
         st.caption(f":material/edit: The settings or the noise are not those of the {purpose} on show.")
+    elif study and not running and (done := len(space.fits_so_far(study))):
+        st.caption(f"{label} goes on from the {counted(done, 'fit')} so far.")
     return running
 
 

@@ -30,7 +30,8 @@ def _list(space: Workspace) -> None:
     answers = space.answer_log.about(dataset)
     answer(f"{counted(len(answers), 'answer')} about this table{', newest first' if answers else ''}.")
     if answers:
-        table = answers_table(reversed(answers)).rename(columns=lambda name: name.replace("_", " ").capitalize())
+        table = answers_table(reversed(answers)).drop(columns="fingerprint")
+        table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
         ticked = st.dataframe(
             table, hide_index=True, on_select="rerun", key=f"answers {hash(answers)}", alt="The answers"
         )["selection"]["rows"]
@@ -55,8 +56,7 @@ def _upload(space: Workspace) -> None:
     except InputError as error:
         show_error(error)
         return
-    known = set(space.answer_log.about(dataset))
-    new = [each for each in answers if each not in known]
+    new = space.answer_log.new_among(dataset, answers)
     feedback = Feedback.of(new, dataset)
     show_warnings(feedback.notes)
     if len(new) < len(answers):

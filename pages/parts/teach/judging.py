@@ -47,7 +47,7 @@ def _ask(space: Workspace, scene: Spaces, asked: tuple[int, int] | None) -> None
     with st.container(horizontal=True, vertical_alignment="center"):
         if asked:
             pair_buttons(space, *asked, is_asked=True)
-        undo_button(space, (each for each in space.answer_log.about(dataset) if each.other_case), "U")
+        undo_button(space, lambda each: bool(each.other_case), "U")
     if asked:
         table = side_by_side(dataset, list(asked)).assign(Gap=gaps(scene.run.split, scene.X, *asked))
         bars = st.column_config.ProgressColumn(format=" ", max_value=1, help="How far they differ, for this column.")

@@ -63,7 +63,9 @@ def show_case(space: Workspace) -> None:
         )
 
         def listing() -> pd.DataFrame:
-            return question_list(dataset.table, rows, case_names(dataset), label_name(dataset), expert(space))
+            return question_list(
+                dataset.table, list(dataset.features), rows, case_names(dataset), label_name(dataset), expert(space)
+            )
 
         download_csv(f"Download the next {len(rows)} for a labelling tool", "next.csv", listing)
         if dataset.lack_of_labels:
@@ -74,7 +76,7 @@ def show_case(space: Workspace) -> None:
 
 def _ask(space: Workspace, row: int) -> None:
     dataset = space.dataset
-    blank = Answer(case_names(dataset)[row], "", "", expert(space), label_name(dataset))
+    blank = Answer(case_names(dataset)[row], "", "", label=label_name(dataset))
     what = "What label" if blank.label == "new label" else f"What {code(blank.label)}"
     answer(f"{what} would you give {code(blank.case)}?")
     choices = offered_answers(dataset.targets)
@@ -102,7 +104,7 @@ def _ask_for_a_number(space: Workspace, blank: Answer) -> None:
         if not np.isfinite(number) or ("," in typed and numerals.ambiguous.any()):
             st.toast(f"{code(typed)} is not plainly a number. Type one such as {high:g}.", icon=":material/error:")
             return
-        give_once(space, dataset, blank._replace(answer=f"{number:.15g}"))
+        give_once(space, dataset, blank._replace(answer=f"{number:.15g}", expert=expert(space)))
         if not low <= number <= high:
             end = f"{number:g} counts as {np.clip(number, low, high):g}, the end of the table's range."
             st.toast(f"{end} If it was a slip, press Undo.", icon=":material/warning:")
@@ -116,7 +118,5 @@ def _ask_for_a_number(space: Workspace, blank: Answer) -> None:
 
 def _undo(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if last := undo_button(
-            space, (each for each in space.answer_log.about(space.dataset) if not each.other_case), "U"
-        ):
+        if last := undo_button(space, lambda each: not each.other_case, "U"):
             st.caption(f"Your last: {code(last.answer)} for {code(last.case)}", width="content")
