@@ -54,6 +54,8 @@ with top:
             "These raters are simulated from the labels. They say nothing of real ones.", icon=":material/science:"
         )
     answer(found.headline)
+    if space.conditions.noise:
+        st.caption("These figures are of the answers without noise. The noise is added to a copy, for training.")
     if not found.agreement.empty:
         figures = found.agreement.map("{:z.3f}".format)
         table = figures[["value"]].assign(interval=figures["low"] + " to " + figures["high"]).reset_index()

@@ -10,7 +10,7 @@ from pages.parts.common.result import show_verdict
 from pages.parts.common.sections import show_sections
 from pages.parts.common.settings import kept
 from pages.parts.state.visitors import workspace
-from pages.parts.train.curves import show_curves
+from pages.parts.train.curves import comparable_runs, show_curves
 from pages.parts.train.training_form import choose_method, choose_settings, fill_in
 from probml_core.methods import METHODS
 from probml_core.report.sections import run_sections
@@ -37,8 +37,10 @@ with settings:
         waiting.stop_button(job)
     if shown and training != shown:
         st.caption(f":material/edit: These are not the settings of the {METHODS[shown.method].title} run on show.")
-    earlier = [each for each in list(space.runs) if not (run and each.split is run.split) and not each.history.empty]
-    overlay = kept(space, "overlay", False).show(st.toggle, "Overlay earlier runs", disabled=not earlier)
+    earlier = comparable_runs(space, (shown or training).method, run)
+    overlay = kept(space, "overlay", False).show(
+        st.toggle, "Overlay earlier runs", disabled=not earlier, help="Those of this method on this table."
+    )
     if run:
         st.caption(f"It took {run.seconds:.1f} s.")
         if not space.dataset.targets.is_counted:

@@ -54,16 +54,25 @@ class NewCases:
 
 @dataclass
 class ReadingLog:
-    """`usable` marks the rows whose every cell could be read so far. `problems` name the others."""
+    """`usable` marks the rows whose every cell could be read so far. `problems` name the others.
+
+    A lone case, such as a typed one, has no row worth naming.
+    """
 
     usable: Array
+    is_lone_case: bool = False
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def refuse(self, column: Column, marked: Array, reason: str) -> None:
         if marked.any():
             cells = column.text[marked]
-            self._refuse(marked, cells.index, f"{quoted(column.name)} holds {listed(cells.unique())}. {reason}")
+            problem = f"{quoted(column.name)} holds {listed(cells.unique())}. {reason}"
+            if self.is_lone_case:
+                self.usable &= ~marked
+                self.problems.append(problem)
+            else:
+                self._refuse(marked, cells.index, problem)
 
     def refuse_blank(self, marked: Array, row_numbers: pd.Index) -> None:
         marked = marked & self.usable

@@ -119,7 +119,8 @@ class Encoder:
         """Read a table of new cases as the training table was read."""
         self._check_has_columns(table)
         table, places = self._one_row_each(table)
-        with_gaps, log = self._with_gaps(table), ReadingLog(np.ones(len(table), dtype=bool))
+        with_gaps = self._with_gaps(table)
+        log = ReadingLog(np.ones(len(table), dtype=bool), is_lone_case=len(table) == 1 and not table.is_part)
         features = pd.DataFrame({block.name: block.read(with_gaps[block.name], log) for block in self.blocks})
         refusal = "" if log.usable.any() else " ".join(log.problems)
         if refusal and not table.is_part:

@@ -31,6 +31,8 @@ class ScoreDefinition:
         return self.title if self.title.startswith(("G-", "Brier")) else self.title[0].lower() + self.title[1:]
 
 
+# Precinct totals have no single cases, so these mean nothing there.
+OF_SINGLE_CASES = ("outcome", "resemblance")
 SCORES = {
     "outcome": ScoreDefinition(
         "Outcome", "How much of the usual gap in label is gone among a row's ten nearest. Chance is 0, and the best 1."

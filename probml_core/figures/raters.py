@@ -6,6 +6,8 @@ import plotly.graph_objects as go
 from probml_core.figures.style import BLUE, ORANGE, new_figure, text
 
 MAX_LABELLED_CELLS = 150
+# Light enough throughout for black figures.
+HEAT_SCALE = [(0, "#EEF4F9"), (1, "#2B90D0")]
 
 
 def accuracy_plot(raters: pd.DataFrame) -> go.Figure:
@@ -38,7 +40,8 @@ def share_heat_map(shares: pd.DataFrame, across: str, down: str) -> go.Figure:
         text=words,
         texttemplate="%{text}" if shares.size <= MAX_LABELLED_CELLS else None,
         hovertemplate="%{y} and %{x}: %{text}<extra></extra>",
-        colorscale=[(0, "#DCE6EF"), (1, BLUE)],
+        colorscale=HEAT_SCALE,
+        textfont={"color": "#000000"},
         zmin=0,
         zmax=1,
         xgap=1,

@@ -23,7 +23,9 @@ from probml_core.studies.plan import Conditions, Plan
 from probml_core.studies.run import Run
 from probml_core.tables.column import Column
 from probml_core.tables.dataset import Dataset
-from probml_core.tables.totals import CATEGORY, NON_VOTERS
+from probml_core.tables.group_labels import GroupShare
+from probml_core.tables.labels import Label
+from probml_core.tables.totals import CATEGORY, NON_VOTERS, count_scaled
 from probml_core.wording import counted, listed, quoted
 
 N_RESAMPLES = 20
@@ -45,7 +47,7 @@ ABOUT_RANGES = (
 class Rates:
     """`table` has a row for each category and class. `cells` has the people by group, category and class.
 
-    `column` names the categories, unless they were columns of counts.
+    `column` names the categories, unless they were columns of counts. `share` says what a label of one share is.
     """
 
     table: pd.DataFrame
@@ -53,6 +55,7 @@ class Rates:
     groups: Array
     column: str = ""
     notes: tuple[str, ...] = ()
+    share: str = "the share"
 
     @classmethod
     def of(
@@ -125,7 +128,7 @@ class Rates:
 
     @property
     def headline(self) -> str:
-        """A sentence on the two largest categories that can be told, or else on two whose ranges lie apart, though wide."""
+        """A sentence on the two largest categories that can be told, or else on two whose wide ranges lie apart."""
         table = self.table.drop(NON_VOTERS, level="class", errors="ignore")
         if len(self.table.index.unique("class")) == 2:
             table = table.xs(table.index[-1][1], level="class", drop_level=False)
@@ -135,10 +138,15 @@ class Rates:
             cells, apart = pair, " Their ranges do not overlap."
         if not cells:
             return "The totals cannot tell how these categories differ: every range is wide."
-        where, parts = f"where {quoted(self.column)} is" if self.column else "among", []
+        where = f"where {quoted(self.column)} is" if self.column else "among"
+        parts: list[str] = []
         for name, shown in cells:
-            lead = "the share is" if shown == TWO_CLASSES[1] else f"{quoted(shown)} has"
+            lead = f"{self.share} is" if shown == TWO_CLASSES[1] else f"{quoted(shown)} has"
+            if parts and shown == TWO_CLASSES[1]:
+                lead = "it is"
             parts.append(f"{lead} {table.loc[(name, shown), 'rate']:.0%} {where} {quoted(name)}")
+        if len(cells) == 1 and self.untold:
+            apart = f" The totals cannot tell it {where} {listed(self.untold, 3)}."
         return f"By estimate, {', and '.join(parts)}.{apart}"
 
     @property
@@ -164,7 +172,7 @@ class Rates:
 
 
 def counted_rates(dataset: Dataset, callback: Callback | None = None, *, noise: Noise | None = None) -> Rates:
-    """The rates from a table of precinct totals, by ProportionML on every precinct, with the category as the only feature.
+    """The rates from precinct totals, by ProportionML on every precinct, with the category as the only feature.
 
     Parameters
     ----------
@@ -194,10 +202,10 @@ def counted_rates(dataset: Dataset, callback: Callback | None = None, *, noise: 
             found.append(predictions(resample(rows, rng)))
     classes = [dataset.table[name].name for name in dataset.setup.label.columns[1:]]
     notes = [f"This is a what-if: the totals have {conditions.noise}."] if conditions.noise else []
-    if dataset.unmatched is not None and len(dataset.unmatched):
+    if dataset.unmatched is not None and (n_scaled := count_scaled(dataset.unmatched)):
         remedy = "" if dataset.setup.non_voters else " If not everyone voted, make non-voters a class (`non_voters`)."
         notes.append(
-            f"In {counted(len(dataset.unmatched), 'precinct')} the people and the votes do not add up alike. There the "
+            f"In {counted(n_scaled, 'precinct')} the people and the votes do not add up alike. There the "
             "parties' shares are applied to all the people, so the cells are no counts of votes, and the bounds are "
             f"not certain.{remedy}"
         )
@@ -212,7 +220,13 @@ def rates_of_run(run: Run, predictions: Array, column: Column) -> Rates:
     rows, classes = split.train.joined(split.test), split.dataset.targets.class_names or TWO_CLASSES
     categories = as_categories(column).iloc[rows.index]
     rates = Rates.of(rows.targets, split.case_names()[rows.index], categories, predictions[:, rows.index], classes)
-    return replace(rates, column=column.name)
+    return replace(rates, column=column.name, share=_name_of_share(split.dataset.setup.label))
+
+
+def _name_of_share(label: Label) -> str:
+    if isinstance(label, GroupShare):
+        return f"the share ({label.share.words().removeprefix('the column ')})"
+    return f"the positive share of {listed(label.columns[:1])}"
 
 
 def as_categories(column: Column) -> pd.Series:

@@ -13,7 +13,7 @@ from probml_core.evaluation.comparison import Comparison
 from probml_core.evaluation.neighbours import Lists
 from probml_core.evaluation.rows import EncodedTable, Rows
 from probml_core.evaluation.scoreboard import EUCLIDEAN, LEARNED, UNINFORMED
-from probml_core.evaluation.scores import SCORES, pair_auc, prediction_scores, uninformed_scores
+from probml_core.evaluation.scores import OF_SINGLE_CASES, SCORES, pair_auc, prediction_scores, uninformed_scores
 from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import error_tally, triplet_tally
 from probml_core.evaluation.thresholds import Thresholds
@@ -87,7 +87,10 @@ class Evaluation:
     def score_table(self) -> pd.DataFrame:
         """The scores as text, under the names that users see."""
         assert self.scores is not None
-        table = self.scores.rename(index=lambda name: SCORES[name].title, columns=TITLES)
+        meaningless = OF_SINGLE_CASES if self.advice and self.advice.targets.is_counted else ()
+        table = self.scores.drop(list(meaningless), errors="ignore").rename(
+            index=lambda name: SCORES[name].title, columns=TITLES
+        )
         return table.map("{:.3f}".format).replace("nan", "").reset_index(names="Score")
 
     def describe_calibration(self) -> str:

@@ -85,9 +85,19 @@ class Review:
         gaps = pd.Series(disagreement(self.panel))
         order = np.lexsort((-self.panel.counts.sum(axis=1), -gaps.fillna(0)))[:most]
         items = order[gaps[order] > 0]
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {"id": ids[items], "answers": self.panel.in_words(items), "disagreement": gaps[items].array}
         )
+        return table.assign(raters=_who_said_what(self.panel, items)) if self.panel.raters else table
+
+
+def _who_said_what(panel: Panel, items: Array) -> list[str]:
+    """For each item, every answer with the raters who gave it."""
+    said: dict[int, dict[str, list[str]]] = {item: {} for item in items}
+    answers = panel.answers[panel.answers["item"].isin(items)].sort_values(["answer", "rater"])
+    for item, rater, answer in zip(answers["item"], answers["rater"], answers["answer"], strict=True):
+        said[item].setdefault(answer, []).append("no name" if pd.isna(rater) else str(rater))
+    return ["; ".join(f"{answer}: {', '.join(who)}" for answer, who in said[item].items()) for item in items]
 
 
 def _confusions(answers: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from probml_core.evaluation.calibration import calibration
 from probml_core.evaluation.scoreboard import EUCLIDEAN, LEARNED, Outcome
-from probml_core.evaluation.scores import SCORES
+from probml_core.evaluation.scores import OF_SINGLE_CASES, SCORES
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.figures.rates import rates_plot
 from probml_core.figures.verdict import calibration_plot, gain_interval, outcome_against_resemblance
@@ -134,6 +134,8 @@ def _scores(run: Run) -> Section | None:
     table = (
         run.all_scores.rename(columns=titles | {"uninformed": "No features"}).map("{:.3f}".format).replace("nan", "")
     )
+    if run.split.dataset.targets.is_counted:
+        table = table.drop(list(OF_SINGLE_CASES), errors="ignore")
     table.insert(0, "Score", [SCORES[name].title for name in table.index])
     table["Meaning"] = [SCORES[name].meaning for name in table.index]
     note = " ".join(["“No features” is chance, the mean label or the majority rule.", *run.split.train.targets.caveats])

@@ -14,7 +14,8 @@ def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
     """Each feature among all, training and held-out rows. A private one names no category."""
     split = run.split
     features = split.dataset.candidates[split.columns[:MAX_COLUMNS]]
-    sides = {"All": features, "Training": features.iloc[split.train.index], "Held out": features.iloc[split.test.index]}
+    train, test = split.train.labelled().index, split.test.labelled().index
+    sides = {"All": features, "Training": features.iloc[train], "Held out": features.iloc[test]}
 
     targets = split.dataset.targets
     people = pd.Series(targets.people, features.index)

@@ -340,12 +340,10 @@ def blaming(noise: Noise | None) -> Iterator[None]:
 
 
 def label_changes(clean: Rows, noisy: Rows, threshold: float = 0.5, of_class: int = 0) -> pd.DataFrame:
-    """Each training label before and after noise: one for each case, if the cases stayed as they were."""
+    """Each training label before and after noise: one for each of the cases that there were before."""
     changes = pd.DataFrame(
         {"before": clean.targets.of_class(of_class).labels, "after": noisy.targets.of_class(of_class).labels}
     )
-    if np.array_equal(clean.targets.cases, noisy.targets.cases):
-        changes = changes.groupby(clean.targets.cases).first()
-    changes = changes.dropna(subset="before")
+    changes = changes.groupby(clean.targets.cases).first().dropna(subset="before")
     crossed = (changes["before"] > threshold) != (changes["after"] > threshold)
     return changes.assign(crossed=crossed & changes["after"].notna())

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from probml_core.errors import InputError
-from probml_core.evaluation.scores import SCORES
+from probml_core.evaluation.scores import OF_SINGLE_CASES, SCORES
 from probml_core.evaluation.scoring import score
 from probml_core.evaluation.split import Split, make_split
 from probml_core.methods import METHODS
@@ -119,4 +119,5 @@ def run_cell(dataset: Dataset, study: Study, cell: Cell) -> dict[str, Any]:
         ).scores
     except (InputError, np.linalg.LinAlgError) as error:
         return row | {"error": " ".join(str(error).split())}
-    return row | scores
+    meaningless = OF_SINGLE_CASES if dataset.targets.is_counted else ()
+    return row | {name: value for name, value in scores.items() if name not in meaningless}

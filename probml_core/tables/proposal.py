@@ -24,6 +24,7 @@ from probml_core.tables.names import is_named
 from probml_core.tables.records import Records, find_spread
 from probml_core.tables.screening import looks_like_id, repeated_subject
 from probml_core.tables.table import Table
+from probml_core.tables.totals import likely_name
 
 MAX_COUNT_COLUMNS = 24
 DEGREE = r"^(very|highly|strongly|definitely|probably|likely) "
@@ -101,15 +102,16 @@ def _as_totals(table: Table) -> Setup | None:
     end = min(unevenness, key=unevenness.__getitem__, default=0)
     if end and unevenness[end] < 0.25 and np.ptp(sums[end]) > sums[end].mean() / 2:
         setup = _totals(table, counts, counts[:end], counts[end:])
-        if isinstance(setup.label, GroupShare):
+        if any(is_named(table[name], names.GROUP) for name in setup.label.keys):
             precincts = keys_of(*(table[name] for name in setup.label.keys))
-            if not precincts.duplicated().any():
+            if precincts.duplicated().mean() < 0.1:
                 return replace(setup, non_voters=True)
     return None
 
 
 def _totals(table: Table, counts: list[Column], people: list[Column], parties: list[Column]) -> Setup:
     keys = [each.name for each in table.columns.values() if is_named(each, names.GROUP) and each not in counts]
+    keys = keys or likely_name(table)
     label = Parties(parties[0].name, tuple(each.name for each in parties[1:]))
     return Setup(GroupShare(as_key(keys), label) if keys else label, people=tuple(each.name for each in people))
 

@@ -19,6 +19,7 @@ from probml_core.tables.table import Table
 from probml_core.wording import counted, listed
 
 PRECINCT, CATEGORY, PEOPLE, NON_VOTERS = "Precinct (ProbML)", "Category of people", "People (ProbML)", "Did not vote"
+MORE_VOTES, FEWER_VOTES = "more votes than people", "fewer votes than people"
 
 
 class Counted(NamedTuple):
@@ -49,21 +50,23 @@ def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters
         notes.append(f"A blank count is taken for 0 in {listed(names[as_none])}.")
     if non_voters:
         parties[NON_VOTERS] = surplus.clip(lower=0)
+    is_known, has_people, has_votes = surplus.notna(), categories.sum(axis=1) > 0, parties.sum(axis=1) > 0
+    is_used = is_known & has_people & has_votes
     reasons = {
-        "a count that is not known": surplus.isna(),
-        "more votes than people": surplus < -0.5,
-        "fewer votes than people": (surplus > 0.5) & (not non_voters),
+        "a count that is not known": (~is_known, "They are left out."),
+        "no people": (is_known & ~has_people, "They are left out."),
+        "no votes": (is_known & has_people & ~has_votes, "They are left out of the rates."),
+        MORE_VOTES: (is_used & (surplus < -0.5), "There, the parties' shares are applied to the people."),
+        FEWER_VOTES: (
+            is_used & (surplus > 0.5) & (not non_voters),
+            "There, voters are taken to be like all people. Or make non-voters a class (`non_voters`).",
+        ),
     }
-    remedies = (
-        "They are left out.",
-        "There, the parties' shares are applied to the people.",
-        "There, voters are taken to be like all people. Or make non-voters a class (`non_voters`).",
-    )
-    for (reason, marked), remedy in zip(reasons.items(), remedies, strict=True):
+    for reason, (marked, remedy) in reasons.items():
         if marked.any():
             have = counted(int(marked.sum()), "precinct has", "precincts have")
             notes.append(f"{have} {reason}: {listed(names[marked])}. {remedy}")
-    unequal = pd.concat([list_keys(names[marked], f"has {reason}") for reason, marked in reasons.items()])
+    unequal = pd.concat([list_keys(names[marked], f"has {reason}") for reason, (marked, _) in reasons.items()])
 
     rows, places = np.nonzero((categories.to_numpy() > 0) & surplus.notna().to_numpy()[:, None])
     if not len(rows):
@@ -85,6 +88,17 @@ def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters
         notes,
         unequal,
     )
+
+
+def count_scaled(unequal: pd.DataFrame) -> int:
+    """How many of the unequal precincts are used all the same, with their parties' shares applied to their people."""
+    return int(unequal["reason"].str.endswith((MORE_VOTES, FEWER_VOTES)).sum())
+
+
+def likely_name(table: Table) -> list[str]:
+    """The first column of words that hardly repeat, if there is one."""
+    words = (column for column in table.columns.values() if column.kind in ("text", "category"))
+    return [column.name for column in words if column.n_distinct >= min(0.9 * len(table), len(table) - 1)][:1]
 
 
 def as_people(features: pd.DataFrame, targets: Targets) -> pd.DataFrame:

@@ -30,6 +30,7 @@ from probml_core.tables.labels import (
 from probml_core.tables.names import NOT_A_PARTY, fits
 from probml_core.tables.proposal import likely_group, likely_parties, rater_columns
 from probml_core.tables.sources import Sources
+from probml_core.tables.totals import likely_name
 
 FORMS: dict[type[Label], str] = {
     Probability: "A probability for each row",
@@ -83,7 +84,8 @@ def _totals(draft: Draft, pick: Pickers) -> Setup:
     share = setup.label.share if isinstance(setup.label, GroupShare) else setup.label
     people = pick.columns("A count for each category of people", setup.people, "Such as by race, or by age.")
     parties = pick.columns("A count for each party", share.columns if isinstance(share, Parties) else ())
-    key = pick.columns("The precinct's name", setup.label.keys, "By default its row number.")
+    named = setup.label.keys if setup.people else setup.label.keys or likely_name(draft.table)
+    key = pick.columns("The precinct's name", named, "Without one, it is named by its row number.")
     help = "Those who are counted among the people, and for no party."
     non_voters = st.checkbox("Non-voters are a class", setup.non_voters, key=f"non-voters {pick.scope}", help=help)
     if len(people) < 2 or len(parties) < 2:

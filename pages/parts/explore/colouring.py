@@ -29,10 +29,10 @@ def _plain(run: Run) -> Dots:
 
 def _label_title(run: Run) -> str:
     targets = run.split.dataset.targets
-    return ("Likeliest class" if targets.class_names else targets.title) + _noisy(run)
+    return ("Likeliest class" if targets.class_names else targets.title) + noise_mark(run)
 
 
-def _noisy(run: Run) -> str:
+def noise_mark(run: Run) -> str:
     return " (noisy in training rows)" if (noise := run.conditions.noise) and not noise.changes_features else ""
 
 
@@ -58,7 +58,9 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
         predicted: lambda: plain.of_labels(predicted, predictions(), targets.class_names),
     }
     for place, each in enumerate(targets.class_names):
-        name = f"Probability of {each}{_noisy(run)}" if targets.labels_each_row else f"Predicted probability of {each}"
+        name = (
+            f"Probability of {each}{noise_mark(run)}" if targets.labels_each_row else f"Predicted probability of {each}"
+        )
         sources[name] = partial(of_one_class, name, place)
     if targets.has_truth:
         sources["True class"] = lambda: replace(

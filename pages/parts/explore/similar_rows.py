@@ -1,5 +1,6 @@
 """A chosen row's neighbours, why a pair is as near as it is, and a lassoed region."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from pages.parts.common.answering import judge_in_passing
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.widgets import before_and_after, download_csv
+from pages.parts.explore.colouring import noise_mark
 from pages.parts.explore.scene import Picks
 from pages.parts.explore.waterfall import show_waterfall
 from pages.parts.state.workspace import Workspace
@@ -20,6 +22,7 @@ from probml_core.fitted.metric import FittedMap
 from probml_core.inspection.explain import contributions, differences, region_profile
 from probml_core.inspection.exports import listing
 from probml_core.inspection.space import Spaces
+from probml_core.studies.run import Run
 from probml_core.tables.keys import find_id, ids_containing
 from probml_core.wording import as_closeness, counted, listed
 
@@ -38,7 +41,9 @@ def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
     st.markdown(f"The rows nearest to {chosen}, which heads each list. The lists have {shared} in common.")
     for place, (title, own), nearest in zip(before_and_after("lists"), spaces.items(), lists, strict=True):
         closeness = np.append(np.nan, np.floor(100 * own.past.closeness(nearest.to_numpy())) / 100)
-        table = listing(split, np.append(row, nearest.index), split.columns[:MAX_LISTED_COLUMNS], Closeness=closeness)
+        table = _listing(
+            scene.run, np.append(row, nearest.index), split.columns[:MAX_LISTED_COLUMNS], Closeness=closeness
+        )
         wordy = [name for name, cells in table.items() if cells.astype("str").str.len().max() > MAX_SHOWN_CHARACTERS]
         place.markdown(f"**{title}**")
         place.dataframe(
@@ -66,6 +71,12 @@ def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
         _explain_pair(scene, metric, row, other, words, figure)
     else:
         figure.caption(f"{scene.run.method.title}'s distance cannot be split by column.")
+
+
+def _listing(run: Run, rows: Array, names: Iterable[str], **figures: Array) -> pd.DataFrame:
+    """The rows, under a heading that says so where their labels have noise and their other cells have none."""
+    table = listing(run.split, rows, names, **figures)
+    return table.rename(columns={table.columns[1]: table.columns[1] + noise_mark(run)})
 
 
 def _choose_other(ids: Array, row: int, candidates: list[int]) -> int | None:
@@ -117,12 +128,14 @@ def show_region(scene: Spaces, picks: Picks) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         plot(gap_bars(profile), "What sets the lassoed rows apart")
-    first = listing(split, rows[:MAX_LISTED_ROWS], split.columns[:MAX_LISTED_COLUMNS])
+    first = _listing(scene.run, rows[:MAX_LISTED_ROWS], split.columns[:MAX_LISTED_COLUMNS])
     right.dataframe(first, hide_index=True, height=280, alt="The lassoed rows")
 
     def clear() -> None:
         picks.region = rows[:0]
 
     with right, st.container(horizontal=True):
-        download_csv("Download these rows", "lassoed.csv", partial(listing, split, rows, split.dataset.table.columns))
+        download_csv(
+            "Download these rows", "lassoed.csv", partial(_listing, scene.run, rows, split.dataset.table.columns)
+        )
         st.button("Clear the lasso", on_click=clear)

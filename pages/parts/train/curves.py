@@ -6,10 +6,23 @@ import pandas as pd
 import streamlit as st
 
 from pages.parts.common.live_curve import Curve, live_curve, show_legend
+from pages.parts.state.workspace import Workspace
 from probml_core.figures.style import SERIES
 from probml_core.learners.history import describe_samples
 from probml_core.methods import Method
 from probml_core.studies.run import Run
+
+
+def comparable_runs(space: Workspace, method: str, shown: Run | None) -> list[Run]:
+    """The other runs whose objective means the same: those of this method, on this table and label."""
+    table, second, setup, _ = space.dataset.recipe
+
+    def is_comparable(run: Run) -> bool:
+        own = run.split.dataset.recipe
+        return (run.training.method, own.table, own.second, own.setup.label) == (method, table, second, setup.label)
+
+    others = (run for run in list(space.runs) if not (shown and run.split is shown.split))
+    return [run for run in others if is_comparable(run) and not run.history.empty]
 
 
 def show_curves(method: Method, history: pd.DataFrame, source: str, earlier: Sequence[Run]) -> None:
