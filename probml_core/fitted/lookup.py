@@ -13,7 +13,7 @@ from probml_core.fitted.metric import distances_after
 
 @dataclass(frozen=True, eq=False)
 class RowLookup:
-    """The `values` of the rows X, and of no others: their coordinates, or their predictions. Copies share the first's."""
+    """The `values` of the rows X, and of no others: their coordinates or predictions. Copies share the first's."""
 
     X: Array
     values: Array

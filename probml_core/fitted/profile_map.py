@@ -78,7 +78,10 @@ def batch_size(U: Array, n_landmarks: int) -> int:
 
 
 def profile_of(X: Array, centre: Array, per_unit: Array) -> Array:
-    """The profile u: the asinh of the standardised columns, which draws in long tails. A constant column has a `per_unit` of 0."""
+    """The profile u: the asinh of the standardised columns, which draws in long tails.
+
+    A constant column has a `per_unit` of 0.
+    """
     U = X - centre
     U *= per_unit
     return np.asarray(np.arcsinh(U, out=U))

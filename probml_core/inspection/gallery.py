@@ -23,7 +23,7 @@ class Picture(NamedTuple):
 
 
 def gallery(dataset: Dataset, study: Study, results: pd.DataFrame) -> Iterator[Picture]:
-    """A map for each method, in the study's last scenario and first repeat, refitted with the parameters that were found there."""
+    """A map for each method, in the study's last scenario and first repeat, refitted with its parameters there."""
     scenario = study.scenarios[-1]
     split = study.split(dataset, scenario, 0)
     same_size = results["train_size"].astype(float).fillna(0) == (scenario.train_size or 0)

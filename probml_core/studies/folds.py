@@ -23,7 +23,7 @@ MIN_UNTOUCHED = 4
 
 
 class Fold(NamedTuple):
-    """Training rows, held-out rows, and a model of the first. A project keeps no model of a method that is no matrix."""
+    """Training rows, held-out rows and a model of the first. A project keeps no model of a method that is no matrix."""
 
     train: Rows
     test: Rows
