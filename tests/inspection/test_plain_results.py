@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import cases, dataset_of, districts, precincts
+from made_up import cases, dataset_of, districts, precincts, when_judging
 
 from probml_core.errors import InputError
 from probml_core.figures.raters import share_heat_map
@@ -46,7 +46,9 @@ def test_precincts_without_people_or_votes_are_said_to_be_left_out():
 
 def test_totals_get_no_scores_of_single_cases():
     dataset, study = totals_of(TOTALS), Study(("euclidean",))
-    scores = list(run_sections(train(dataset, Training("proportion", tune=False)))[1].table["Score"])
+    scores = list(
+        run_sections(train(dataset, Training("proportion", tune=False), callback=when_judging))[1].table["Score"]
+    )
     assert "Share error" in scores and not {"Outcome", "Resemblance"} & set(scores)
     row = run_cell(dataset, study, study.cells()[0])
     assert "share_error" in row and not {"outcome", "resemblance"} & row.keys()
@@ -62,7 +64,7 @@ def test_a_headline_names_the_share_and_the_side_that_cannot_be_told():
 
 def test_the_report_counts_only_labelled_rows_as_training_rows():
     frame = cases(60).assign(p=lambda rows: rows["p"].where(rows.index < 40))
-    run = train(dataset_of(frame, Probability("p")), Training("euclidean"))
+    run = train(dataset_of(frame, Probability("p")), Training("euclidean"), callback=when_judging)
     assert cases_table(run, private=False).iloc[0].tolist() == ["Rows", "60", "28", "12"]
 
 

@@ -1,7 +1,7 @@
 """A page says what its figures are of, and takes up where the visitor was."""
 
 import numpy as np
-from made_up import cases, csv_bytes
+from made_up import ONE_SPLIT, cases, csv_bytes
 
 from pages.parts.common import project_menu
 from pages.parts.state.saving import project_of, workspace_of
@@ -27,7 +27,7 @@ def test_the_link_to_the_first_cases_opens_their_tab(visitor):
 
 
 def test_noisy_lists_are_marked_and_a_reopened_project_has_its_name_and_its_map(visitor):
-    own_file(visitor, cases(60)).space.choose_noise(Noise("gaussian", 0.1), is_on=True)
+    own_file(visitor, cases(ONE_SPLIT)).space.choose_noise(Noise("gaussian", 0.1), is_on=True)
     visitor.visit("teach").choose("Who is answering", "Ann").visit("explore").click("Learn the metric")
     assert "noisy" in visitor.app.dataframe[0].value.columns[1]
     points = visitor.space.last("scene").after.flat.points

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from made_up import cases, csv_bytes, election
+from made_up import cases, csv_bytes, election, when_judging
 
 from pages.parts.state.drafts import Upload
 from pages.parts.state.saving import narrowed, other_files, project_of, workspace_of
@@ -39,7 +39,7 @@ def upload(space, name, content, slot="main"):
 @pytest.fixture(scope="module")
 def run():
     space = upload(Workspace(), "t.csv", FIRST)
-    return train(space.dataset, Training("inml", tune=False), space.conditions)
+    return train(space.dataset, Training("inml", tune=False), space.conditions, when_judging)
 
 
 @pytest.fixture
