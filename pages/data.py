@@ -54,7 +54,7 @@ with settings:
             if (table, second) != (space.draft.table, space.draft.second):
                 space.open_tables(table, second)
                 if second and not space.draft.second:
-                    st.toast(f"{code(second.name)} went with the earlier table, so it is removed too.")
+                    st.session_state["second removed"] = second.name
             ready = True
     else:
         names = list(SAMPLES)
@@ -65,6 +65,8 @@ with settings:
             space.open_sample(name)
     if space.revision != revision:
         st.rerun()
+    if removed := st.session_state.pop("second removed", None):
+        st.toast(f"{code(removed)} went with the earlier table, so it is removed too.", duration="long")
 
     problem = None
     if ready:
