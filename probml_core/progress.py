@@ -41,16 +41,16 @@ def do_nothing() -> None:
     """The default for a hook that nobody needs."""
 
 
-def not_started() -> Progress:
-    return Progress(stage="working", done=0.0, iteration=0, objective=math.nan)
+def not_started(stage: Stage = "working") -> Progress:
+    return Progress(stage=stage, done=0.0, iteration=0, objective=math.nan)
 
 
 class Reporter:
     """Tells a callback how far the work is. Each method returns whether to stop, and a stop is final."""
 
-    def __init__(self, callback: Callback | None = None) -> None:
+    def __init__(self, callback: Callback | None = None, first: Stage = "working") -> None:
         self.stopped_in: Stage | None = None
-        self._callback, self._latest, self._sent = callback, not_started(), time.monotonic()
+        self._callback, self._latest, self._sent = callback, not_started(first), time.monotonic()
 
     def __call__(self, stage: Stage, share: float) -> bool:
         start, end = SPANS[stage]

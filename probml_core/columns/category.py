@@ -66,8 +66,8 @@ class CategoryBlock(Block):
         if unseen.empty:
             return []
         return [
-            f"In {counted(len(unseen), 'row')}, {quoted(self.name)} has a category that the model never saw, or saw too rarely: "
-            f"{listed(unseen.replace('', '(blank)').unique())}. It counts as none of the known ones."
+            f"In {counted(len(unseen), 'row')}, {quoted(self.name)} has a category that the model never saw, or saw "
+            f"too rarely: {listed(unseen.replace('', '(blank)').unique())}. It counts as none of the known ones."
         ]
 
     def encode(self, values: pd.Series) -> Array:

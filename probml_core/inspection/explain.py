@@ -70,7 +70,7 @@ def importances(model: Model, method: Method, split: Split) -> pd.DataFrame:
 
 
 def learned_shares(table: pd.DataFrame) -> pd.Series:
-    """Each column's share of what was learned, from the table of `importances`. With the dial at 1, that is the floor."""
+    """Each column's share of what was learned, from the table of `importances`. At dial 1, that is the floor."""
     parts = table["learned"] if table["learned"].sum() > 1e-6 else table["floor"].sort_values(ascending=False)
     return parts / (parts.sum() or 1)
 
@@ -81,9 +81,9 @@ def _shares_of_movement(metric: FittedMap, split: Split) -> pd.Series:
     For a number under a linear metric that is its share of W's diagonal, for standardised features.
     """
     if metric.is_linear:
-        X, places = split.train.labelled().X, split.encoder.places.items()
+        X, blocks = split.train.labelled().X, split.encoder.places.items()
         # A category's levels exclude each other, so some of their weight moves no row.
-        moves = ((name, metric.matrix[:, own], np.atleast_2d(np.cov(X[:, own].T))) for name, own in places)
+        moves = ((name, metric.matrix[:, own], np.atleast_2d(np.cov(X[:, own].T))) for name, own in blocks)
         weights = pd.Series({name: np.sum(M @ covariance * M) for name, M, covariance in moves})
     else:
         sources, X = np.array(split.encoder.sources), split.train.labelled().X

@@ -1,4 +1,4 @@
-"""Made-up points in place of the training rows that a predictor's kernel is centred on. It is no differential privacy."""
+"""Made-up points in place of the training rows that a kernel is centred on. This is no differential privacy."""
 
 from collections.abc import Callable
 from dataclasses import replace

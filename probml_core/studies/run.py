@@ -302,7 +302,8 @@ def train(
 @one_blas_thread()
 def carry_out(plan: Plan, dataset: Dataset, callback: Callback | None = None) -> Run:
     """What `train` does, for a plan that may also have a dial and pairs."""
-    started, reporter, noise = time.perf_counter(), Reporter(callback), plan.conditions.noise
+    started, noise = time.perf_counter(), plan.conditions.noise
+    reporter = Reporter(callback, first="tuning" if plan.training.tune else "fitting")
     if not plan.method.maps_new_rows:
         raise InputError(
             f"{plan.method.title} cannot place new rows, so it can only be compared. Choose another method."

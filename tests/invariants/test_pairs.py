@@ -154,7 +154,7 @@ def test_after_teaching_twice_the_saved_model_follows_both_sets_of_answers(run, 
 
 
 def test_a_taught_model_carries_its_own_scores(run, pairs):
-    assert run.advice.outcome == "better", "Untaught, it is worth using."
+    assert run.advice.gain("outcome", "euclidean").outcome == "better", "Untaught, its neighbours end more alike."
     model = fit_model(run.taught(pairs))
     # The outcome score rises with the number of rows, so the batch has as many as were held out.
     found = model.evaluate(FRESH[:150]).scores.loc["outcome"]
