@@ -114,8 +114,9 @@ class ProfileMap:
         U, slopes = self.profile(X), self.kernel.flat(self.anchors).T @ self.coefficients
 
         def score(rows: slice) -> Array:
-            curved = self.kernel.matern(U[rows], self.anchors) @ self.coefficients
-            return np.asarray(curved + self.kernel.flat(U[rows]) @ slopes)
+            # A product by BLAS rounds by a row's place, so two copies of a case would not tie.
+            curved = np.einsum("ij,jk->ik", self.kernel.matern(U[rows], self.anchors), self.coefficients)
+            return np.asarray(curved + np.einsum("ij,jk->ik", self.kernel.flat(U[rows]), slopes))
 
         scores = list(in_pieces(score, len(U), batch_size(U, len(self.anchors))))
         start = self.intercept + self.borrowed(X) if self.borrowed else self.intercept

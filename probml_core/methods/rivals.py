@@ -190,8 +190,13 @@ def _validation_errors(candidates: list[Callable[[LabelledRows], ScoreFunction]]
 
 
 def _by_trees(trees: ExtraTreesRegressor, X: Array) -> Array:
-    """Predict in threads by rows, since scikit-learn's own would add up the trees' predictions in any order."""
-    return np.concatenate(list(in_pieces(lambda rows: trees.predict(X[rows]), len(X), PREDICTED_ROWS, weight=2)))
+    """The trees' mean. The forest's `predict` adds them in any order, and on few rows takes three times as long."""
+
+    def mean(rows: slice) -> Array:
+        part = np.ascontiguousarray(X[rows], np.float32)
+        return np.asarray(sum(tree.predict(part, check_input=False) for tree in trees) / len(trees))
+
+    return np.concatenate(list(in_pieces(mean, len(X), PREDICTED_ROWS, weight=2)))
 
 
 def _on_standardised(score: ScoreFunction, standardiser: Standardiser, X: Array) -> Array:

@@ -86,9 +86,11 @@ def _imitate(
     weights /= weights.sum()
     design, values, roots = kernel(both), function(both), np.sqrt(weights)[:, None]
     mean_design, mean_value = weights @ design, weights @ values
-    left, sizes, right = np.linalg.svd(roots * (design - mean_design), full_matrices=False)
-    parts = left.T @ (roots * (values - mean_value).reshape(len(both), -1))
-    still_to_explain = np.cumsum((parts**2).sum(axis=1)[::-1])[::-1]
-    is_kept = (still_to_explain > DETAIL_LET_GO * variance) & (sizes > 1e-9 * sizes[0])
-    found = (right[is_kept].T @ (parts[is_kept] / sizes[is_kept, None])).reshape(-1, *values.shape[1:])
+    design, values = roots * (design - mean_design), roots * (values - mean_value).reshape(len(both), -1)
+    sizes, axes = np.linalg.eigh(design.T @ design)
+    sizes, axes = sizes[sizes > 1e-13 * sizes[-1]], axes[:, sizes > 1e-13 * sizes[-1]]
+    pulls = axes.T @ (design.T @ values)
+    # The components come smallest first, so this is what is lost by leaving out each and all that are finer.
+    is_kept = np.cumsum((pulls**2).sum(axis=1) / sizes) > DETAIL_LET_GO * variance
+    found = (axes[:, is_kept] @ (pulls[is_kept] / sizes[is_kept, None])).reshape(-1, *np.shape(mean_value))
     return found, mean_value - mean_design @ found

@@ -151,7 +151,7 @@ def test_the_shown_command_and_python_lines_repeat_the_run(label, second):
         ("fit table.csv --probability p --encoding nonsense -o model", "nonsense"),
         ("fit table.csv --probability p -o nowhere/model", "does not exist"),
         ("fit table.csv --probability p -o table.csv", "would replace"),
-        ("fit table.csv --probability p --method profile --metric-only -o model", "holds training rows"),
+        ("fit table.csv --probability p --method profile --metric-only -o model", "needs its predictor"),
         ("fit absent.csv --probability p -o model", "does not exist"),
         ("apply model table.csv -o out.csv", "not a ProbML model"),
     ],

@@ -20,14 +20,14 @@ def look_up(run, table):
 @pytest.fixture(scope="module")
 def found(clinic_run):
     past = clinic(ONE_SPLIT).rename(columns={"Age": HOSTILE})
-    new = past[3:6].assign(**{"Size (mm)": [past["Size (mm)"][3], "big", 500]})
+    new = past[4:7].assign(**{"Size (mm)": [past["Size (mm)"][4], "big", 500]})
     return look_up(clinic_run, Table.from_frame(new))
 
 
 def test_a_past_case_typed_in_again_lands_on_itself(found):
     sheet = CaseSheet(found, 0)
-    assert sheet.nearest.index[0] == 3 and found.placed.tolist() == [0, 2] and not sheet.warnings
-    np.testing.assert_allclose(found.on_the_map(0)[0], found.spaces.after.flat.points[3], atol=1e-9)
+    assert sheet.nearest.index[0] == 4 and found.placed.tolist() == [0, 2] and not sheet.warnings
+    np.testing.assert_allclose(found.on_the_map(0)[0], found.spaces.after.flat.points[4], atol=1e-9)
     assert "No past case is close" in CaseSheet(found, 2).warnings[0]
 
 

@@ -37,6 +37,10 @@ class Visitor:
     def run(self):
         """Rerun until no job is left, since one result may start the next job."""
         while True:
+            # A box that takes any text keeps its value when the options change, which AppTest does not expect.
+            for box in self.app.selectbox:
+                if box.proto.accept_new_options and box.value not in (*box.options, None):
+                    box.options.append(box.value)
             self.app.run()
             assert [found.stack_trace for found in self.app.exception] == []
             if "Judging this metric" not in self.text and not any(

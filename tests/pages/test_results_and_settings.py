@@ -34,14 +34,14 @@ def test_the_form_follows_a_fit_that_was_started_elsewhere_and_no_empty_curve_is
 
 
 def test_a_sweeps_settings_outlive_a_refresh_and_it_is_withdrawn_while_the_split_differs(visitor):
-    assert "(raters). " in small_sweep(visitor).click("Run the sweep").text
+    assert "no clear difference between 7 and 3" in small_sweep(visitor).click("Run the sweep").text
     tab = visitor.new_tab().visit("noise")
     assert [tab.widget(label).value for label in ("Kind of noise", "Repeats")] == ["raters", 2]
     assert tab.app.text_input[0].value == "7,3"
     for label, other, usual in (("Seed", 1, 0), ("Held out", 40, 30)):
-        assert "(raters). " not in tab.visit("data").choose(label, other).visit("noise").text
+        assert "no clear difference between 7 and 3" not in tab.visit("data").choose(label, other).visit("noise").text
         assert "begun with other data or settings" in tab.text
-        assert "(raters). " in tab.visit("data").choose(label, usual).visit("noise").text
+        assert "no clear difference between 7 and 3" in tab.visit("data").choose(label, usual).visit("noise").text
 
 
 def test_a_second_tab_leaves_the_noise_on_and_a_sweep_says_that_it_does_not_use_it(visitor):

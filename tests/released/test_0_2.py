@@ -26,7 +26,7 @@ FROM_A_SAVED_MODEL = {
     "front_page": "probabilities",
     "frame_to_model": "predict|score|nearness",
     "estimator_with_y": "score|classes|shares",
-    "run_and_new_rows": "scored|batch scores|calibration|named label",
+    "run_and_new_rows": "scored|batch/2|batch scores|calibration|named label",
     "teaching_a_run": "predict|warm error",
     "label_forms": "raters|choice|second table|no label",
 }

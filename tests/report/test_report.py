@@ -58,7 +58,7 @@ def test_it_describes_the_cases_the_raters_the_teaching_and_the_method(clinic_ru
     sizes, smokers = CLINIC["Size (mm)"], CLINIC["Smoker"]
     assert rows["Size (mm), mean (SD)"][0] == f"{sizes.mean():.4g} ({sizes.std():.3g})"
     assert rows["Smoker, missing"][0].startswith(f"{smokers.isna().sum()} (")
-    assert rows["Rows"] == [str(ONE_SPLIT), str(len(taught.split.train)), str(len(taught.split.test))]
+    assert rows["Rows"] == [str(ONE_SPLIT), str(len(taught.split.train.labelled())), str(len(taught.split.test))]
     assert rows["Rater B"][0] == str(CLINIC["Rater B"].count())
     for words in ("0 labels and 8 judged pairs", "held out at random (seed 0)", f"NumPy {np.__version__}", "Geurts"):
         assert words in page.text
