@@ -88,7 +88,7 @@ def _click(tab, ids, axis, end):
 
 
 def _turn(tab, share):
-    expect(tab.page.get_by_text("Judging this setting")).to_have_count(0)
+    expect(tab.page.get_by_text("Judging this metric")).to_have_count(0)
     box = tab.page.get_by_test_id("stSlider").first.bounding_box()
     place = box["x"] + share * box["width"], box["y"] + box["height"] - 20
     return seconds_until(tab, "shrinkage", lambda: tab.page.mouse.click(*place))
