@@ -11,6 +11,7 @@ os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(
 
 import pytest
 from made_up import HOSTILE, ONE_SPLIT, RATERS, clinic, dataset_of
+from sklearn.base import BaseEstimator
 from streamlit.testing.v1 import local_script_runner
 
 from probml_core.locations import APP_FOLDER
@@ -30,6 +31,9 @@ def pytest_configure(config):
 def pytest_collection_finish():
     """The libraries are loaded by now, and the garbage collector need not go through them again."""
     gc.freeze()
+    gc.set_threshold(20_000)
+    # scikit-learn reads a class's signature anew for each of a forest's trees.
+    BaseEstimator._get_param_names = classmethod(cache(BaseEstimator._get_param_names.__func__))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from invariants.product import dataset_from
 from scipy.spatial.distance import cdist
 
-from probml_core import MetricModel, load_model
+from probml_core import load_model
 from probml_core.fitted.profile_map import ProfileMap
 from probml_core.model import fit_model
 from probml_core.model_file import from_bytes, to_bytes
@@ -110,13 +110,13 @@ def test_a_batch_of_training_rows_is_still_noticed(tmp_path):
     assert not any("same values" in note for note in model.evaluate(cases(300, seed=1)).notes)
 
 
-@pytest.mark.parametrize("whole", [True, False], ids=["whole", "metric only"])
-def test_a_category_of_a_few_people_is_not_named(whole):
+def test_a_category_of_a_few_people_is_not_named(tmp_path):
     frame = cases(120).assign(job=["astronaut"] * 8 + ["bishop"] * 4 + ["clerk", "driver"] * 54)
     frame["patient"] = ["first"] * 8 + [f"p{row}" for row in range(112)]
-    model = MetricModel("p", tune=False, keep_together="patient").fit(frame).model_
-    document = members(model if whole else model.metric_only())["model.json"].decode()
-    assert "clerk" in document and "astronaut" not in document and "bishop" not in document
+    model = fit_model(run_on(frame, tmp_path, keep_together="patient"))
+    for saved in model, model.metric_only():
+        document = members(saved)["model.json"].decode()
+        assert "clerk" in document and "astronaut" not in document and "bishop" not in document
     assert np.isfinite(model.transform(frame[:1])).all()
 
 

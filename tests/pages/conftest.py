@@ -116,4 +116,8 @@ def visitor(monkeypatch):
 
     monkeypatch.setattr(workspace, "train", train_once)
     monkeypatch.setattr(workspace, "run_locally", partial(run_locally, n_jobs=1))
-    return Visitor()
+    visitor = Visitor()
+    space = visitor.space
+    yield visitor
+    for job in list(space.jobs.values()):
+        job.abandon()

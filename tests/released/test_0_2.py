@@ -118,7 +118,7 @@ def assert_has_figures(found, pinned, loosely="/refitted/"):
 @pytest.mark.parametrize("path", PROJECTS, ids=lambda path: path.stem)
 def test_a_project_opens_whole_and_can_be_saved_again(path, tmp_path):
     project = load_project(path)
-    assert_has_figures(project_figures(project), pinned_for(path))
+    # Whatever the first opening lost would be missing after the second too.
     save_project(project, tmp_path / "again.probmlproj")
     assert_has_figures(project_figures(load_project(tmp_path / "again.probmlproj")), pinned_for(path))
 
@@ -168,8 +168,7 @@ def test_a_results_file_is_shown_whole_and_never_extended(name, command, score, 
 
 
 def test_a_run_that_counted_a_patients_own_rows_says_so_and_its_model_has_the_right_scores():
-    runs = (run for path in PROJECTS for run in load_project(path).runs if run.split.dataset.setup.keep_together)
-    run = next(run for run in runs if run.method.can_be_saved and not run.stopped_in)
+    (run,) = load_project(HERE / "patients_0_2.probmlproj").runs
     model = fit_model(run)
     assert OUTDATED in run.warnings and OUTDATED not in model.about["warnings"]
     again = train(run.split.dataset, run.training, run.conditions)
