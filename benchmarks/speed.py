@@ -109,7 +109,7 @@ def commands(unit):
         frame[:100].to_csv(table, index=False)
         target("probml apply, 100 rows", min(_command("apply", model, table, "-o", out)[0] for _ in range(3)), most=1.5)
         print(
-            f"  Python importing scikit-learn: {seconds(run, [sys.executable, '-c', 'import sklearn.base'], times=3):.2f}"
+            f"  importing scikit-learn: {seconds(run, [sys.executable, '-c', 'import sklearn.base'], times=3):.2f}"
         )
         target("probml --help", _command("--help")[0], most=1.5)
 
