@@ -108,9 +108,7 @@ def commands(unit):
         print("probml apply on those: {:.1f} s, {:.2f} GB".format(*_command("apply", model, table, "-o", out)))
         frame[:100].to_csv(table, index=False)
         target("probml apply, 100 rows", min(_command("apply", model, table, "-o", out)[0] for _ in range(3)), most=1.5)
-        print(
-            f"  importing scikit-learn: {seconds(run, [sys.executable, '-c', 'import sklearn.base'], times=3):.2f}"
-        )
+        print(f"  importing scikit-learn: {seconds(run, [sys.executable, '-c', 'import sklearn.base'], times=3):.2f}")
         target("probml --help", _command("--help")[0], most=1.5)
 
 
