@@ -112,7 +112,7 @@ class Encoder:
         return self.with_blocks(block.without_rare(features[block.name], targets) for block in self.blocks)
 
     def with_extents(self, X: Array, rank: int = FEWEST_PEOPLE) -> Self:
-        """A copy that knows how far these training rows reach. Values further out than this rank leave no trace."""
+        """A copy that knows how far these training rows reach. No value further out than this rank is kept."""
         own = ((block, X[:, self.places[block.name]]) for block in self.blocks)
         return self.with_blocks(block.with_extent(values, len(self.numbers), rank) for block, values in own)
 

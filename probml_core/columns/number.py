@@ -98,7 +98,14 @@ class NumberBlock(Block):
         # With more columns than rows, too many would be positive by chance alone.
         if lowest > 0 and len(numbers) > n_numbers:
             low_limit = max(low_limit, np.exp(-_upper_limit(-np.log(numbers), n_numbers, rank)))
-        return replace(self, extent=Extent(lowest, highest, low_limit, _upper_limit(numbers, n_numbers, rank)))
+        high_limit = _upper_limit(numbers, n_numbers, rank)
+        if X.max() > high_limit:
+            high_limit = self.median + _power_of_two_above(X.max() - self.median)
+        if 0 <= X.min() < low_limit:
+            low_limit = _power_of_two_above(X.min()) / 2 if X.min() else 0
+        elif X.min() < low_limit:
+            low_limit = self.median - _power_of_two_above(self.median - X.min())
+        return replace(self, extent=Extent(lowest, highest, low_limit, high_limit))
 
     def notes_on_range(self, X: Array, column: Column, often: float) -> list[str]:
         if self.extent is None:
@@ -180,6 +187,11 @@ class NumberBlock(Block):
 
     def with_figures(self, stored: Array) -> Self:
         return replace(self, extent=Extent(*stored[:4]), cuts=stored[4:])
+
+
+def _power_of_two_above(distance: float) -> float:
+    """Room for the outermost training value, which tells only its order of magnitude."""
+    return float(2.0 ** np.frexp(distance)[1])
 
 
 def _upper_limit(numbers: Array, n_columns: int, rank: int) -> float:

@@ -120,10 +120,10 @@ def test_a_category_of_a_few_people_is_not_named(tmp_path):
     assert np.isfinite(model.transform(frame[:1])).all()
 
 
-def test_the_most_extreme_people_leave_no_trace_in_a_columns_summary(tmp_path):
+def test_the_most_extreme_people_cannot_be_read_from_a_columns_summary(tmp_path):
     frame = cases(60)
-    changed = frame.assign(c=frame["c"].mask(frame["c"].rank() > 57, 104))
-    first, second = (members(fit_model(run_on(each, tmp_path)))["columns.f64"] for each in (frame, changed))
+    changed = (frame.assign(c=frame["c"].mask(frame["c"].rank() > 57, extreme)) for extreme in (70, 104))
+    first, second = (members(fit_model(run_on(each, tmp_path)))["columns.f64"] for each in changed)
     assert first == second
 
 
