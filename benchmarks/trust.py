@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from protocol import REGRESSION, SIX, arguments, dataset_of, parts_to_run, row_table, show, target
+from scipy import special
 
 from probml_core import MetricModel
 from probml_core.columns.encoder import Encoder
+from probml_core.labels.arrays import as_columns
 from probml_core.model import fit_model
 from probml_core.model.drift import clumping_of, find_drift
 from probml_core.studies.fitting import fit, fitted_predictor
@@ -57,6 +59,50 @@ def rows(folder):
     target("Lowest coverage", table.loc[list(RANGES), "covered"].min(), least=0.75)
     target("Highest coverage, regression tables", table.loc[list(REGRESSION), "covered"].max(), most=0.87)
     target("Highest share marked unusual", table["unusual"].max(), most=0.02)
+
+
+def nine_ratings(n_rows, n_raters, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 6))
+    level = 4 + X[:, :2] @ [1.6, 0.8] + 0.4 * rng.normal(size=n_rows)
+    ratings = (level[:, None] + 0.9 * rng.normal(size=(n_rows, n_raters))).round().clip(0, 8).astype(int)
+    return pd.DataFrame(X).add_prefix("x"), np.eye(9)[ratings].mean(axis=1)
+
+
+def _near_the_ends(X, y, method, fold):
+    warnings.simplefilter("ignore")
+    is_new = np.random.default_rng(0).permutation(len(X)) % N_FOLDS == fold
+    model = MetricModel(method=method, tune=False).fit(X[~is_new], y[~is_new]).model_
+    encoded, labels = model.encoder.encode(X[is_new]), y[is_new]
+    predicted, without = (each.predict(encoded) for each in (model.predictor, replace(model.predictor, floor=0)))
+    low, high = model.label_range.around(predicted)
+    covered = (low - 1e-9 <= labels) & (labels <= high + 1e-9)
+    losses = [
+        -special.xlogy(as_columns(labels), as_columns(each).clip(min=1e-12)).sum(axis=1).mean()
+        for each in (predicted, without)
+    ]
+    found = {"least": predicted.min(), "log loss": losses[0], "without the floor": losses[1]}
+    return found, pd.Series(covered.ravel(), pd.cut(predicted.ravel(), [0, 0.02, 0.1, 0.9, 1]))
+
+
+def ends(folder):
+    answers = pd.read_csv(folder / "music_answers.csv")
+    cases = {name: frame_of(folder, name) for name in ("lung_nodules", "colposcopy", "music")}
+    cases["ten genres"] = (
+        cases["music"][0],
+        pd.crosstab(answers["item"], answers["genre_answer"], normalize="index").to_numpy(),
+    )
+    cases |= {f"nine ratings by {count}": nine_ratings(1000, count, seed=0) for count in (3, 20)}
+    found = {}
+    for (name, (X, y)), method in product(cases.items(), METHODS):
+        figures, covered = zip(
+            *Parallel(-1)(delayed(_near_the_ends)(X, y, method, fold) for fold in range(N_FOLDS)), strict=True
+        )
+        by_band = pd.concat(covered).groupby(level=0).agg(lambda own: own.mean() if len(own) >= 30 else np.nan)
+        found[name, method] = pd.DataFrame(figures).mean().to_dict() | {
+            str(band): share for band, share in by_band.items()
+        }
+    show("Log loss on new rows, and the ranges' coverage by the prediction", pd.DataFrame(found).T)
 
 
 def _with_and_without_rows(X, y, method, n_labels, seed):
@@ -139,5 +185,5 @@ def genres(folder):
 
 if __name__ == "__main__":
     given = arguments(__doc__, only=None)
-    for part in parts_to_run((rows, made_up_points, batches, genres), given.only):
+    for part in parts_to_run((rows, ends, made_up_points, batches, genres), given.only):
         part(given.data)

@@ -44,7 +44,10 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
     method : str, optional
         A linear method in `METHODS`, or "profile". By default "inml" for rows and "proportion" for groups.
     id, keep_together : column names, optional
-        Each row's id, and a column whose rows stay on one side of every split.
+        Each row's id, and a column whose rows stay on one side of every split. By default that is any column that
+        names a patient or the like.
+    independent : bool
+        Do not look for patients, repeated rows or a trend in time, which would otherwise decide the split.
     ignore : sequence of column names
         Here and in the other roles, an array's columns are named by their positions.
     parameters : dict, optional
@@ -72,6 +75,7 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         method: str | None = None,
         id: str | int | None = None,
         keep_together: str | int | None = None,
+        independent: bool = False,
         ignore: Sequence[str | int] | None = (),
         parameters: Mapping[str, Any] | None = None,
         tune: bool = True,
@@ -82,6 +86,7 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         self.method = method
         self.id = id
         self.keep_together = keep_together
+        self.independent = independent
         self.ignore = ignore
         self.parameters = parameters
         self.tune = tune
@@ -137,7 +142,7 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
             self.feature_names_in_ = frame.columns.to_numpy(object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        for warning in (*dataset.left_out(), *self.run_.warnings):
+        for warning in (*dataset.left_out(), *dataset.notes_on_dependence, *self.run_.warnings):
             warnings.warn(warning, stacklevel=2)
         return self
 
@@ -257,6 +262,7 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
             setup = replace(setup, label=GroupShare(name, setup.label))
         named = {"id": self.id, "keep_together": self.keep_together}
         roles: dict[str, Any] = {role: str(name) for role, name in named.items() if name is not None}
+        roles["independent"] = bool(self.independent)
         if self.ignore is not None:
             roles["ignore"] = tuple(map(str, self.ignore if pd.api.types.is_list_like(self.ignore) else [self.ignore]))
         setup = replace(setup, **{role: value for role, value in roles.items() if value})

@@ -32,7 +32,7 @@ from probml_core.tables.writing import write_atomically
 from probml_core.wording import quoted
 
 FORMAT = "probml-model"
-VERSION = 2
+VERSION = 3
 MAX_CLASSES = 1000
 MAX_LANDMARKS = 4096
 MAX_DOCUMENT_BYTES = 32 * 2**20
@@ -157,7 +157,7 @@ def from_bytes(content: bytes) -> Model:
 
 
 def _as_format_2(document: dict[str, Any], archive: zipfile.ZipFile) -> dict[str, Any]:
-    """Format 2 only adds to format 1."""
+    """Each format only adds to the one before."""
     arrays = [name.removesuffix(".f64") for name in archive.namelist()]
     return document | {"feature_map": "identity", "classes": [], "arrays": arrays}
 
@@ -251,7 +251,9 @@ def _read_kernel_predictor(described: dict[str, Any], arrays: Arrays, width: int
     space, landmarks = arrays.up_to("space", width, width), arrays.up_to("landmarks", MAX_LANDMARKS, width)
     weights = arrays.exactly("weights", len(landmarks), *outputs)
     slopes = arrays.exactly("slopes", width, *outputs) if "slopes" in arrays else None
-    return RowModel(KernelBasis(FittedMap(space), landmarks, bandwidth), weights, intercept, slopes)
+    return RowModel(
+        KernelBasis(FittedMap(space), landmarks, bandwidth), weights, intercept, slopes, _read_floor(arrays)
+    )
 
 
 def _read_profile(arrays: Arrays, width: int, n_outputs: int) -> ProfileMap:
@@ -269,7 +271,14 @@ def _read_profile(arrays: Arrays, width: int, n_outputs: int) -> ProfileMap:
         intercept=arrays.exactly("intercept", n_outputs),
         noise=arrays.exactly("noise", 2, signed=False) if "noise" in arrays else None,
         borrowed=_read_borrowed(arrays, width, n_outputs) if "borrowed" in arrays else None,
+        floor=_read_floor(arrays),
     )
+
+
+def _read_floor(arrays: Arrays) -> float:
+    floor = float(arrays.exactly("floor", 1, signed=False)[0]) if "floor" in arrays else 0.0
+    _require(floor < 0.5)
+    return floor
 
 
 def _read_borrowed(arrays: Arrays, width: int, n_outputs: int) -> Borrowed:

@@ -38,7 +38,7 @@ from probml_core.teaching.answers import Feedback, read_answers
 from probml_core.wording import counted, listed, quoted
 
 ROLES: tuple[str, ...] = ("id", "truth", "truth_positive", "keep_together", "ignore", "keep", "missing")
-ROLES += ("rater_model", "rater_positions", "people", "non_voters")
+ROLES += ("rater_model", "rater_positions", "people", "non_voters", "independent")
 CLASSES = ("all_classes", "ordered_classes", "class_order")
 # A flag that means nothing without one of some others.
 COMPANIONS = {

@@ -85,6 +85,7 @@ dataset_flags = together(
     _column("--truth", help="A true class, for scoring only."),
     click.option("--truth-positive", metavar="VALUE", multiple=True, help="Its positive values."),
     _column("--keep-together", help="Rows that share a value stay on one side of every split."),
+    click.option("--independent", is_flag=True, help="Do not look for patients, repeated rows or a trend in time."),
     _column("--ignore", multiple=True, help="Not a feature. Repeat for each."),
     _column("--keep", multiple=True, help="A feature, although it would be left out by default."),
     click.option(

@@ -13,6 +13,7 @@ FLAGS = {
     "group": "--group",
     "id": "--id",
     "keep_together": "--keep-together",
+    "independent": "--independent",
     "label": "with the flags of probml fit",
     "mean": "--mean-rating",
     "method": "--method profile",

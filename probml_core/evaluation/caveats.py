@@ -15,8 +15,8 @@ JUDGED_ON_A_SAMPLE = "Its scores and its predictions rest on a sample of the row
 DIALLED = "The dial was set by hand with the held-out scores in view, which may flatter them a little."
 REAL_COLUMNS = "The run had {noise}, which is a what-if. This model, and all that it claims, is from the real columns."
 OUTDATED = (
-    "An earlier release worked out these scores. It let a patient's own rows be neighbours, and gave every precinct "
-    "the same weight, which can flatter them. Run it again, to have the right ones."
+    "An earlier release worked out these scores. It let related rows, such as one patient's, count for each other, "
+    "and gave every precinct the same weight, which can flatter them. Run it again, to have the right ones."
 )
 ENDINGS: dict[Status, str] = {
     "max_iter": "The fit reached its limit of iterations before it converged.",

@@ -124,11 +124,11 @@ class Comparison(Scoreboard):
             return {}
         error = self.targets.error
         if self._is_about_predicting:
-            return {"Predicting": _predicting(self, error)}
+            return {"Predicting": _predicting(self, self.targets)}
         lines = {
             "Neighbours": _neighbours(self),
             "Plain rivals": _rivals(self, self.targets),
-            "Predicting": _predicting(self, error),
+            "Predicting": _predicting(self, self.targets),
             "The earlier model": _against_afresh(self, error),
             "Teaching": _against_untaught(self),
             "The rarer class": _rarer_class(self, self.targets),
@@ -193,17 +193,18 @@ def _rivals(board: Scoreboard, targets: Targets) -> str:
     return f"The cases are ordered {said}. {added}"
 
 
-def _predicting(board: Scoreboard, error: str) -> str:
+def _predicting(board: Scoreboard, targets: Targets) -> str:
+    error, mean = targets.error, "the held-out stretch's own mean" if targets.is_by_time else "the overall mean"
     if error not in board.tallied:
         return ""
     over_mean = board.gain(error, None)
     figures = f"error {over_mean.ours:.3f} against {over_mean.theirs:.3f}"
     if np.isnan(over_mean.low):
-        return f"The cases are too few to tell whether it beats the overall mean ({figures})."
+        return f"The cases are too few to tell whether it beats {mean} ({figures})."
     if _by_a_margin(over_mean) != "better":
         how = "worse than" if over_mean.gain < -0.001 else "not clearly better than"
-        return f"Do not use it to predict. It is {how} always saying the overall mean ({figures})."
-    lead = f"It beats the overall mean ({figures})"
+        return f"Do not use it to predict. It is {how} always saying {mean} ({figures})."
+    lead = f"It beats {mean} ({figures})"
     if not board.rivals:
         return f"{lead}."
     best = min(board.rivals, key=lambda name: board.values(error, name)[0])

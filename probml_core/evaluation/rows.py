@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, PredefinedSplit
 
 from probml_core.arrays import Array, distinct
 from probml_core.columns.encoder import Encoder
@@ -55,24 +55,34 @@ class Rows:
         targets = self.targets.padded(len(other)) if hiding_its_labels else self.targets.joined(other.targets)
         return replace(self, index=np.append(self.index, other.index), X=np.vstack([self.X, other.X]), targets=targets)
 
+    def in_table_order(self) -> Self:
+        return self.take(np.argsort(self.index))
+
     def labelled(self) -> Self:
         labelled = self.targets.labelled
         return self if labelled.all() else self.take(labelled)
 
     def at_most(self, count: int, seed: int) -> Self:
-        """These rows, or if there are more than `count`, about that many labelled ones in whole CV groups."""
+        """These rows, or if there are more than `count`, about that many labelled ones in whole patients or groups."""
         if len(self) <= count:
             return self
         rows = self.labelled()
-        order = np.random.default_rng(seed).permutation(distinct(rows.targets.cv_groups))
+        units = rows.targets.cv_groups
+        if rows.targets.is_by_time:
+            units = rows.targets.subjects if rows.targets.labels_each_row else rows.targets.cases
+        order = np.random.default_rng(seed).permutation(distinct(units))
         wanted = max(MIN_SAMPLED_CV_GROUPS, len(order) * count // len(rows))
-        return rows.take(np.isin(rows.targets.cv_groups, order[:wanted]))
+        return rows.take(np.isin(units, order[:wanted]))
 
     def enough_to_score(self) -> Self:
         """These rows, or a sample of very many."""
         return self if len(self) <= MAX_SCORED_ROWS else self.at_most(SAMPLED_ROWS, 0)
 
 
-def fold_indices(cv_groups: Array, n_folds: int, seed: int) -> Iterator[tuple[Array, Array]]:
-    splitter = GroupKFold(min(n_folds, len(distinct(cv_groups))), shuffle=True, random_state=seed)
-    yield from splitter.split(cv_groups, groups=cv_groups)
+def fold_indices(targets: Targets, n_folds: int, seed: int) -> Iterator[tuple[Array, Array]]:
+    """Each fold's training and held-out rows, in whole CV groups. Periods are held out in one stretch."""
+    cv_groups, every = targets.cv_groups, distinct(targets.cv_groups)
+    n_folds = min(n_folds, len(every))
+    if targets.is_by_time:
+        return PredefinedSplit(every.searchsorted(cv_groups) * n_folds // len(every)).split()
+    return GroupKFold(n_folds, shuffle=True, random_state=seed).split(cv_groups, groups=cv_groups)

@@ -13,9 +13,13 @@ from probml_core.evaluation.rows import EncodedTable, Rows, fold_indices
 from probml_core.labels.targets import Targets
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.tables.dataset import Dataset, stable_keys
-from probml_core.wording import counted, listed
+from probml_core.wording import counted, joined, listed, quoted
 
 MAX_SMALL_ROWS = 500
+# The periods by which each seed moves the held-out stretch. It is prime and over their number, so that all get a turn.
+SEED_STEP = 23
+# With fewer held out, such as three patients, the verdict is cross-validated.
+LEAST_CV_GROUPS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +61,25 @@ class Split:
 
     @property
     def has_enough_held_out(self) -> bool:
-        return len(self.test.targets.case_labels()) >= self.test.targets.least_held_out
+        targets = self.test.targets
+        n_cv_groups = len(distinct(targets.cv_groups[targets.labelled]))
+        return len(targets.case_labels()) >= targets.least_held_out and n_cv_groups >= LEAST_CV_GROUPS
 
     @property
     def is_small(self) -> bool:
         """Whether a verdict from this one split would turn on the seed."""
         return int(self.dataset.targets.labelled.sum()) <= MAX_SMALL_ROWS
+
+    def describe(self) -> str:
+        """What is held out together."""
+        dataset, found = self.dataset, self.dataset.dependence
+        kept = [] if dataset.targets.labels_each_row else ["each group's rows"]
+        if dataset.setup.keep_together:
+            kept.append(f"the rows of one {quoted(dataset.setup.keep_together)}")
+        if found.n_repeated:
+            kept.append(f"the copies among {found.n_repeated:,} repeated rows")
+        how = f"by time, in stretches of {quoted(found.date)}" if found.date else "at random"
+        return f"Rows are held out {how}, with {joined(kept)} kept together." if kept else f"Rows are held out {how}."
 
     def warnings(self) -> list[str]:
         dataset, warnings = self.dataset, []
@@ -92,6 +109,7 @@ def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = Non
     """Mark the held-out rows: this share of the labelled CV groups, drawn by the seed.
 
     With `keys` the split is stable: a hash of its key and the seed decides each row, whatever the other rows are.
+    Periods are held out in one stretch, whatever the keys: the latest, or with another seed than 0 an earlier one.
     """
     if not share:
         return np.zeros(len(targets), dtype=bool)
@@ -101,10 +119,13 @@ def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = Non
             f"The labelled rows form only {counted(len(order), 'group')}, too few to hold any out. At least 3 are "
             "needed, and 20 or more work well. Use smaller groups."
         )
-    if keys is None:
+    if targets.is_by_time:
+        order = np.roll(np.sort(order)[::-1], -SEED_STEP * seed)
+    if keys is None or targets.is_by_time:
         count = np.clip(round(share * len(order)), 1, len(order) - 2)
         return np.isin(targets.cv_groups, order[:count])
-    is_held_out = np.asarray(pd.util.hash_array(keys, hash_key=f"{seed:016x}") / 2**64 < share)
+    _, first, places = np.unique(targets.cv_groups, return_index=True, return_inverse=True)
+    is_held_out = np.asarray(pd.util.hash_array(keys[first][places], hash_key=f"{seed:016x}") / 2**64 < share)
     count = len(distinct(targets.cv_groups[is_held_out & targets.labelled]))
     if not 1 <= count <= len(order) - 2:
         raise InputError(
@@ -151,14 +172,15 @@ def make_split(
         sizes = np.bincount(targets.cv_groups[targets.labelled])[order]
         unused = order[np.cumsum(sizes) - sizes >= train_size]
         targets = targets.without_labels(np.isin(targets.cv_groups, unused))
-    return _assemble(dataset, targets, np.flatnonzero(~is_test), np.flatnonzero(is_test), rng, columns)
+    rows = dataset.order
+    return _assemble(dataset, targets, rows[~is_test[rows]], rows[is_test[rows]], rng, columns)
 
 
 def folds(dataset: Dataset, n_folds: int, seed: int) -> Iterator[Split]:
     """Splits in which every labelled row is held out once."""
     targets, rng = dataset.targets, np.random.default_rng(seed)
-    labelled = np.flatnonzero(targets.labelled)
-    for train, test in fold_indices(targets.cv_groups[labelled], n_folds, seed):
+    labelled = dataset.order[targets.labelled[dataset.order]]
+    for train, test in fold_indices(targets.take(labelled), n_folds, seed):
         yield _assemble(dataset, targets, labelled[train], labelled[test], rng)
 
 
@@ -176,13 +198,13 @@ def _assemble(
 ) -> Split:
     screened: dict[str, str] = {}
     if columns is None:
-        screened = dataset.screening.reasons(dataset.targets, np.isin(np.arange(len(targets)), train))
+        screened = dataset.screening.reasons(dataset.targets, train)
         columns = dataset.passing(screened)
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
     encoder = Encoder.fit(features.iloc[train], dataset.rules, dataset.record)
-    if dataset.pools_rare_levels:
+    if not dataset.is_as_in_0_2:
         encoder = encoder.without_rare(features.iloc[train], targets.take(train))
     table = EncodedTable(features, encoder)
     X = table.encoded()

@@ -57,7 +57,9 @@ def error_tally(predictions: Array, train: Rows, test: Rows) -> Tally:
 
 
 def uninformed_predictions(train: Rows, test: Rows) -> Array:
-    return np.broadcast_to(train.targets.mean_label, test.labels.shape)
+    """The mean label. By time it is the held-out rows' own, since any drift lets a guess of the level beat the past's."""
+    known = test.targets if test.targets.is_by_time and test.targets.labelled.any() else train.targets
+    return np.broadcast_to(known.mean_label, test.labels.shape)
 
 
 def root_mean(total: Any, weight: Any) -> Any:

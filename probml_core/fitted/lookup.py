@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, row_hashes
 from probml_core.fitted.metric import distances_after
 
 
@@ -19,7 +19,7 @@ class RowLookup:
     values: Array
 
     def transform(self, X: ArrayLike) -> Array:
-        return np.asarray(self.values[self._places.loc[_hashes(X)]])
+        return np.asarray(self.values[self._places.loc[row_hashes(X)]])
 
     def predict(self, X: Array) -> Array:
         return self.transform(X)
@@ -29,9 +29,5 @@ class RowLookup:
 
     @cached_property
     def _places(self) -> pd.Series:
-        hashes, first = np.unique(_hashes(self.X), return_index=True)
+        hashes, first = np.unique(row_hashes(self.X), return_index=True)
         return pd.Series(first, hashes)
-
-
-def _hashes(X: ArrayLike) -> Array:
-    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(X), index=False))

@@ -72,15 +72,17 @@ class KernelBasis:
 
 @dataclass(frozen=True, eq=False)
 class RowModel:
-    """A weighted sum of likenesses, clipped to [0, 1]. With `slopes`, that sum plus a linear term is a log-odds.
+    """A weighted sum of likenesses. With `slopes`, that sum plus a linear term is a log-odds.
 
-    For several classes, the weights and slopes have a column for each, and so have the probabilities.
+    No class gets less than about `floor`. For several classes, the weights and slopes have a column for each,
+    and so have the probabilities.
     """
 
     basis: KernelBasis
     weights: Array
     intercept: float | Array
     slopes: Array | None = None
+    floor: float = 0.0
 
     @property
     def landmarks(self) -> Array:
@@ -91,25 +93,24 @@ class RowModel:
         assert isinstance(basis.metric, FittedMap), "only a linear method's predictor can be saved"
         arrays = {"space": basis.metric.matrix, "landmarks": basis.landmarks, "weights": self.weights}
         arrays |= {"bandwidth": np.array([basis.bandwidth]), "intercept": np.atleast_1d(self.intercept)}
+        arrays["floor"] = np.array([self.floor])
         return arrays if self.slopes is None else arrays | {"slopes": self.slopes}
 
     def predict(self, X: Array) -> Array:
         parts = in_pieces(lambda rows: self.basis.likeness(X[rows]) @ self.weights, len(X), BATCH_ROWS)
         sums = np.concatenate(list(parts)) + self.intercept
-        if self.slopes is None:
-            return as_probabilities(sums)
-        return from_logits(sums + X @ self.slopes)
+        return as_probabilities(sums if self.slopes is None else from_logits(sums + X @ self.slopes), self.floor)
 
 
 def from_logits(logits: Array) -> Array:
     return np.asarray(expit(logits) if logits.ndim == 1 else softmax(logits, axis=1))
 
 
-def as_probabilities(scores: Array) -> Array:
+def as_probabilities(scores: Array, floor: float = 0.0) -> Array:
     """One for each row, or several that add up to 1."""
     if scores.ndim == 1:
-        return scores.clip(0, 1)
-    positive = scores.clip(min=1e-12)
+        return scores.clip(floor, 1 - floor)
+    positive = scores.clip(min=floor or 1e-12)
     return np.asarray(positive / positive.sum(axis=1, keepdims=True))
 
 

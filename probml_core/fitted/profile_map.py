@@ -92,6 +92,7 @@ class ProfileMap:
     """f is `intercept` plus the kernel to the `anchors` times `coefficients`, with a column for each output.
 
     Any `borrowed` score is added. `noise` is the labels' fixed noise, and that of a label with the usual votes.
+    A prediction gives no class less than about `floor`.
     """
 
     kind: ClassVar[str] = "profile"
@@ -104,11 +105,12 @@ class ProfileMap:
     intercept: Array
     noise: Array | None = None
     borrowed: Borrowed | None = None
+    floor: float = 0.0
 
     def arrays(self) -> dict[str, Array]:
         own = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         kernel = {"column_weights": self.kernel.weights, "amplitudes": self.kernel.amplitudes}
-        return own | kernel | (self.borrowed.arrays() if self.borrowed else {})
+        return own | kernel | {"floor": np.array([self.floor])} | (self.borrowed.arrays() if self.borrowed else {})
 
     def __call__(self, X: Array) -> Array:
         U, slopes = self.profile(X), self.kernel.flat(self.anchors).T @ self.coefficients
@@ -131,7 +133,7 @@ class ProfileMap:
     def predict(self, X: Array) -> Array:
         """The score is itself a probability, or one for each class."""
         scores = self(X)[:, : len(self.intercept)]
-        return as_probabilities(scores[:, 0] if len(self.intercept) == 1 else scores)
+        return as_probabilities(scores[:, 0] if len(self.intercept) == 1 else scores, self.floor)
 
     @property
     def landmarks(self) -> Array:

@@ -26,7 +26,8 @@ def group_table(run: Run, of_class: int = 0) -> pd.DataFrame:
         # Noise may have filed rows under another group, so a group is named after its commonest member.
         commonest = pd.DataFrame({"number": rows.targets.cases, "name": own}).value_counts().reset_index()
         errors = rows.targets.of_class(of_class).errors(predicted)
-        parts.append(errors.assign(group=commonest.groupby("number")["name"].first(), used_for=side))
+        errors = errors.assign(group=commonest.groupby("number")["name"].first(), used_for=side)
+        parts.append(errors.loc[pd.unique(rows.labelled().in_table_order().targets.cases)])
         without = pd.Series(predicted[~has_share]).groupby(own[~has_share]).agg(["size", "mean"])
         parts.append(without.rename(columns={"mean": "predicted"}).assign(group=without.index, used_for="no share"))
     table = pd.concat(parts, ignore_index=True).rename(columns={"label": "share", "predicted": "predicted_share"})

@@ -71,7 +71,8 @@ class Rates:
         named = (
             categories.iloc[rows].cat.add_categories("(Not known)").fillna("(Not known)").cat.remove_unused_categories()
         )
-        _, first, groups = np.unique(targets.cases[rows], return_index=True, return_inverse=True)
+        groups = pd.factorize(targets.cases[rows])[0]
+        first = np.unique(groups, return_index=True)[1]
         shape, counts = (
             (len(first), len(named.cat.categories)),
             targets.people[rows].astype(float),
@@ -189,9 +190,10 @@ def counted_rates(dataset: Dataset, callback: Callback | None = None, *, noise: 
     """
     conditions = Conditions(noise=noise).on_real_columns
     rows, rng, reporter = conditions.whole(dataset, [CATEGORY]).train, np.random.default_rng(0), Reporter(callback)
+    shown = rows.in_table_order()
 
     def predictions(seen: Rows) -> Array:
-        return fit(Plan.of("proportion", tune=False), seen).probabilities(rows.X)
+        return fit(Plan.of("proportion", tune=False), seen).probabilities(shown.X)
 
     with blaming(conditions.noise):
         found = [predictions(rows)]
@@ -210,14 +212,14 @@ def counted_rates(dataset: Dataset, callback: Callback | None = None, *, noise: 
             f"not certain.{remedy}"
         )
     categories = as_categories(dataset.table[CATEGORY])
-    rates = Rates.of(rows.targets, rows.targets.case_names(dataset.ids), categories, found, classes)
+    rates = Rates.of(shown.targets, shown.targets.case_names(dataset.ids), categories, found, classes)
     return replace(rates, notes=tuple(notes))
 
 
 def rates_of_run(run: Run, predictions: Array, column: Column) -> Rates:
     """`predictions` are those of `resampled_predictions`."""
     split = run.split
-    rows, classes = split.train.joined(split.test), split.dataset.targets.class_names or TWO_CLASSES
+    rows, classes = split.train.joined(split.test).in_table_order(), split.dataset.targets.class_names or TWO_CLASSES
     categories = as_categories(column).iloc[rows.index]
     rates = Rates.of(rows.targets, split.case_names()[rows.index], categories, predictions[:, rows.index], classes)
     return replace(rates, column=column.name, share=_name_of_share(split.dataset.setup.label))

@@ -27,7 +27,7 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     split, reporter = run.split, Reporter(callback)
     rows = split.train.joined(split.test).labelled()
     plan, predicted = replace(run.plan, pairs=()).settled(run.parameters), np.full(rows.labels.shape, np.nan)
-    for fold, (seen, unseen) in enumerate(fold_indices(rows.targets.cv_groups, N_FOLDS, run.training.seed), 1):
+    for fold, (seen, unseen) in enumerate(fold_indices(rows.targets, N_FOLDS, run.training.seed), 1):
         others = rows.take(seen).at_most(MAX_FITTED_ROWS, fold)
         try:
             model = fit(plan, others)
@@ -38,7 +38,7 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
         if reporter("working", fold / N_FOLDS):
             break
     table = rows.targets.errors(predicted)
-    table["row"] = pd.Series(rows.index).groupby(rows.targets.cases).first()
+    table["row"] = pd.Series(rows.index).groupby(rows.targets.cases).min()
     table["id"], table["surprise"] = split.case_names()[table["row"]], rows.targets.surprise(table)
     table["label_before_noise"] = _before_noise(run, table["row"].to_numpy())
     targets = rows.targets

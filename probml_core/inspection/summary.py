@@ -34,8 +34,8 @@ def describe_data(split: Split) -> str:
 def describe_split(split: Split) -> str:
     learns = f"The metric learns from {split.train.targets.describe_size()}"
     if split.is_small or not split.has_enough_held_out:
-        return f"{learns}. So few are left that all {split.dataset.targets.case}s take turns to judge it."
-    return f"{learns}, and is judged on {split.test.targets.describe_size()} that it never sees."
+        return f"{learns}. So few are left that all {split.dataset.targets.case}s take turns to judge it. {split.describe()}"
+    return f"{learns}, and is judged on {split.test.targets.describe_size()} that it never sees. {split.describe()}"
 
 
 def describe_raters(dataset: Dataset) -> str:

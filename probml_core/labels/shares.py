@@ -8,7 +8,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.labels.arrays import as_points
-from probml_core.labels.targets import Case, Targets, number_keys
+from probml_core.labels.targets import Case, Targets, number_keys, renumbered
 from probml_core.wording import counted
 
 ECOLOGICAL_FALLACY = (
@@ -61,6 +61,9 @@ class GroupShares(GroupLabels):
     def kept_together(self, keys: Array) -> Self:
         """Groups are held out whole whatever the keys, or held-out labels would leak in through the shares."""
         return replace(self, subjects=number_keys(keys))
+
+    def numbered_in(self, order: Array) -> Self:
+        return replace(super().numbered_in(order), cases=renumbered(self.cases, order))
 
     def as_copies(self, copies: Array) -> Self:
         return replace(self, cv_groups=copies, cases=_number_pairs(self.cases, copies))
@@ -146,6 +149,7 @@ def in_random_groups(targets: Targets, size: int, rng: np.random.Generator, pref
         truth=targets.truth,
         class_names=targets.class_names,
         ordered=targets.ordered,
+        is_by_time=targets.is_by_time,
         group_names=names[groups],
         population=not np.isin(targets.labels[labelled], (0, 1)).all(),
     )

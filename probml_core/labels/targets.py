@@ -33,7 +33,7 @@ class Targets:
     subjects : ndarray of shape (n_rows,)
         Rows with one number are about one patient, or whatever else is kept together.
     cv_groups : ndarray of shape (n_rows,)
-        Rows with one number are not independent, for either reason, and no split parts them.
+        Rows with one number are not independent, for either reason or as they are close in time, and no split parts them.
     people : ndarray of shape (n_rows,)
         How many people each row stands for.
     truth : ndarray of shape (n_rows,)
@@ -52,6 +52,8 @@ class Targets:
         The scores that became the probabilities 0 and 1.
     panel : Panel or None
         Any single answers. Its items are the cases.
+    is_by_time : bool
+        Whether the CV groups are periods, numbered from the earliest.
     """
 
     case: ClassVar[Case] = "row"
@@ -79,6 +81,7 @@ class Targets:
     steps: Mapping[str, float] = field(default_factory=dict)
     scale: tuple[float, float] | None = None
     panel: Panel | None = None
+    is_by_time: bool = False
 
     @classmethod
     def of(cls, labels: Array, **fields: Any) -> Self:
@@ -239,6 +242,11 @@ class Targets:
         subjects = number_keys(keys)
         return replace(self, subjects=subjects, cv_groups=subjects)
 
+    def numbered_in(self, order: Array) -> Self:
+        """These targets, with subjects and CV groups numbered as they come in this order of the rows."""
+        cv_groups = self.cv_groups if self.is_by_time else renumbered(self.cv_groups, order)
+        return replace(self, subjects=renumbered(self.subjects, order), cv_groups=cv_groups)
+
     def after_split(self, rng: np.random.Generator, prefix: str) -> "Targets":
         """What a learner is given, once these rows are one side of a split. `prefix` starts any new group's name."""
         return self
@@ -325,3 +333,10 @@ def number_keys(keys: Array) -> Array:
     """Equal keys get one number, and each missing key a number of its own."""
     codes = pd.factorize(keys)[0]
     return np.where(codes >= 0, codes, len(keys) + np.arange(len(keys)))
+
+
+def renumbered(numbers: Array, order: Array) -> Array:
+    """The numbers anew from 0, as they first come in this order. A negative one, which is none, stays."""
+    found = np.empty_like(numbers)
+    found[order] = pd.factorize(numbers[order])[0]
+    return np.where(numbers < 0, numbers, found)

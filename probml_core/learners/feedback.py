@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from probml_core.arrays import Array, Seed
+from probml_core.arrays import Array, Seed, row_hashes
 from probml_core.errors import InputError
 from probml_core.fitted.metric import Mapper, Metric
 from probml_core.learners import checks
@@ -212,5 +212,4 @@ def _uncontradicted(pairs: Array, alike: Array) -> Array:
 
 def _fingerprints(X: Array, pairs: Array) -> Array:
     """A hash of each pair's values, by which it is known again in another X and in either order."""
-    rows = pd.util.hash_pandas_object(pd.DataFrame(X[pairs.ravel()]), index=False).to_numpy()
-    return np.asarray(rows.reshape(-1, 2).sum(axis=1))
+    return np.asarray(row_hashes(X[pairs.ravel()]).reshape(-1, 2).sum(axis=1))

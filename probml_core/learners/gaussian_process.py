@@ -164,6 +164,14 @@ class Posterior:
             parts.append(self.kernel.diagonal(U[rows]) - np.sum(likeness @ self._explained * likeness, axis=1))
         return np.asarray(np.concatenate(parts).clip(min=0))
 
+    def left_out_residuals(self, U: Array, Y: Array, votes: Array) -> Array:
+        """For rows that it was fitted to, how far each label lies from f as fitted without it."""
+        features = self.kernel(U, self.anchors) @ self.whitening
+        solved = cho_solve(cho_factor(self.precision), features.T).T
+        unexpressed = (self.kernel.diagonal(U) - np.vecdot(features, features)).clip(min=0)
+        leverages = np.vecdot(features, solved) / (self.hyperparameters.noise(votes) + unexpressed)
+        return np.asarray((Y - solved @ self.pull) / (1 - leverages[:, None]).clip(min=JITTER))
+
     def covariance(self, U: Array) -> Array:
         likeness = self.kernel(U, self.anchors)
         return np.asarray(self.kernel(U, U) - likeness @ self._explained @ likeness.T)

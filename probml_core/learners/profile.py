@@ -1,6 +1,7 @@
 """ProfileML: neighbours that both end alike and look alike."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, cast, overload
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from probml_core.arrays import Array, Seed
+from probml_core.arrays import Array, Seed, row_hashes
 from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap
 from probml_core.fitted.profile_map import ProfileMap, profile_of
@@ -22,6 +23,7 @@ from probml_core.learners.agreement import score_by_triplets
 from probml_core.learners.asking import most_informative_rows, posterior_given_votes
 from probml_core.learners.base import MappedMetric, Standardiser, warn_of_ending
 from probml_core.learners.checks import Blocks
+from probml_core.learners.floor import best_floor
 from probml_core.learners.gaussian_process import Hyperparameters, NegativeLogPosterior, Posterior, even_weights
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.proportion import ProportionML
@@ -45,11 +47,7 @@ class DistinctRows(NamedTuple):
     @classmethod
     def merging_copies(cls, X: Array, labels: Array, weights: Array) -> "DistinctRows":
         """Merge equal rows, and sort them by hash, so that the order in which they came changes nothing."""
-
-        def hashed(rows: slice) -> Array:
-            return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(X[rows] + 0.0), index=False))
-
-        hashes = np.concatenate(list(in_pieces(hashed, len(X), MANY_ROWS)))
+        hashes = np.concatenate(list(in_pieces(lambda rows: row_hashes(X[rows] + 0.0), len(X), MANY_ROWS)))
         _, first, copies = np.unique(hashes, return_index=True, return_inverse=True)
         votes = np.bincount(copies, weights)
         sums = np.column_stack([np.bincount(copies, weights * own) for own in labels.reshape(len(X), -1).T])
@@ -301,8 +299,17 @@ class ProfileML(MappedMetric):
 
     def _keep(self, posterior: Posterior) -> None:
         self._posterior = posterior
-        self.row_model_ = self._feature_map(posterior)
-        self._scaling = self._unit_scaling(self.row_model_)
+        features = self._feature_map(posterior)
+        self.row_model_ = replace(features, floor=self._floor(posterior))
+        self._scaling = self._unit_scaling(features)
+
+    def _floor(self, posterior: Posterior) -> float:
+        U, Y, votes = self._standardised(self._sample)
+        labels = self._sample.Y
+        left_out = labels - self._spread * posterior.left_out_residuals(U, Y, votes)
+        if labels.shape[1] == 1:
+            left_out, labels = left_out[:, 0], labels[:, 0]
+        return best_floor(left_out, labels, votes)
 
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Array: ...

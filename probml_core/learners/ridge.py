@@ -10,9 +10,12 @@ from probml_core.parallel import in_pieces
 
 
 class Ridge(NamedTuple):
+    """`error` is the leave-one-out mean squared error, and `left_out` those predictions for the first rows."""
+
     coefficients: Array
     intercept: Array
     error: float
+    left_out: Array
 
 
 def ridge(X: Array, basis: Array, y: Array, weights: Array, penalties: Array) -> Ridge:
@@ -36,13 +39,19 @@ def ridge(X: Array, basis: Array, y: Array, weights: Array, penalties: Array) ->
     inverses = 1 / (values.clip(min=0)[:, None] + penalties)
     solutions = inverses[:, :, None] * (basis.T @ pull)[:, None, :]
 
-    def squared_errors(rows: slice) -> Array:
+    def left_out_residuals(rows: slice) -> Array:
         features = ((X[rows] - centre) * roots[rows]).astype(X.dtype) @ basis.astype(X.dtype)
         leverages = features**2 @ inverses + weights[rows, None] / weights.sum()
         residuals = Y[rows, None] - np.tensordot(features, solutions, 1)
-        return np.asarray(np.sum((residuals / (1 - leverages[:, :, None])) ** 2, axis=(0, 2)))
+        return np.asarray(residuals / (1 - leverages[:, :, None]))
+
+    def squared_errors(rows: slice) -> Array:
+        return np.asarray(np.sum(left_out_residuals(rows) ** 2, axis=(0, 2)))
 
     errors = np.asarray(sum(in_pieces(squared_errors, len(X), BATCH_ROWS))) / Y.size
     coefficients = basis @ solutions[:, errors.argmin()]
     intercept = mean - centre @ coefficients
-    return Ridge(coefficients.reshape(-1, *y.shape[1:]), intercept.reshape(y.shape[1:])[()], float(errors.min()))
+    first = slice(BATCH_ROWS)
+    left_out = y[first] - (left_out_residuals(first)[:, errors.argmin()] / roots[first]).reshape(y[first].shape)
+    shape = y.shape[1:]
+    return Ridge(coefficients.reshape(-1, *shape), intercept.reshape(shape)[()], float(errors.min()), left_out)

@@ -8,6 +8,7 @@ from probml_core.fitted.metric import FittedMap
 from probml_core.fitted.predictor import KernelBasis, RowModel, from_logits
 from probml_core.labels.arrays import as_columns, by_row
 from probml_core.learners.base import Standardiser
+from probml_core.learners.floor import LEAST_FLOOR
 from probml_core.learners.shares import averaging
 
 N_LANDMARKS = 150
@@ -40,7 +41,7 @@ class LogOddsFeatures:
         weights = parameters[:-1] * by_row(self._stretch, parameters)
         linear, curved = np.split(weights, [self._to_slopes.shape[1]])
         intercept = parameters[-1] - self._centre @ weights
-        return RowModel(self._basis, self._to_weights @ curved, intercept, self._to_slopes @ linear)
+        return RowModel(self._basis, self._to_weights @ curved, intercept, self._to_slopes @ linear, LEAST_FLOOR)
 
 
 class ShareLikelihood:

@@ -9,6 +9,7 @@ from probml_core.arrays import Array, distinct
 from probml_core.fitted.metric import Metric
 from probml_core.fitted.predictor import KernelBasis, RowModel
 from probml_core.labels.arrays import is_known
+from probml_core.learners.floor import best_floor
 from probml_core.learners.ridge import ridge
 from probml_core.learners.shares import averaging
 from probml_core.parallel import MANY_ROWS, one_blas_thread
@@ -60,4 +61,6 @@ class KernelSmoother:
         if len(shares) < 2:
             return cls(RowModel(basis, np.zeros((len(basis.landmarks), *shares.shape[1:])), shares[0]), np.nan)
         fitted = ridge(means, basis.whitening(), shares, group_weights / group_weights.mean(), PENALTIES)
-        return cls(RowModel(basis, fitted.coefficients, fitted.intercept), fitted.error)
+        first = slice(len(fitted.left_out))
+        floor = best_floor(fitted.left_out, shares[first], group_weights[first])
+        return cls(RowModel(basis, fitted.coefficients, fitted.intercept, floor=floor), fitted.error)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial.distance import pdist
 from sklearn.neighbors import NearestNeighbors
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, row_hashes
 from probml_core.parallel import in_pieces
 
 MAX_DISTANCES = 100_000_000
@@ -60,7 +60,7 @@ class NeighbourIndex:
 
     @cached_property
     def _earlier_copies(self) -> Array:
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(self._points), index=False)
+        hashes = pd.Series(row_hashes(self._points))
         return np.asarray(hashes.groupby(hashes).cumcount())
 
     def _search(self, points: Array, count: int, copies: int) -> tuple[Array, Array]:

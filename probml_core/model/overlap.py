@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, row_hashes
 
 ROWS_A_BUCKET = 4
 MAX_BUCKETS = 100_000
@@ -40,8 +39,7 @@ def count_copies(landmarks: Array, X: Array) -> int:
 
 
 def _hashes(X: Array) -> Array:
-    rows = pd.DataFrame(X.astype(np.float32).round(5) + 0)
-    hashes, copies = np.unique(pd.util.hash_pandas_object(rows, index=False), return_counts=True)
+    hashes, copies = np.unique(row_hashes(X.astype(np.float32).round(5) + 0), return_counts=True)
     return np.asarray(hashes[copies <= MOST_COPIES])
 
 

@@ -172,29 +172,25 @@ def from_bytes(content: bytes) -> Project:
                     f"The project has format {document['version']}, and this ProbML reads up to format {VERSION}. "
                     "Update ProbML to open it."
                 )
-            return _read(_as_format_2(codec.decode(document["contents"], b""), document["version"]), archive)
+            return _read(codec.decode(document["contents"], b""), archive, document["version"])
     except InputError:
         raise
     except DAMAGE as error:
         raise InputError("The file is damaged, or is not a ProbML project. Use another copy of it.") from error
 
 
-def _as_format_2(contents: dict[str, Any], version: int) -> dict[str, Any]:
+def _as_format_2(result: StudyResult) -> StudyResult:
     """Format 1 has another name for one of a sweep's scores. Its runs are brought up to date one by one."""
-    if version > 1:
-        return contents
+    (table, second, setup, _), study, rows = result
+    study = replace(study, is_outdated=was_scored_wrongly(build_dataset(table, setup, second)))
 
-    def renamed(row: CellResult, study: Study) -> CellResult:
+    def renamed(row: CellResult) -> CellResult:
         return {study.renamed_scores.get(name, name): value for name, value in row.items() if name != "dial_by"}
 
-    studies = []
-    for recipe, study, rows in contents["studies"]:
-        study = replace(study, is_outdated=was_scored_wrongly(setup=recipe[2]))
-        studies.append((recipe, study, tuple(renamed(row, study) for row in rows)))
-    return contents | {"studies": studies}
+    return result._replace(study=study, rows=tuple(map(renamed, rows)))
 
 
-def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:
+def _read(contents: dict[str, Any], archive: zipfile.ZipFile, version: int) -> Project:
     def members(folder: str, *names: str) -> tuple[dict[str, bytes], list[bytes]]:
         packed = {name: unpack(archive, f"{folder}/{name}.gz", MAX_BYTES) for name in names}
         return packed, [gzip.GzipFile(fileobj=io.BytesIO(each)).read(MAX_BYTES) for each in packed.values()]
@@ -225,6 +221,7 @@ def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:
                 _PACKED[run] = packed
         else:
             notes.append(f"A run is left out, as this release reads {quoted(own.table.name)} differently. Train again.")
+    studies = (StudyResult(recipe(kept), study, rows) for kept, study, rows in contents["studies"])
     return Project(
         dataset,
         contents["sample"],
@@ -232,7 +229,7 @@ def _read(contents: dict[str, Any], archive: zipfile.ZipFile) -> Project:
         contents["conditions"],
         contents["answers"],
         tuple(runs),
-        tuple(StudyResult(recipe(kept), study, rows) for kept, study, rows in contents["studies"]),
+        tuple(map(_as_format_2, studies) if version == 1 else studies),
         tuple(notes),
         tuple(Edit(sample, Earlier(frozenset(columns), *rest)) for sample, columns, *rest in contents.get("edits", ())),
         contents.get("experts", {}),

@@ -21,7 +21,7 @@ from probml_core.studies.folds import Fold, Folds, repeated_splits
 from probml_core.studies.judging import Judgement, compare
 from probml_core.studies.plan import Plan
 from probml_core.studies.run import Run
-from probml_core.tables.dataset import Dataset, Setup
+from probml_core.tables.dataset import Dataset
 
 
 def kept_run(run: Run) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def kept_run(run: Run) -> dict[str, Any]:
         "seconds": run.seconds,
         "history": {name: values.to_numpy() for name, values in run.history.items()},
         "sums": _sums(run.split),
-        "pooled": run.split.dataset.pools_rare_levels,
+        "as_in_0_2": run.split.dataset.is_as_in_0_2,
         **fitted,
         "judged_at": (judgement.plan.dial, judgement.plan.pairs),
         "judged": [
@@ -67,7 +67,7 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
     if "pairs" not in kept:
         kept = _as_format_2(kept, dataset)
     plan = Plan(kept["training"], kept["conditions"], kept["dial"], kept["pairs"])
-    split = plan.conditions.split(dataset if kept["pooled"] else replace(dataset, pools_rare_levels=False))
+    split = plan.conditions.split(dataset.rebuilt(as_in_0_2=True) if kept["as_in_0_2"] else dataset)
     sums = _sums(split)
     if sums.shape != kept["sums"].shape or not np.allclose(sums, kept["sums"]):
         return None
@@ -93,20 +93,20 @@ def restored_run(kept: dict[str, Any], dataset: Dataset) -> Run | None:
 
 
 def _as_format_2(kept: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """Format 1 has no pairs, a dial among the parameters, and a column for every level of a category."""
+    """Format 1 has no pairs, a dial among the parameters, and its rows as release 0.2 split and encoded them."""
     return kept | {
         "dial": None,
-        "pooled": False,
+        "as_in_0_2": True,
         "pairs": (),
         "judged_at": (None, ()),
         "held_out_predictions": np.concatenate([scored.predictions for scored in kept["standing"][LEARNED][0]]),
-        "outdated": was_scored_wrongly(dataset.setup),
+        "outdated": was_scored_wrongly(dataset),
     }
 
 
-def was_scored_wrongly(setup: Setup) -> bool:
-    """Whether release 0.2 let a patient's own rows be neighbours, or weighed precincts by their rows."""
-    return bool(setup.keep_together or setup.people)
+def was_scored_wrongly(dataset: Dataset) -> bool:
+    """Whether release 0.2 let related rows count for each other, or weighed precincts by their rows."""
+    return bool(dataset.setup.keep_together or dataset.dependence or dataset.setup.people)
 
 
 def _folds(kept: Any, split: Split, plan: Plan) -> Folds | None:

@@ -12,6 +12,7 @@ from probml_core.inspection.summary import describe_data
 from probml_core.methods import METHODS, Method
 from probml_core.raters.agreement import describe_interval
 from probml_core.raters.review import Review
+from probml_core.studies.folds import count
 from probml_core.studies.run import Run
 from probml_core.studies.tuning import N_FOLDS, NOTHING_TUNED
 from probml_core.wording import counted, joined, listed, quoted
@@ -89,14 +90,14 @@ def _rates(split: Split) -> list[str]:
 
 
 def _split(run: Run) -> str:
-    split, conditions, setup = run.split, run.conditions, run.split.dataset.setup
-    whole = f", keeping together the rows of one {quoted(setup.keep_together)}" if setup.keep_together else ""
-    whole = whole if split.dataset.targets.labels_each_row else ", keeping each group whole"
-    how = f"{'by a hash of each key' if conditions.stable else 'at random'} (seed {conditions.seed})"
+    split, conditions = run.split, run.conditions
+    sides = f"{split.test.targets.describe_size()} were held out, and {split.train.targets.describe_size()}"
+    how = f"{split.describe().replace('Rows are', 'Rows were', 1)} The seed was {conditions.seed}."
+    if conditions.stable:
+        how = how.replace("at random", "by a hash of each key", 1)
     if not split.dataset.without_votes().targets.labelled.any():
-        how = "by turns, in the order in which they were labelled"
-    sides = f"{split.test.targets.describe_size()} were held out {how}, and {split.train.targets.describe_size()}"
-    return f"Of those with a label, {sides} were trained on{whole}."
+        how = "They were held out by turns, in the order in which they were labelled."
+    return f"Of those with a label, {sides} were trained on. {how}"
 
 
 def _fitting(run: Run) -> str:
@@ -130,7 +131,7 @@ def _judging(run: Run) -> str:
     rivals = joined(["standardised Euclidean distance", *(_cited(METHODS[name]) for name in run.advice.rivals)])
     ordering, rounds = SCORES[run.split.test.targets.ordering], run.judgement().folds
     where = "the held-out rows"
-    if sum(map(len, rounds)) > 1:
+    if count(rounds) > 1:
         folds = f"{counted(len(rounds), 'round')} of {len(rounds[0])}-fold cross-validation"
         where = f"{folds} over all labelled rows in place of that small hold-out, with the whole training in each fold"
     elif len(rounds[0][0].test) < len(run.split.test):

@@ -72,7 +72,8 @@ def repeated_splits(split: Split, conditions: Conditions) -> list[list[Split]]:
     if split.is_small:
         # So that each fold trains on about as many rows as the run itself.
         n_folds = int(np.clip(round(1 / conditions.held_out), 3, N_FOLDS))
-        repeats = [folds(split.dataset, n_folds, repeat) for repeat in range(N_REPEATS)]
+        n_repeats = 1 if split.dataset.targets.is_by_time else N_REPEATS
+        repeats = [folds(split.dataset, n_folds, repeat) for repeat in range(n_repeats)]
     elif not split.has_enough_held_out:
         repeats = [folds(split.dataset, N_FOLDS, conditions.seed)]
     return [list(map(conditions.add_noise, own)) for own in repeats]

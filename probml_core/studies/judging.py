@@ -44,7 +44,7 @@ class Judgement:
     predictions : ndarray
         For the held-out rows of the first repeat, which predicts each row once. Teaching does not change them.
     is_outdated : bool
-        Whether an earlier release scored these labels in a way that has since been corrected.
+        Whether an earlier release split or scored these rows in a way that has since been corrected.
     """
 
     plan: Plan
@@ -129,7 +129,7 @@ def judge_again(earlier: Judgement, plan: Plan, split: Split, model: Model, repo
     yardstick = before.yardstick
     if np.isfinite(yardstick) and not are_still_right:
         yardstick = _yardstick(scorer.folds)
-    return _judgement(plan, folds, scorer, entries, yardstick)
+    return replace(_judgement(plan, folds, scorer, entries, yardstick), is_outdated=earlier.is_outdated)
 
 
 def compare(plan: Plan, folds: Folds, entries: dict[str, Repeats], yardstick: float) -> Comparison:

@@ -62,7 +62,7 @@ class Conditions:
 
     def whole(self, dataset: Dataset, columns: Sequence[str]) -> Split:
         """A split that holds nothing out, for a fit to all rows."""
-        return self.add_noise(make_split(replace(dataset, pools_rare_levels=True), 0, self.seed, columns=columns))
+        return self.add_noise(make_split(replace(dataset, is_as_in_0_2=False), 0, self.seed, columns=columns))
 
     def add_noise(self, split: Split) -> Split:
         return self.noise.apply(split) if self.noise else split

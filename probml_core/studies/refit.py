@@ -21,7 +21,6 @@ from probml_core.studies.fitting import fit, fitted_predictor
 from probml_core.studies.judging import Judgement
 from probml_core.studies.noise import blaming
 from probml_core.studies.pseudo_inputs import without_borrowed_rows, without_rows
-from probml_core.tables.dataset import Dataset
 from probml_core.tables.saved_setup import remember
 from probml_core.tables.totals import as_people
 
@@ -35,11 +34,11 @@ def refit(
     with blaming(plan.conditions.noise), ending_early_when(reporter.again):
         model = fit(plan.settled(parameters), whole.train, reporter)
     endings = [caveats.STOPS["fitting"]] if reporter.stopped_in else model.fit_warnings
-    about = _about(judgement, parameters, whole.dataset) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
+    about = _about(judgement, parameters, whole) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
     model = replace(model, learner=None, about=about, label_range=judgement.label_range)
     rows, source = whole.train.labelled(), plan.training.source
     model = _without_rows(model, rows, source_holds_rows=bool(source and source.model.holds_rows))
-    return _with_checks(model, rows, is_kept_together=bool(whole.dataset.setup.keep_together))
+    return _with_checks(model, rows)
 
 
 def _without_rows(model: Model, rows: Rows, *, source_holds_rows: bool) -> Model:
@@ -54,7 +53,7 @@ def _without_rows(model: Model, rows: Rows, *, source_holds_rows: bool) -> Model
     return replace(model, metric=metric, predictor=predictor, sketch=RowSketch.of(rows.X))
 
 
-def _with_checks(model: Model, rows: Rows, *, is_kept_together: bool) -> Model:
+def _with_checks(model: Model, rows: Rows) -> Model:
     """Add what new rows are checked against, one by one and as a batch."""
     predictor, features = model.saved_predictor, rows.table.features.iloc[rows.index]
     assert predictor is not None
@@ -64,13 +63,12 @@ def _with_checks(model: Model, rows: Rows, *, is_kept_together: bool) -> Model:
     encoder = encoder.with_counts(as_people(features[encoder.columns], rows.targets), len(one_for_each))
     blank_shares = encoder.filled_in(features).to_numpy().mean(axis=1)
     envelope = Envelope.fit(rows.X, blank_shares, predictor.landmarks, encoder)
-    clumping = clumping_of(subjects) if is_kept_together else 1.0
-    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping)
+    return replace(model, encoder=encoder, envelope=envelope, clumping=clumping_of(subjects))
 
 
-def _about(judgement: Judgement, parameters: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+def _about(judgement: Judgement, parameters: dict[str, Any], whole: Split) -> dict[str, Any]:
     plan, comparison, thresholds = judgement.plan, judgement.comparison, judgement.thresholds
-    conditions, source = plan.conditions, plan.training.source
+    conditions, source, dataset = plan.conditions, plan.training.source, whole.dataset
     where_they_apply = {
         "stable_split": conditions.stable,
         "taught_pairs": len(plan.pairs),
@@ -87,6 +85,7 @@ def _about(judgement: Judgement, parameters: dict[str, Any], dataset: Dataset) -
         "mean_label": dataset.targets.mean_label.tolist(),
         "held_out": conditions.held_out,
         "seed": conditions.seed,
+        "split": whole.describe(),
         "noise": str(conditions.noise) if conditions.noise else None,
         "verdict": str(comparison.ordering) if comparison.n_splits else comparison.headline,
         "advice": str(comparison),

@@ -39,6 +39,7 @@ def fingerprint(dataset: Dataset, study: Study) -> str:
         targets.group_names if isinstance(targets, GroupShares) else None,
         targets.truth if targets.has_truth else None,
         keys_of(dataset.table[together]).to_numpy(object) if together else None,
+        None if dataset.is_as_in_0_2 else targets.cv_groups,
     )
     roles = pd.DataFrame(dict(enumerate(values for values in arrays if values is not None)))
     size = targets.size if isinstance(targets, HiddenClasses) else None
@@ -67,10 +68,10 @@ class ResultsFile:
 
     def __init__(self, file: BinaryIO, dataset: Dataset, study: Study) -> None:
         self._file, self.dataset, self.study = file, dataset, study
-        self._fingerprint = fingerprint(dataset, study)
         file.seek(0)
         content = file.read()
         self.is_outdated = content.startswith((_header(FORMAT_1), _header(FORMAT_2)))
+        self._fingerprint = fingerprint(dataset.rebuilt(as_in_0_2=True) if self.is_outdated else dataset, study)
         header, whole_lines = _header(FORMAT_3), self._whole_lines()
         is_results = self.is_outdated or header.startswith(content[: len(header)])
         earlier = csv.DictReader(io.StringIO(whole_lines.decode(errors="replace")))

@@ -117,9 +117,10 @@ class Run:
                 "This fit was stopped early, so its scores would not describe a refitted model. Train again."
             )
         run = self.on_real_columns(callback)
+        if run.last_judgement.is_outdated:
+            run = carry_out(run.plan, run.split.dataset, callback)
         try:
-            judgement = run._judged_again(callback) if run.last_judgement.is_outdated else run.judgement(callback)
-            run = replace(run, last_judgement=judgement)
+            run.judgement(callback)
         except Stopped:
             notes = (caveats.STOPS["judging"], caveats.JUDGED_ON_A_SAMPLE, *run.notes)
             run = replace(run, last_judgement=judge_quickly(run.plan, run.split, run.model), notes=notes)
@@ -236,8 +237,8 @@ class Run:
 
     @property
     def basis(self) -> str:
-        """What the scores rest on, where that is not plain."""
-        folds, sentences = self.judgement().folds, []
+        """What the scores rest on."""
+        folds, sentences = self.judgement().folds, [self.split.describe()]
         n_splits, n_scored, n_held_out = self.advice.n_splits, len(folds[0][0].test), len(self.split.test)
         if n_splits > 1:
             sentences.append(
@@ -308,7 +309,7 @@ def carry_out(plan: Plan, dataset: Dataset, callback: Callback | None = None) ->
         raise InputError(
             f"{plan.method.title} cannot place new rows, so it can only be compared. Choose another method."
         )
-    split = plan.conditions.split(dataset)
+    split = plan.conditions.split(dataset.rebuilt() if dataset.is_as_in_0_2 else dataset)
     of_source = plan.training.source.warnings(split) if plan.training.source else []
     with blaming(noise), ending_early_when(reporter.again):
         model = fit(plan, split.train, reporter)

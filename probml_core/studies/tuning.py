@@ -76,7 +76,7 @@ def tune(
     fits: list[list[Trial]] = [[] for _ in candidates]
     scores = np.full((N_FOLDS, len(candidates), len(amounts) or 1), -np.inf)
     is_settled = len(candidates) == 1
-    for fold, (train, test) in enumerate(fold_indices(rows.targets.cv_groups, N_FOLDS, seed)):
+    for fold, (train, test) in enumerate(fold_indices(rows.targets, N_FOLDS, seed)):
         seen, unseen = rows.take(train), rows.take(test).labelled()
         if len(np.unique(seen.targets.case_labels(), axis=0)) < 2 or not len(unseen):
             continue

@@ -1,6 +1,6 @@
 """A table with its roles assigned: features, labels, ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,19 +11,22 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.labels.shares import GroupShares, PrecinctTotals
+from probml_core.labels.shares import PrecinctTotals
 from probml_core.labels.targets import Targets
 from probml_core.tables.arranging import Arranged, arrange
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
+from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
+from probml_core.tables.dependence.order import canonical_order
+from probml_core.tables.dependence.subjects import find_subject
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, NoLabel
 from probml_core.tables.limits import MAX_LEVELS, check_shape
 from probml_core.tables.missing_codes import describe_suspects, meant_for
 from probml_core.tables.records import find_spread
-from probml_core.tables.screening import Screening, describe_left_out, repeated_subject
+from probml_core.tables.screening import Screening, describe_left_out
 from probml_core.tables.sources import LabelsRead, Sources
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY, PEOPLE, count_rows
@@ -42,7 +45,8 @@ class Setup:
     label : Label
     id, truth, keep_together : column names
         `truth` is a true class, used for scoring only, with `truth_positive` its positive values. Rows that
-        share a value of `keep_together` stay on one side of every split.
+        share a value of `keep_together` stay on one side of every split. By default it is any column that names a
+        patient or the like.
     ignore, keep : column names
         Columns to leave out, and columns to use although screening would leave them out.
     treat : dict
@@ -61,6 +65,8 @@ class Setup:
         The table has a row for each precinct, these count its people by category, and the label is `Parties`.
     non_voters : bool
         With `people`: those who are in no party's count are a class.
+    independent : bool
+        Do not look for patients, repeated rows or a trend in time, which would otherwise decide the split.
     """
 
     label: Label
@@ -79,6 +85,7 @@ class Setup:
     rater_positions: bool = False
     people: tuple[str, ...] = ()
     non_voters: bool = False
+    independent: bool = False
 
     @property
     def has_classes(self) -> bool:
@@ -121,8 +128,11 @@ class Dataset:
         Why screening leaves columns out when it sees every label.
     unmatched : DataFrame or None
         Every `key` that a join could not give a label or a row, with the `reason` and its number of `rows`.
-    pools_rare_levels : bool
-        False only for a stored run of release 0.2, whose metric has a column for every level.
+    order : ndarray of shape (n_rows,)
+        The rows' places in the order in which every split takes them, which is not the file's.
+    dependence : Dependence
+    is_as_in_0_2 : bool
+        Whether it is read as release 0.2 did, for what that stored: in the file's order, with every rare category.
     """
 
     recipe: Recipe
@@ -138,8 +148,10 @@ class Dataset:
     reading_notes: tuple[str, ...]
     record: str | None
     unmatched: pd.DataFrame | None
+    order: Array
+    dependence: Dependence
     own_targets: Targets | None = None
-    pools_rare_levels: bool = True
+    is_as_in_0_2: bool = False
 
     @property
     def votes(self) -> tuple[Vote, ...]:
@@ -148,12 +160,23 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """All that was skipped, changed or added."""
-        notes = list(self.reading_notes)
+        notes = [*self.reading_notes, *self.notes_on_dependence]
         if self.votes:
             notes.append(f"Added {counted(len(self.votes), 'answer')} to the labels, each as one vote.")
         if n_unlabelled := int(np.sum(~self.targets.labelled)):
             notes.append(f"Kept {counted(n_unlabelled, 'row')} without a label, for the map and for predictions only.")
         return tuple(notes)
+
+    @property
+    def notes_on_dependence(self) -> list[str]:
+        """Which rows the split keeps together without having been told to."""
+        notes = self.dependence.notes()
+        if (subject := self.setup.keep_together) != self.recipe.setup.keep_together:
+            notes.insert(0, f"The rows of one {quoted(subject)} stay on one side of the split.")
+        return [" ".join([*notes, OPT_OUT])] if notes else []
+
+    def rebuilt(self, *, as_in_0_2: bool = False) -> "Dataset":
+        return _build(self.recipe._replace(votes=()), as_in_0_2=as_in_0_2).with_votes(self.votes)
 
     def with_votes(self, votes: Sequence[Vote]) -> "Dataset":
         """Add experts' labels to those that it has. Of one expert's labels for one row, the last counts.
@@ -219,14 +242,18 @@ class Dataset:
 
 
 def arranged(table: Table, setup: Setup, second: Table | None) -> tuple[Arranged, Setup]:
-    """The tables with a row for each case, and their set-up, whose id is by default the column that joined rows."""
+    """The tables with a row for each case, and their set-up with the id and the patient that they turn out to have."""
     table.check_saved(set(table.columns.values()) - set(map(table.find, setup.ignore)))
     if second:
         second.check_saved(filter(None, map(second.find, setup.label.second_columns)))
     tables = arrange(table, second, setup.label, setup.id, setup.missing, setup.keys)
     if setup.people:
         return _counted(tables, setup)
-    return tables, replace(setup, id=tables.record or setup.id)
+    setup = replace(setup, id=tables.record or setup.id)
+    if setup.keep_together or setup.independent:
+        return tables, setup
+    taken = {tables.table[name] for name in (*setup.label.columns, setup.truth, *setup.keep) if name}
+    return tables, replace(setup, keep_together=find_subject(tables.table, setup.id, taken))
 
 
 def _counted(tables: Arranged, setup: Setup) -> tuple[Arranged, Setup]:
@@ -319,8 +346,24 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     Dataset
         Its `notes` and `left_out()` say all that was skipped or changed.
     """
-    recipe = Recipe(table, second, setup)
-    tables, setup = arranged(table, setup, second)
+    return _build(Recipe(table, second, setup), as_in_0_2=False)
+
+
+def with_dependence(
+    table: Table, setup: Setup, targets: Targets, screening: Screening, features: Collection[str]
+) -> tuple[Targets, Array, Dependence]:
+    """The targets with their CV groups, the rows' canonical order, and what was found to tie rows together."""
+    keys = list(filter(None, map(table.find, (*setup.label.keys, setup.keep_together or ""))))
+    order = canonical_order(screening.values, targets, keys)
+    found = Dependence()
+    if not setup.independent:
+        targets, found = find_dependence(table, targets, screening, features, order)
+    return targets.numbered_in(order), order, found
+
+
+def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
+    setup = replace(recipe.setup, independent=True) if as_in_0_2 else recipe.setup
+    tables, setup = arranged(recipe.table, setup, recipe.second)
     table, second = tables.table, tables.second
     labels = read_labels(table, setup, second)
     targets = labels.targets
@@ -334,6 +377,9 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     allowed = [column for column in free if column.name not in ignored]
     chosen = [column for column in allowed if column.name in kept or column.name not in screened]
     features = _features(table, chosen, setup, notes)
+    order, dependence = np.arange(len(targets)), Dependence()
+    if not as_in_0_2:
+        targets, order, dependence = with_dependence(table, setup, targets, screening, list(features))
     notes += [] if setup.people else describe_suspects([*chosen, *_label_values(table, setup, second)])
     # What all the labels show up as a giveaway, the training labels of a split may not.
     for column in allowed:
@@ -345,15 +391,6 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         notes.append(
             f"Rows that share a {quoted(records.key.name)} fill different columns, so they seem to be one record. To "
             "join them, choose that column as the id (`id`)."
-        )
-    elif (
-        not setup.keep_together
-        and not isinstance(targets, GroupShares)
-        and (subject := repeated_subject(table.columns.values()))
-    ):
-        notes.append(
-            f"Some rows share a {quoted(subject)}, and may fall on both sides of the split, which flatters the "
-            "verdict. Keep them together (`keep_together`)."
         )
     if setup.id and table[setup.id].repeats:
         ids = table[setup.id].text
@@ -372,6 +409,9 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
         reading_notes=tuple(notes),
         record=tables.record,
         unmatched=labels.unmatched if tables.unequal is None else tables.unequal,
+        order=order,
+        dependence=dependence,
+        is_as_in_0_2=as_in_0_2,
     )
 
 

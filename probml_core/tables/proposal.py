@@ -22,7 +22,7 @@ from probml_core.tables.labels import Answers, Label, OneColumn, Parties, Percen
 from probml_core.tables.missing_codes import suspects
 from probml_core.tables.names import is_named
 from probml_core.tables.records import Records, find_spread
-from probml_core.tables.screening import looks_like_id, repeated_subject
+from probml_core.tables.screening import looks_like_id
 from probml_core.tables.table import Table
 from probml_core.tables.totals import likely_name
 
@@ -60,7 +60,6 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         ordered_classes=has_several and is_scale,
         id=row_id,
         truth=truth,
-        keep_together=repeated_subject(column for column in ids if column.name not in label.keys),
         treat={column.name: _treatment(column) for column in columns if column.kind == "number" and column.odd.any()},
     )
 

@@ -29,7 +29,7 @@ SETUP = StoredForm(
     "Setup",
     Setup,
     "label id truth truth_positive keep_together ignore keep treat missing all_classes ordered_classes class_order "
-    "rater_model rater_positions people non_voters",
+    "rater_model rater_positions people non_voters independent",
 )
 NO_ROLES = ("label", "ignore", "keep", "rater_model")
 

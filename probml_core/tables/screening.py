@@ -1,7 +1,7 @@
 """Which columns should not be features, and why."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,12 +24,6 @@ MAX_SCREENED_ROWS = 20_000
 
 def looks_like_id(column: Column) -> bool:
     return _is_plain_id(column) or _is_record_number(column)
-
-
-def repeated_subject(columns: Iterable[Column]) -> str | None:
-    """A column that names a patient or the like, some of whom have several rows."""
-    subjects = (column for column in columns if is_named(column, names.WHOSE_ROW))
-    return next((column.name for column in subjects if column.n_distinct > 10 and column.repeats), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +49,9 @@ class Screening:
         values = {column.name: column.values if column.name in numeric else column.category_numbers for column in rest}
         return cls(unfit, values, numeric)
 
-    def reasons(self, targets: Targets, used: Array | bool = True) -> dict[str, str]:
-        """The reason for each column to leave out, going by the labels of the rows marked `used` alone."""
-        rows = np.flatnonzero(targets.labelled & used)
+    def reasons(self, targets: Targets, rows: Array | None = None) -> dict[str, str]:
+        """The reason for each column to leave out, going by the labels of any given rows alone."""
+        rows = np.flatnonzero(targets.labelled) if rows is None else rows[targets.labelled[rows]]
         if not len(rows):
             return dict(self.unfit)
         if not isinstance(targets, GroupShares):  # A sample of a group's rows would not add up to its share.

@@ -26,6 +26,7 @@ CONTROLS = {
     "second": "under ‘Labels in a second table’",
     "id": "under ‘Ids, true class and the held-out split’",
     "keep_together": "under ‘Ids, true class and the held-out split’",
+    "independent": "under ‘Ids, true class and the held-out split’",
 }
 
 

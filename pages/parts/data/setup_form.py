@@ -13,7 +13,7 @@ from probml_core.errors import InputError
 from probml_core.evaluation.split import hold_out
 from probml_core.studies.plan import Conditions
 from probml_core.tables.column import Treatment
-from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels, stable_keys
+from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels, stable_keys, with_dependence
 from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.screening import Screening
 
@@ -58,9 +58,7 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
     with left:
         row_id = pick.optional_column("Id", setup.id, "Names each row on the map and in downloads.")
     with right:
-        together = pick.optional_column(
-            "Keep together", setup.keep_together, "Rows that share a value, such as one patient's, are never split up."
-        )
+        together, independent = _kept_together(pick, setup)
     truth = None
     positive: tuple[str, ...] = ()
     if not isinstance(setup.label, RandomGroups):
@@ -72,7 +70,27 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
         if truth and not setup.all_classes:
             with right:
                 positive = pick.positives("Its positive values", [truth], setup.truth_positive)
-    return replace(setup, id=row_id, keep_together=together, truth=truth, truth_positive=positive)
+    return replace(
+        setup, id=row_id, keep_together=together, independent=independent, truth=truth, truth_positive=positive
+    )
+
+
+def _kept_together(pick: Pickers, setup: Setup) -> tuple[str | None, bool]:
+    """The keep-together column, and whether the rows are independent."""
+    choices: dict[tuple[str | None, bool], str] = {
+        (None, False): "Whatever is found to be related",
+        (None, True): "Nothing: the rows are independent",
+    }
+    choices |= {(name, setup.independent and name == setup.keep_together): name for name in pick.table.columns}
+    now = setup.keep_together, setup.independent
+    return st.selectbox(
+        "Keep together",
+        list(choices),
+        list(choices).index(now) if now in choices else 0,
+        choices.__getitem__,
+        key=f"Keep together {pick.scope}",
+        help="One patient's rows, copies of a row, and rows that are alike and close in time are never split up.",
+    )
 
 
 def _split(conditions: Conditions, scope: str) -> Conditions:
@@ -115,10 +133,12 @@ def _features(space: Workspace, setup: Setup, conditions: Conditions, scope: str
         targets = read_labels(table, used, tables.second).targets
         keys = stable_keys(table, used, targets) if conditions.stable else None
         held_out = conditions.held_out if targets.labelled.any() else 0.0
-        training = ~hold_out(targets, held_out, conditions.seed, keys)
-        return Screening.of(free, tables.unfit, has_id=bool(used.id)).reasons(targets, training)
+        screening = Screening.of(free, tables.unfit, has_id=bool(used.id))
+        left_out = {*screening.reasons(targets), *setup.ignore} - set(setup.keep)
+        targets, order, _ = with_dependence(table, used, targets, screening, set(screening.values) - left_out)
+        return screening.reasons(targets, order[~hold_out(targets, held_out, conditions.seed, keys)[order]])
 
-    inputs = (tables, used, conditions.clean)
+    inputs = (tables, used, setup.ignore, setup.keep, conditions.clean)
     screened = space.remember("screening", inputs, screen)
     names = [column.name for column in free]
     usual = [name for name in names if name not in screened]

@@ -1,0 +1,75 @@
+"""Which rows are not independent, so that no split may part them: a patient's, copies of a case, or a period's."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from probml_core.arrays import Array
+from probml_core.labels.shares import GroupShares
+from probml_core.labels.targets import Targets
+from probml_core.tables.dependence.periods import find_periods
+from probml_core.tables.dependence.repeats import LONGEST_CHAIN, find_repeats, joined_groups
+from probml_core.tables.screening import Screening
+from probml_core.tables.table import Table
+from probml_core.wording import counted, quoted
+
+OPT_OUT = "If the rows are independent all the same, say so (`independent`)."
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What was found, beside any keep-together column.
+
+    Attributes
+    ----------
+    n_repeated : int
+        How many rows are the same as another, or nearly.
+    date : str or None
+        The column by which rows are held out, if those that are close in time resemble each other.
+    """
+
+    n_repeated: int = 0
+    date: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.n_repeated or self.date)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.n_repeated:
+            rows = counted(self.n_repeated, "row")
+            notes.append(f"{rows} are the same as another, or nearly, and stay on one side of the split with it.")
+        if self.date:
+            notes.append(
+                f"Rows that are close in {quoted(self.date)} resemble each other, so they are held out by time."
+            )
+        return notes
+
+
+def find_dependence(
+    table: Table, targets: Targets, screening: Screening, features: Collection[str], order: Array
+) -> tuple[Targets, Dependence]:
+    """The targets with the CV groups that these features call for. `order` is that of `canonical_order`."""
+    rows = order[targets.labelled[order] | ~targets.labelled.any()]
+    values = {name: own for name, own in screening.values.items() if name in features}
+    found = Dependence()
+    if not values:
+        return targets, found
+    # Groups are held out whole, and one person in each of two may well be alike.
+    is_of_rows = not isinstance(targets, GroupShares)
+    if is_of_rows and (copies := find_repeats(values, screening.numeric, targets.probabilities, rows)) is not None:
+        targets, found = _with_copies(targets, copies)
+    if in_time := find_periods(table, targets, values, screening.numeric, rows):
+        date, periods = in_time
+        return replace(targets, cv_groups=periods, is_by_time=True), replace(found, date=date)
+    return targets, found
+
+
+def _with_copies(targets: Targets, copies: Array) -> tuple[Targets, Dependence]:
+    """Copies join their subjects, unless those hold them already, or a few links would make one of most subjects."""
+    joined = joined_groups(targets.subjects, copies)
+    before, after, of_copies = (np.unique_counts(each).counts for each in (targets.subjects, joined, copies))
+    if len(after) == len(before) or after.max() > max(before.max(), of_copies.max(), LONGEST_CHAIN * len(joined)):
+        return targets, Dependence()
+    return targets.kept_together(joined), Dependence(n_repeated=int(of_copies[of_copies > 1].sum()))
