@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from probml_core.arrays import Array
 from probml_core.fitted.predictor import Predictor, RowModel
-from probml_core.fitted.profile_map import ProfileMap
+from probml_core.fitted.profile_map import ProfileMap, profile_of
 from probml_core.labels.targets import FEWEST_PEOPLE
 
 N_POINTS = 600
@@ -19,20 +19,27 @@ MAX_ROWS = 3000
 PEOPLE_A_CLUSTER = 10
 # In standard deviations. It keeps the points off the rows where those take only a few values.
 LEAST_SCATTER = 0.02
-# The imitation is fitted to the rows, and with this weight to the points, which keeps it steady between the rows.
-WEIGHT_OF_A_POINT = 0.15
-# The share of the labels' variance that the imitation may give up. The finest detail tells of single people's labels.
-DETAIL_LET_GO = 0.0005
+# The imitation is fitted to the rows, and with this weight to the points, which keeps it steady between the rows. The
+# smoother's kernel has a cusp at each point, so a point says less of its surroundings.
+WEIGHT_FOR_SMOOTHER, WEIGHT_FOR_PROFILE = 0.15, 0.4
+# The imitation gives up the finest detail, which tells of single people's labels: at most these shares of the labels'
+# variance and of the squared held-out error.
+SHARE_OF_VARIANCE, SHARE_OF_ERROR = 0.0005, 0.01
 
 
-def without_rows(predictor: Predictor, X: Array, subjects: Array, variance: float) -> RowModel | ProfileMap:
-    """A predictor that imitates this one on its training rows X, whose labels have this variance."""
+def without_rows(
+    predictor: Predictor, X: Array, subjects: Array, variance: float, error: float = np.nan
+) -> RowModel | ProfileMap:
+    """A predictor that imitates this one on its training rows X. `variance` is their labels', and `error` held out."""
+    let_go = np.fmin(SHARE_OF_VARIANCE * variance, SHARE_OF_ERROR * error**2)
     sample = np.random.default_rng(0).permutation(len(X))[:MAX_ROWS]
     X, first = np.unique(X[sample], axis=0, return_index=True)
     points = draw_points(X, subjects[sample][first])
     if isinstance(predictor, RowModel):
         old, new = predictor.basis, replace(predictor.basis, landmarks=points)
-        weights, shift = _imitate(lambda Z: old.likeness(Z) @ predictor.weights, new.likeness, X, points, variance)
+        weights, shift = _imitate(
+            lambda Z: old.likeness(Z) @ predictor.weights, new.likeness, X, points, WEIGHT_FOR_SMOOTHER, let_go
+        )
         return replace(predictor, basis=new, weights=weights, intercept=predictor.intercept + shift)
     assert isinstance(predictor, ProfileMap)
     kernel, anchors = predictor.kernel, predictor.profile(points)
@@ -41,7 +48,8 @@ def without_rows(predictor: Predictor, X: Array, subjects: Array, variance: floa
         lambda U: kernel(U, anchors),
         predictor.profile(X),
         anchors,
-        variance,
+        WEIGHT_FOR_PROFILE,
+        let_go,
     )
     return replace(predictor, anchors=anchors, coefficients=weights, intercept=predictor.intercept + shift)
 
@@ -60,7 +68,7 @@ def without_borrowed_rows(predictor: Predictor) -> Predictor:
 def draw_points(X: Array, subjects: Array) -> Array:
     """Points round the centres of clusters of five people or more, scattered as the rows are round those centres."""
     rng, mean, spread = np.random.default_rng(0), X.mean(axis=0), X.std(axis=0)
-    U = np.arcsinh((X - mean) / np.where(spread > 0, spread, 1))
+    U = profile_of(X, mean, 1 / np.where(spread > 0, spread, 1))
     # One patient's visits count once.
     person_of = pd.factorize(subjects)[0]
     people = pd.DataFrame(U).groupby(person_of).mean()
@@ -78,11 +86,16 @@ def draw_points(X: Array, subjects: Array) -> Array:
 
 
 def _imitate(
-    function: Callable[[Array], Array], kernel: Callable[[Array], Array], X: Array, points: Array, variance: float
+    function: Callable[[Array], Array],
+    kernel: Callable[[Array], Array],
+    X: Array,
+    points: Array,
+    weight: float,
+    let_go: float,
 ) -> tuple[Array, Array]:
     """The kernel's weights and an intercept, by least squares on as few principal components as will do."""
     both = np.vstack([X, points])
-    weights = np.repeat([1, WEIGHT_OF_A_POINT], [len(X), len(points)])
+    weights = np.repeat([1, weight], [len(X), len(points)])
     weights /= weights.sum()
     design, values, roots = kernel(both), function(both), np.sqrt(weights)[:, None]
     mean_design, mean_value = weights @ design, weights @ values
@@ -91,6 +104,6 @@ def _imitate(
     sizes, axes = sizes[sizes > 1e-13 * sizes[-1]], axes[:, sizes > 1e-13 * sizes[-1]]
     pulls = axes.T @ (design.T @ values)
     # The components come smallest first, so this is what is lost by leaving out each and all that are finer.
-    is_kept = np.cumsum((pulls**2).sum(axis=1) / sizes) > DETAIL_LET_GO * variance
+    is_kept = np.cumsum((pulls**2).sum(axis=1) / sizes) > let_go
     found = (axes[:, is_kept] @ (pulls[is_kept] / sizes[is_kept, None])).reshape(-1, *np.shape(mean_value))
     return found, mean_value - mean_design @ found

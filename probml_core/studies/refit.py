@@ -37,14 +37,15 @@ def refit(
     about = _about(judgement, parameters, whole) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
     model = replace(model, learner=None, about=about, label_range=judgement.label_range)
     rows, source = whole.train.labelled(), plan.training.source
-    model = _without_rows(model, rows, source_holds_rows=bool(source and source.model.holds_rows))
+    error = judgement.comparison.values(rows.targets.error)[0]
+    model = _without_rows(model, rows, error, source_holds_rows=bool(source and source.model.holds_rows))
     return _with_checks(model, rows)
 
 
-def _without_rows(model: Model, rows: Rows, *, source_holds_rows: bool) -> Model:
+def _without_rows(model: Model, rows: Rows, error: float, *, source_holds_rows: bool) -> Model:
     squares = (rows.labels - rows.targets.mean_label) ** 2
     variance = float(np.average(squares, axis=0, weights=rows.targets.people).sum())
-    predictor: Predictor = without_rows(fitted_predictor(model), rows.X, rows.targets.subjects, variance)
+    predictor: Predictor = without_rows(fitted_predictor(model), rows.X, rows.targets.subjects, variance, error)
     if source_holds_rows:
         predictor = without_borrowed_rows(predictor)
     metric = model.fitted_map
