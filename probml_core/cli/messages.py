@@ -12,7 +12,6 @@ FLAGS = {
     "class_order": "--class-order",
     "group": "--group",
     "id": "--id",
-    "keep_together": "--keep-together",
     "independent": "--independent",
     "label": "with the flags of probml fit",
     "mean": "--mean-rating",

@@ -24,7 +24,7 @@ LEAST_CV_GROUPS = 6
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The columns are screened, and the encoder is fitted, on the training rows.
+    """The encoder is fitted on the training rows, and the columns are screened on those as well as on all.
 
     `columns` are the features that passed, and `screened` says why others did not. Noise changes a copy, and never
     the held-out labels.
@@ -84,11 +84,6 @@ class Split:
     def warnings(self) -> list[str]:
         dataset, warnings = self.dataset, []
         on_all_rows = dataset.passing(dataset.screened)
-        if suspects := [name for name in self.columns if name not in on_all_rows]:
-            warnings.append(
-                f"Over all rows, {listed(suspects)} would give the label away, though the training rows alone do not "
-                "show it. That may flatter the verdict. Leave out any column that was made from the label."
-            )
         if dropped := [name for name in on_all_rows if name not in self.columns]:
             warnings.append(f"This split leaves out {listed(dropped)}, which would give its training labels away.")
         if crossing := self._count_crossing():
@@ -199,6 +194,8 @@ def _assemble(
     screened: dict[str, str] = {}
     if columns is None:
         screened = dataset.screening.reasons(dataset.targets, train)
+        # To lose a column never flatters a score, so the held-out labels may have their say in that.
+        screened |= {} if dataset.is_as_in_0_2 else dataset.screened
         columns = dataset.passing(screened)
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")

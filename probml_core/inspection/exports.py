@@ -14,10 +14,11 @@ from probml_core.tables.column import plain_name
 
 def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
     """Every row's id, label, side of the split, place on the map, and coordinates in the whole space."""
-    split = run.split
+    split, noise = run.split, run.conditions.noise
+    is_noisy = noise is not None and not noise.changes_features
     described = {
         "id": split.dataset.ids,
-        **split.dataset.targets.in_columns("label", split.all_labels()),
+        **split.dataset.targets.in_columns("label_with_noise" if is_noisy else "label", split.all_labels()),
         "held_out": split.held_out,
     }
     frame = pd.DataFrame({**described, "map_x": points[:, 0], "map_y": points[:, 1]})

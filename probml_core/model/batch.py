@@ -28,6 +28,7 @@ from probml_core.model.drift import Drift
 from probml_core.model.label_range import COVERAGE
 from probml_core.model.marks import Marks, describe_unusual
 from probml_core.tables.dataset import MIN_LABELLED_ROWS, Setup
+from probml_core.tables.dependence import find_dependence
 from probml_core.tables.export import records
 from probml_core.tables.labels import Label
 from probml_core.tables.sources import LabelsRead
@@ -135,7 +136,7 @@ def evaluate(
 ) -> Evaluation:
     """`Model.evaluate` for tables read from files. Labels that cannot be read are an error only if they were named."""
     try:
-        arranged, labels = read_batch(model, table, setup_for(model, table, label), second)
+        arranged, labels = read_batch(model, table, setup := setup_for(model, table, label), second)
     except InputError as error:
         if label or holds_totals(model, table):
             raise
@@ -147,7 +148,10 @@ def evaluate(
         usable = np.flatnonzero(marks.cases.usable)
         people = as_people(marks.cases.features.iloc[usable], labels.targets.take(usable))
         found = replace(found, n_rows=len(people), n_unusual=None, drift=model.drift(people), noun="precinct")
-    return _with_scores(found, model, marks, labels)
+    assert setup is not None
+    features, keys = marks.cases.features, setup.keys
+    targets, order, _ = find_dependence(arranged, features, labels.targets, keys, independent=setup.independent)
+    return _with_scores(found, model, marks, replace(labels, targets=targets), order)
 
 
 def _unlabelled(model: BaseModel, marks: Marks) -> Evaluation:
@@ -158,10 +162,10 @@ def _unlabelled(model: BaseModel, marks: Marks) -> Evaluation:
     return Evaluation(int(cases.usable.sum()), n_unusual, model.drift(cases.features[cases.usable]), notes)
 
 
-def _with_scores(found: Evaluation, model: BaseModel, marks: Marks, labels: LabelsRead) -> Evaluation:
+def _with_scores(found: Evaluation, model: BaseModel, marks: Marks, labels: LabelsRead, order: Array) -> Evaluation:
     cases = marks.cases
     rows = Rows(np.arange(len(cases.X)), cases.X, labels.targets, EncodedTable(cases.features, model.encoder))
-    rows = rows.take(cases.usable & labels.targets.labelled)
+    rows = rows.take(order[(cases.usable & labels.targets.labelled)[order]])
     if len(rows) < MIN_LABELLED_ROWS:
         few = f"only {counted(len(rows), 'row has', 'rows have')} both a result and a label"
         return replace(found, why_no_scores=f"There are no scores, since {few}. It takes {MIN_LABELLED_ROWS}.")

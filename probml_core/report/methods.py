@@ -59,7 +59,7 @@ def _cases(split: Split, review: Review | None) -> list[str]:
         "The classes were taken to be in that order." if dataset.targets.ordered else "",
         _raters(review) if review else "",
         "Missing numbers were filled with the median." if has_gaps else "",
-        "Features were screened, coded and scaled by the training rows alone.",
+        "Columns that give the label away were left out. Features were coded and scaled by the training rows alone.",
     ]
 
 

@@ -1,6 +1,6 @@
 """A table with its roles assigned: features, labels, ids."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +18,6 @@ from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
-from probml_core.tables.dependence.order import canonical_order
 from probml_core.tables.dependence.subjects import find_subject
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
@@ -94,7 +93,7 @@ class Setup:
     @property
     def keys(self) -> tuple[str, ...]:
         """The columns that name rows or groups, in which no value means not known."""
-        return *self.label.keys, *filter(None, (self.id, self.keep_together))
+        return *self.label.keys, *filter(None, (self.keep_together, self.id))
 
 
 class Recipe(NamedTuple):
@@ -117,7 +116,7 @@ class Dataset:
     table : Table
         A row for each case. `record` names the column by which rows were joined, if any were.
     candidates : DataFrame of shape (n_rows, n_candidates)
-        The columns that may be features, as floats and categories with gaps. Each split screens them anew.
+        The features, as floats and categories with gaps. Each split screens them again, by its training labels.
     rules : dict
         How each candidate's cells were read.
     targets, own_targets : Targets
@@ -349,18 +348,6 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     return _build(Recipe(table, second, setup), as_in_0_2=False)
 
 
-def with_dependence(
-    table: Table, setup: Setup, targets: Targets, screening: Screening, features: Collection[str]
-) -> tuple[Targets, Array, Dependence]:
-    """The targets with their CV groups, the rows' canonical order, and what was found to tie rows together."""
-    keys = list(filter(None, map(table.find, (*setup.label.keys, setup.keep_together or ""))))
-    order = canonical_order(screening.values, targets, keys)
-    found = Dependence()
-    if not setup.independent:
-        targets, found = find_dependence(table, targets, screening, features, order)
-    return targets.numbered_in(order), order, found
-
-
 def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
     setup = replace(recipe.setup, independent=True) if as_in_0_2 else recipe.setup
     tables, setup = arranged(recipe.table, setup, recipe.second)
@@ -379,10 +366,12 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
     features = _features(table, chosen, setup, notes)
     order, dependence = np.arange(len(targets)), Dependence()
     if not as_in_0_2:
-        targets, order, dependence = with_dependence(table, setup, targets, screening, list(features))
+        targets, order, dependence = find_dependence(
+            table, features, targets, setup.keys, independent=setup.independent
+        )
     notes += [] if setup.people else describe_suspects([*chosen, *_label_values(table, setup, second)])
-    # What all the labels show up as a giveaway, the training labels of a split may not.
-    for column in allowed:
+    # Release 0.2 kept a column that only the held-out labels showed up as a giveaway.
+    for column in allowed if as_in_0_2 else ():
         if column.name in screening.values and column.name not in features:
             with suppress(InputError):
                 features[column.name] = _features(table, [column], setup, [])[column.name]

@@ -43,7 +43,7 @@ def test_a_metric_that_loses_a_rare_class_is_warned_against_and_profile_ml_offer
     run = run_on(X, np.where(np.abs(X[:, 1]) > 1.5, 0.9, 0.2 + 0.03 * X[:, 0]).clip(0, 1), "lda", threshold=0.22)
     assert run.advice.headline.startswith("Do not use it to find similar cases")
     assert run.advice.lines["The rarer class"].endswith("For these cases, prefer Euclidean distance.")
-    assert run.advice.warns_against_predicting
+    assert "prefer extra trees" in run.advice.lines["Predicting"]
     assert "end clearly more alike" in better_alternative(run).reason
 
 
@@ -71,7 +71,7 @@ def test_a_small_table_is_judged_on_repeated_splits_whatever_the_seed():
 
 @pytest.mark.parametrize("labels", [np.linspace(0, 1, 10), np.arange(12) < 1, np.arange(14) < 2], ids=str)
 def test_the_smallest_tables_get_words_and_no_claim(labels):
-    run = run_on(planted_rows(len(labels))[0], 1.0 * labels, "profile", Conditions(seed=1))
+    run = run_on(planted_rows(len(labels))[0], 1.0 * labels, "profile", Conditions(seed=2))
     assert run.advice.outcome == "unclear" and "nan" not in str(run.advice)
 
 

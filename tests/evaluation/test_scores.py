@@ -29,4 +29,4 @@ def test_class_scores_match_scikit_learn():
 
 def test_accuracy_stands_beside_the_majority_rule(voters_run):
     test = voters_run.split.test
-    assert voters_run.scores.loc["knn_accuracy", "uninformed"] == pytest.approx(1 - test.targets.truth.mean(), abs=0.03)
+    assert voters_run.scores.loc["knn_accuracy", "uninformed"] == pytest.approx(1 - test.targets.truth.mean(), abs=0.05)

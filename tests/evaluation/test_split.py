@@ -22,7 +22,8 @@ def test_patients_and_groups_stay_on_one_side(sample, name, key):
 def test_sizes_and_seeds(sample):
     concrete = sample("concrete")
     split = make_split(concrete, 0.5, 1, train_size=100)
-    assert (len(split.train.labelled()), len(split.test)) == (100, 515)
+    # Concrete's copies are held out whole, so the counts are only near.
+    assert 100 <= len(split.train.labelled()) < 105 and abs(len(split.test) - 515) < 20
     np.testing.assert_array_equal(split.test.index, make_split(concrete, 0.5, 1).test.index)
     assert set(split.test.index) != set(make_split(concrete, 0.5, 2).test.index)
 
@@ -69,19 +70,16 @@ def test_in_a_stable_split_a_row_keeps_its_side_as_labels_and_rows_come_in_any_o
     assert 90 < len(late) < 150 and late != held_out(people(400), seed=1)
 
 
-def test_held_out_labels_have_no_say_in_which_columns_are_features():
-    frame = people(200)
+def test_a_column_is_left_out_if_all_the_labels_show_it_up_or_the_training_labels_do():
+    frame = people(200).assign(copy=np.random.default_rng(0).random(200))
     is_test = make_split(dataset_of(frame, Probability("p"))).held_out
-    frame["copy"] = frame["p"]
-    scrambled = frame.assign(p=frame["p"].mask(is_test, 1 - frame["p"]))
-    assert ["copy" in make_split(dataset_of(each, Probability("p"))).columns for each in (frame, scrambled)] == [0, 0]
+    in_training = make_split(dataset_of(frame.assign(p=frame["p"].where(is_test, frame["copy"])), Probability("p")))
+    assert "copy" in in_training.dataset.features and "copy" not in in_training.columns
+    assert "This split leaves out “copy”" in in_training.warnings()[0]
 
-    # A copy in all but a few training rows: all the labels would show it up, and the training labels do not.
-    frame["copy"] += np.where(is_test, 0, np.random.default_rng(0).normal(0, 0.065, 200))
-    dataset = dataset_of(frame, Probability("p"))
-    split = make_split(dataset)
-    assert "copy" not in dataset.features and "copy" in split.columns
-    assert "Over all rows, “copy” would give the label away" in split.warnings()[0]
+    # Ten training labels are too few to show it.
+    few = frame.assign(copy=frame["p"])[:14]
+    assert "copy" not in make_split(dataset_of(few, Probability("p"))).columns
 
 
 def test_random_groups_keep_together_what_is_to_be_kept_together():

@@ -49,9 +49,11 @@ def make_table(switches, seed=0, n_rows=None, random_labels=False, precinct_size
     frame = pd.DataFrame({"size": size, "weight": weight, "height": height}).round(3).assign(finding=cells)
     frame.insert(0, "case", [f"c{seed}-{row}" for row in range(n_rows)])
     roles = {"id": "case", **roles}
-    if switches.together:
+    # Neither has a role: the product has to find by itself that a patient's visits belong together.
+    if switches.together == "time":
+        frame["seen"] = pd.date_range("2020-01-01", periods=n_rows)[patient].strftime("%Y-%m-%d")
+    elif switches.together:
         frame["patient"] = [f"p{seed}-{number}" for number in patient]
-        roles["keep_together"] = "patient"
     if switches.classes > 2:
         roles["all_classes"] = True
 

@@ -9,7 +9,7 @@ from invariants.columns import COLUMN_KINDS
 SWITCHES = {
     "form": ("probability", "votes", "raters", "score", "shares", "totals"),
     "classes": (2, 3),
-    "together": (False, True),
+    "together": (None, "patient", "time"),
     "noise": (None, "labels", "features"),
     "taught": (None, "pairs", "votes"),
     "dial": (False, True),
@@ -24,7 +24,7 @@ SWITCHES = {
 class Switches(NamedTuple):
     form: str = "probability"
     classes: int = 2
-    together: bool = False
+    together: str | None = None
     noise: str | None = None
     taught: str | None = None
     dial: bool = False
@@ -46,6 +46,9 @@ class Switches(NamedTuple):
             return False
         if self.taught == "votes" and not self.labels_each_row:
             return False
+        # A group's label is its own, and follows no time.
+        if self.together == "time" and not self.labels_each_row:
+            return False
         # Totals hold no single cases to compare.
         return not (self.taught == "pairs" and self.form == "totals")
 
@@ -61,6 +64,8 @@ class Switches(NamedTuple):
             words.append(f"noisy_{self.noise}")
         if self.taught:
             words.append(f"taught_{self.taught}")
+        if self.together:
+            words.append(f"by_{self.together}")
         words += [name for name, value in self._asdict().items() if value is True]
         return "-".join(words)
 
@@ -78,7 +83,7 @@ def cover():
     """Again and again, the candidate that brings the most new pairs."""
     candidates = {switches: switches.pairs for switches in random.Random(11).sample(every_feasible(), 1500)}
     # Three switches have to meet before an added rating is cut into two classes.
-    chosen = [Switches("raters", classes=2, taught="votes", together=True, dial=True, column="gaps")]
+    chosen = [Switches("raters", classes=2, taught="votes", together="patient", dial=True, column="gaps")]
     missing = pairs_in(candidates) - pairs_in(chosen)
     while missing:
         best = max(candidates, key=lambda switches: len(candidates[switches] & missing))

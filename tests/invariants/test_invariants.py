@@ -373,7 +373,7 @@ def test_every_invariant_holds(switches, tmp_path):
 
 def test_the_estimator_agrees_with_the_steps_that_it_stands_for(tmp_path):
     """It has no noise, dial, source or teaching, so hardly any of the set-ups could ask this."""
-    work = Work(Switches("votes", classes=3, together=True, tune=True, column="gaps"), tmp_path)
+    work = Work(Switches("votes", classes=3, together="patient", tune=True, column="gaps"), tmp_path)
     fitted = MetricModel(work.table.setup).fit(work.table.frame)
     assert_same_results(fitted.model_.apply(work.new_rows), work.scored)
     assert_same_claims(fitted.model_.about, work.model.about)

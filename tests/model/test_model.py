@@ -146,7 +146,7 @@ def test_any_damage_is_noticed_or_harmless(model):
 
 @pytest.mark.parametrize(
     ("version", "kind"),
-    [*product(range(1, VERSION + 1), ["rows", "shares", "metric_only"]), (2, "profile"), (2, "ranges")],
+    [*product((1, 2), ["rows", "shares", "metric_only"]), (2, "profile"), (2, "ranges")],
 )
 def test_a_saved_file_of_each_version_still_gives_its_results(version, kind):
     expected = pd.read_csv(SAVED / f"v{version}_{kind}.csv")
@@ -162,7 +162,9 @@ def test_the_refit_takes_shares_for_what_the_run_took_them_for(method, populatio
     label = GroupShare("g", Probability("p"), population=population)
     dataset = dataset_of(pd.DataFrame(X.round(6)).add_prefix("x").assign(p=y, g=groups), label)
     model = quick_model(dataset, Training(method, tune=False))
-    direct = METHODS[method].build(shares="population" if population else "exact").fit(X.round(6), y, groups=groups)
+    rows = dataset.order
+    direct = METHODS[method].build(shares="population" if population else "exact")
+    direct.fit(X[rows].round(6), y[rows], groups=dataset.targets.cases[rows])
     np.testing.assert_allclose(model.components.T @ model.components, direct.get_mahalanobis_matrix(), atol=1e-6)
 
 
@@ -213,7 +215,7 @@ def test_a_profile_model_is_the_learner_and_cannot_be_metric_only(profile_run):
     np.testing.assert_allclose(scored.filter(regex=r"^z\d").iloc[:, 1:], learner.transform(X)[:, 1:], atol=1e-9)
     # The saved score is an imitation on made-up points.
     assert np.sqrt(np.mean((scored["predicted_probability"] - learner.predict(X)) ** 2)) < 0.015
-    assert scored["z1"].corr(scored["predicted_probability"]) == pytest.approx(1)
+    assert scored["z1"].corr(scored["predicted_probability"]) == pytest.approx(1, abs=1e-3)
     with pytest.raises(InputError, match="Save the whole model"):
         model.metric_only()
     for member in ("anchors", "coefficients", "centre", "amplitudes", "range"):

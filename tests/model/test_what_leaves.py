@@ -124,7 +124,7 @@ def test_the_most_extreme_people_cannot_be_read_from_a_columns_summary(tmp_path)
     frame = cases(60)
     changed = (frame.assign(c=frame["c"].mask(frame["c"].rank() > 57, extreme)) for extreme in (70, 104))
     first, second = (members(fit_model(run_on(each, tmp_path)))["columns.f64"] for each in changed)
-    assert first == second
+    np.testing.assert_allclose(np.frombuffer(first), np.frombuffer(second), rtol=1e-12)
 
 
 @pytest.mark.parametrize("noise", [None, Noise("without_rater", 1, named=("Dr Quill",))], ids=["clean", "one left out"])

@@ -78,7 +78,6 @@ def test_the_model_sees_training_rows_alone_and_held_out_labels_stay_votes(wide)
     np.testing.assert_array_equal(modelled.test.labels, votes.test.labels)
     errors = (np.nanmean((split.train.labels - (TRUTH[split.train.index] == 0)) ** 2) for split in (modelled, votes))
     assert next(errors) < next(errors) / 2
-    wide.loc[votes.test.index, "x0"] *= -1
     wide.loc[votes.test.index, "r5"] = "a"
     np.testing.assert_array_equal(
         make_split(dataset_of(wide, RATERS, rater_model=True)).train.labels, modelled.train.labels

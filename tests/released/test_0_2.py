@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from released.comparing import assert_alike, leaves
 from released.program_0_2 import PARTS, figures
 
 from probml_core.cli import main
@@ -22,13 +23,21 @@ from probml_core.studies.runner import tidy
 HERE = Path(__file__).parent
 PROJECTS = sorted((HERE / "projects_0_2").glob("*.probmlproj"))
 RESERVATIONS = (TELL_LITTLE, SLIGHT_GAIN, LOOK_UNLIKE)
-FROM_A_SAVED_MODEL = {
-    "front_page": "probabilities",
-    "frame_to_model": "predict|score|nearness",
-    "estimator_with_y": "score|classes|shares",
-    "run_and_new_rows": "scored|batch/2|batch scores|calibration|named label",
-    "teaching_a_run": "predict|warm error",
-    "label_forms": "raters|choice|second table|no label",
+# These parts split a table, and its rows are now dealt by their values, as another seed would have dealt them.
+ON_ANOTHER_SPLIT = {
+    "front_page",
+    "frame_to_model",
+    "estimator_with_y",
+    "run_and_new_rows",
+    "teaching_a_run",
+    "precinct_totals",
+    "label_forms",
+}
+# The other split reorders near ties among the matches, and flags other shares. The notes differ.
+MOVED = {
+    "front_page": "matches",
+    "frame_to_model": "notes|matches/match_(id|votes)",
+    "run_and_new_rows": "saved thresholds/[5-9]|batch/4",
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -95,24 +104,18 @@ def pinned_for(path):
     return pinned
 
 
-def leaves(value, path=""):
-    """An empty list is a leaf, so that it has to stay empty."""
-    if not isinstance(value, dict | list) or not value:
-        return {path: value}
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
-
-
-def assert_has_figures(found, pinned, loosely="/refitted/"):
-    """There may be more, such as a new score. What a newly saved model gives is only near, as it is an imitation."""
+def assert_opens_with(found, pinned):
+    """There may be more, such as a new score. A model that is saved from a run is a new one, and only near."""
     found, expected = leaves(found), leaves(pinned)
     for name, leaf in expected.items():
-        if isinstance(leaf, float):
-            leeway = {"rel": 0.05, "abs": 0.1} if re.search(loosely, name) else {"rel": 1e-5, "abs": 1e-9}
-            expected[name] = pytest.approx(leaf, nan_ok=True, **leeway)
-        elif name.endswith("/advice") and str(found.get(name)).startswith(RESERVATIONS):
+        if name.endswith("/advice") and str(found.get(name)).startswith(RESERVATIONS):
             expected[name] = found[name].partition("\n")[0] + leaf[leaf.index("\n") :]
-    assert {name: found.get(name, "absent") for name in expected} == expected
+    refitted = {name: expected.pop(name) for name in list(expected) if "/refitted/" in name}
+    assert_alike(found, expected)
+    if pinned["noise"] == "None":
+        assert_alike(found, refitted, on_another_split=True)
+    else:  # The noise falls on other rows.
+        assert all(0 < found[name] < 1 for name in refitted)
 
 
 @pytest.mark.parametrize("path", PROJECTS, ids=lambda path: path.stem)
@@ -120,16 +123,18 @@ def test_a_project_opens_whole_and_can_be_saved_again(path, tmp_path):
     project = load_project(path)
     # Whatever the first opening lost would be missing after the second too.
     save_project(project, tmp_path / "again.probmlproj")
-    assert_has_figures(project_figures(load_project(tmp_path / "again.probmlproj")), pinned_for(path))
+    assert_opens_with(project_figures(load_project(tmp_path / "again.probmlproj")), pinned_for(path))
 
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_program_gets_the_same_figures(part):
     pinned = json.loads((HERE / "figures_0_2.json").read_text())[part]
-    if part == "run_and_new_rows":
-        # The last scored row is unlike all training rows, and the batch's note was on one repeated row.
-        pinned |= {"scored": pinned["scored"][:12], "batch": pinned["batch"][:4]}
-    assert_has_figures(figures(part), pinned, loosely=f"^/({FROM_A_SAVED_MODEL.get(part)})(/|$)")
+    expected = {name: leaf for name, leaf in leaves(pinned).items() if not re.match(f"/({MOVED.get(part)})", name)}
+    found = leaves(figures(part))
+    if part == "teaching_learners":
+        predictions = {name: expected.pop(name) for name in list(expected) if re.match("/predict|/warm", name)}
+        assert {name: found[name] for name in predictions} == pytest.approx(predictions, abs=0.01)  # The floor.
+    assert_alike(found, expected, on_another_split=part in ON_ANOTHER_SPLIT)
 
 
 @pytest.mark.parametrize(

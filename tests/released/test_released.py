@@ -1,13 +1,13 @@
 """What was released keeps working, with today's defaults. The files beside this one are never regenerated."""
 
 import json
-import re
 import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from released.program import PARTS, SAMPLES, figures
+from released.comparing import assert_alike, leaves
+from released.program import PARTS, SAMPLES, SETUPS, figures
 
 from probml_core.cli import main
 from probml_core.project import load_project
@@ -17,22 +17,13 @@ HERE = Path(__file__).parent
 PINNED = json.loads((HERE / "figures.json").read_text())
 # What the same program gave with release 0.2, where that release's new defaults moved a figure.
 MOVED_BY_0_2 = json.loads((HERE / "figures_moved_by_0_2.json").read_text())
-# The changelog names these corrections since: a patient's own rows in scores, and a sweep's share_error.
-CORRECTED = r"(what_if|lung_nodules)/(verdict|scores)/|studies/(lung_nodules|heart)/"
-# A saved model's predictions are now an imitation on made-up points.
-IMITATED = r"/scored/|commands/rows/"
+# These parts split a table, and its rows are now dealt by their values, as another seed would have dealt them.
+ON_ANOTHER_SPLIT = {"what_if", "label_forms", "studies", "commands", *SETUPS}
 SWEEPS = {
     "lung_nodules": "--votes malignant_votes --total votes --keep-together patient --noise raters --level 3 --level 1",
     "voters": "--group state --share state_share --truth voted_trump --noise poll --level 30",
     "heart": "--classes narrowed_arteries --noise merge --level 2",
 }
-
-
-def leaves(value, path=""):
-    if not isinstance(value, dict | list):
-        return {path: value}
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -41,11 +32,9 @@ def test_a_program_for_release_0_1_gets_the_figures_of_release_0_2(part):
     expected = {name: MOVED_BY_0_2.get(name, leaf) for name, leaf in leaves(PINNED[part], part).items()}
     columns = [name for name in found if "/columns/" in name]
     assert {expected.pop(name) for name in columns if name in expected} <= {found[name] for name in columns}
-    for name, leaf in expected.items():
-        if isinstance(leaf, float):
-            leeway = 0.04 if re.match(CORRECTED, name) else 1e-9
-            expected[name] = pytest.approx(leaf, rel=1e-5, abs=0.08 if re.search(IMITATED, name) else leeway)
-    assert {name: found.get(name) for name in expected} == expected
+    if part == "commands":
+        del expected["commands/sweep/2"]  # A fingerprint, which now covers the split too.
+    assert_alike(found, expected, on_another_split=part in ON_ANOTHER_SPLIT)
 
 
 @pytest.mark.parametrize("name", SWEEPS)

@@ -60,7 +60,12 @@ def test_it_describes_the_cases_the_raters_the_teaching_and_the_method(clinic_ru
     assert rows["Smoker, missing"][0].startswith(f"{smokers.isna().sum()} (")
     assert rows["Rows"] == [str(ONE_SPLIT), str(len(taught.split.train.labelled())), str(len(taught.split.test))]
     assert rows["Rater B"][0] == str(CLINIC["Rater B"].count())
-    for words in ("0 labels and 8 judged pairs", "held out at random (seed 0)", f"NumPy {np.__version__}", "Geurts"):
+    for words in (
+        "0 labels and 8 judged pairs",
+        "held out at random. The seed was 0.",
+        f"NumPy {np.__version__}",
+        "Geurts",
+    ):
         assert words in page.text
     assert len(page("figure")) == len(page.select(".plotly-graph-div")) == len(page.select(".save"))
 
@@ -86,4 +91,4 @@ def test_several_classes_have_a_table(sample):
     run = train(sample("british_election"), Training("proportion", tune=False))
     table = {each.title: each for each in run_sections(run)}["Each class"].table.set_index("Class").astype(float)
     assert table["Mean label"].sum() == pytest.approx(1, abs=0.002)
-    assert (table["Error"] < table["Error of a constant"]).any() and "keeping each group whole" in render_report(run)
+    assert (table["Error"] < table["Error of a constant"]).any() and "rows and the copies among" in render_report(run)

@@ -164,14 +164,15 @@ def test_a_method_past_its_limit_says_so_and_the_others_finish(concrete, monkeyp
 
 def test_a_learning_curve_needs_several_units_and_ends_with_all_rows(concrete):
     rows = make_split(concrete).train
-    assert designs.training_sizes(rows) == ([25, 50, 100, 200, 500, 721], [50, 100, 200])
-    assert designs.training_sizes(changed(rows, cv_groups=rows.targets.cv_groups % 6)) == ([721], [721])
-    study = Study(("euclidean",), designs.learning_curve([721, 200], 721, Noise("missing", 0.9)), repeats=1)
+    n_rows = len(rows)
+    assert designs.training_sizes(rows) == ([25, 50, 100, 200, 500, n_rows], [50, 100, 200])
+    assert designs.training_sizes(changed(rows, cv_groups=rows.targets.cv_groups % 6)) == ([n_rows], [n_rows])
+    study = Study(("euclidean",), designs.learning_curve([n_rows, 200], n_rows, Noise("missing", 0.9)), repeats=1)
     summary = StudyView.of(
         study, run_study(concrete, study, 1), "triplet_agreement", Targets.of(np.zeros(1))
     ).summary.sort_values("x")
     assert summary["x"].map(step_name).tolist() == ["200", "All"]
-    assert summary["rows"].tolist() == [20, 72]
+    assert summary["rows"].tolist() == pytest.approx([20, n_rows / 10], abs=1)
 
 
 def test_neighbours_survive_no_noise_and_not_heavy_noise(concrete, sweep):

@@ -231,7 +231,8 @@ def test_lost_label_cells_and_split_patients_are_reported(sample):
         "“<0.01”. Such cells are left missing" in dataset_of(frame, Probability("p"), treat={"p": "missing"}).notes[0]
     )
     assert (
-        "share a “patient”" in build_dataset(sample("lung_nodules").table, Setup(Probability("probability"))).notes[0]
+        "one “patient” stay on one side"
+        in build_dataset(sample("lung_nodules").table, Setup(Probability("probability"))).notes[0]
     )
 
 
@@ -282,5 +283,4 @@ def test_answers_in_words_need_their_order_and_count_as_positive_however_firm():
 
 def test_a_repeated_record_number_keeps_a_patients_rows_together():
     frame = cases(60).assign(MRN=440_000 + 7 * (np.arange(60) // 2))
-    assert propose_setup(Table.from_frame(frame)).keep_together == "MRN"
-    assert any("share a “MRN”" in note for note in dataset_of(frame, Probability("p")).notes)
+    assert dataset_of(frame, Probability("p")).setup.keep_together == "MRN"

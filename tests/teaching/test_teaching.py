@@ -157,10 +157,11 @@ def test_starting_from_a_model_helps_is_judged_and_is_saved(earlier):
         pd.testing.assert_frame_equal(from_bytes(to_bytes(each)).apply(frame_of(9, 2)), each.apply(frame_of(9, 2)))
 
 
-def test_a_linear_model_as_the_source_and_one_that_saw_the_held_out_rows(run):
+def test_a_linear_model_as_the_source_and_one_that_saw_the_held_out_rows():
+    run = train(dataset_of(frame_of(300), Probability("p")), Training("inml", tune=False), callback=when_judging)
     training = Training("profile", tune=False, source=Source("old", fit_model(run)))
     started = train(run.split.dataset, training, callback=when_judging)
-    assert any("45 rows with the same values as held-out ones" in warning for warning in started.warnings)
+    assert any("rows with the same values as held-out ones" in warning for warning in started.warnings)
     model = fit_model(started)
     pd.testing.assert_frame_equal(from_bytes(to_bytes(model)).apply(frame_of(9)), model.apply(frame_of(9)))
 

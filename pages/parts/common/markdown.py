@@ -25,8 +25,7 @@ CONTROLS = {
     "group": "under ‘Group’",
     "second": "under ‘Labels in a second table’",
     "id": "under ‘Ids, true class and the held-out split’",
-    "keep_together": "under ‘Ids, true class and the held-out split’",
-    "independent": "under ‘Ids, true class and the held-out split’",
+    "independent": "‘Keep together’, under ‘Ids, true class and the held-out split’",
 }
 
 

@@ -102,6 +102,17 @@ def show_source(run: Run) -> None:
         show_warnings(run.notes[:1])
 
 
+def show_caveats(run: Run) -> None:
+    """The verdict's warnings, but for the one that `show_source` gives."""
+    show_warnings(run.warnings[1:] if run.stopped_in else run.warnings)
+
+
+def show_short_verdict(run: Run) -> None:
+    """What Train says of a judged run, for a page that builds on it."""
+    st.write(sentence(run.advice.headline), sentence(run.advice.lines.get("Predicting", "")))
+    show_caveats(run)
+
+
 def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
     """Tabs of which only the open one is worked out. It is still open after a page switch."""
     key = f"tab {page}"

@@ -10,10 +10,9 @@ from pages.parts.data.label_form import label_form
 from pages.parts.data.odd_cells import odd_cells_form
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
-from probml_core.evaluation.split import hold_out
 from probml_core.studies.plan import Conditions
 from probml_core.tables.column import Treatment
-from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels, stable_keys, with_dependence
+from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels
 from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.screening import Screening
 
@@ -49,7 +48,7 @@ def setup_form(space: Workspace, scope: str) -> None:
         setup = label_form(replace(seen, setup=setup), scope)
     space.draft = replace(draft, setup=setup)
     with features_area:
-        setup = replace(setup, ignore=(), keep=()) if setup.people else _features(space, setup, conditions, scope)
+        setup = replace(setup, ignore=(), keep=()) if setup.people else _features(space, setup, scope)
     space.set_up(setup, conditions)
 
 
@@ -117,7 +116,7 @@ def _split(conditions: Conditions, scope: str) -> Conditions:
     return replace(conditions, held_out=percent / 100, seed=seed, stable=stable)
 
 
-def _features(space: Workspace, setup: Setup, conditions: Conditions, scope: str) -> Setup:
+def _features(space: Workspace, setup: Setup, scope: str) -> Setup:
     draft = space.draft
     roles = replace(setup, ignore=(), keep=(), treat={})
     tables, used = space.remember(
@@ -131,15 +130,9 @@ def _features(space: Workspace, setup: Setup, conditions: Conditions, scope: str
 
     def screen() -> dict[str, str]:
         targets = read_labels(table, used, tables.second).targets
-        keys = stable_keys(table, used, targets) if conditions.stable else None
-        held_out = conditions.held_out if targets.labelled.any() else 0.0
-        screening = Screening.of(free, tables.unfit, has_id=bool(used.id))
-        left_out = {*screening.reasons(targets), *setup.ignore} - set(setup.keep)
-        targets, order, _ = with_dependence(table, used, targets, screening, set(screening.values) - left_out)
-        return screening.reasons(targets, order[~hold_out(targets, held_out, conditions.seed, keys)[order]])
+        return Screening.of(free, tables.unfit, has_id=bool(used.id)).reasons(targets)
 
-    inputs = (tables, used, setup.ignore, setup.keep, conditions.clean)
-    screened = space.remember("screening", inputs, screen)
+    screened = space.remember("screening", (tables, used), screen)
     names = [column.name for column in free]
     usual = [name for name in names if name not in screened]
     start = [name for name in names if name in setup.keep or (name in usual and name not in setup.ignore)]

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.common.settings import Bound
 from pages.parts.common.waiting import finished, follow
+from pages.parts.common.widgets import show_caveats
 from pages.parts.state.workspace import Workspace
 from probml_core.evaluation.scores import SCORES
 from probml_core.inspection.explain import describe_dominance
@@ -53,3 +54,4 @@ def _show_scores(space: Workspace, scene: Spaces, columns: Sequence[DeltaGenerat
     if run.advice.n_splits > 1 and run.method.dial and run.method.dial not in run.training.parameters:
         words += " These scores are from several splits, each with its own default for the dial."
     verdict.caption(words if run.advice.outcome == "better" else f":orange[:material/warning:] {words}")
+    show_caveats(run)

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.parts.common.rates import show_rates
 from pages.parts.common.settings import kept
 from pages.parts.common.waiting import current_run, finished
-from pages.parts.common.widgets import download_csv, show_source
+from pages.parts.common.widgets import download_csv, show_short_verdict, show_source
 from pages.parts.state.workspace import Workspace
 from probml_core.inspection.predictions import group_table, resampled_predictions
 from probml_core.inspection.rates import rates_of_run
@@ -16,10 +16,13 @@ MAX_CATEGORIES = 60
 
 
 def show_group_estimates(space: Workspace, of_class: int) -> None:
-    run = current_run(space, "Learn the metric to get each group's predicted share, and rates by category.")
+    run = current_run(
+        space, "Learn the metric to get each group's predicted share, and rates by category.", judged=True
+    )
     if run is None:
         return
     show_source(run)
+    show_short_verdict(run)
     left, right = st.columns([2, 3], gap="large")
     with left:
         st.subheader("Predicted shares", anchor=False, help="Held-out groups are the fair test.")

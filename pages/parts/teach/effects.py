@@ -7,7 +7,7 @@ from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.text_table import text_table
 from pages.parts.common.waiting import current_run, finished, is_judged
-from pages.parts.common.widgets import answer
+from pages.parts.common.widgets import answer, show_short_verdict
 from pages.parts.state.workspace import Workspace
 from pages.parts.teach.labelling import current_chooser
 from probml_core.figures.explain import importance_shift
@@ -42,6 +42,7 @@ def _of_pairs(space: Workspace) -> None:
         st.caption("It asks about the pairs that it is least sure of, so on those even a good metric is often wrong.")
         if is_judged(space, run):
             text_table(before_and_after(run.advice))
+            show_short_verdict(run)
             st.caption(
                 "On the held-out rows that no answer is about, as for the verdict. These scores follow the "
                 "labels, so they fall where your idea of alike is another. Predictions do not change."

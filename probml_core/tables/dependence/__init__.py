@@ -1,16 +1,17 @@
 """Which rows are not independent, so that no split may part them: a patient's, copies of a case, or a period's."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
+from probml_core.tables.dependence.order import canonical_order
 from probml_core.tables.dependence.periods import find_periods
 from probml_core.tables.dependence.repeats import LONGEST_CHAIN, find_repeats, joined_groups
-from probml_core.tables.screening import Screening
 from probml_core.tables.table import Table
 from probml_core.wording import counted, quoted
 
@@ -48,22 +49,29 @@ class Dependence:
 
 
 def find_dependence(
-    table: Table, targets: Targets, screening: Screening, features: Collection[str], order: Array
-) -> tuple[Targets, Dependence]:
-    """The targets with the CV groups that these features call for. `order` is that of `canonical_order`."""
-    rows = order[targets.labelled[order] | ~targets.labelled.any()]
-    values = {name: own for name, own in screening.values.items() if name in features}
-    found = Dependence()
-    if not values:
-        return targets, found
+    table: Table, features: pd.DataFrame, targets: Targets, keys: Iterable[str], *, independent: bool
+) -> tuple[Targets, Array, Dependence]:
+    """The targets with their CV groups, the rows' canonical order, and what was found to tie rows together.
+
+    `keys` name the columns of groups and patients, the first of which counts most where rows are otherwise equal.
+    """
+    numeric = {name for name, own in features.items() if pd.api.types.is_numeric_dtype(own)}
+    values = {
+        name: own.to_numpy(float) if name in numeric else 1.0 * own.factorize(sort=True)[0]
+        for name, own in features.items()
+    }
+    order, found = canonical_order(values, targets, list(filter(None, map(table.find, keys)))), Dependence()
+    if independent:
+        return targets.numbered_in(order), order, found
+    rows = order[targets.labelled[order]] if targets.labelled.any() else order
     # Groups are held out whole, and one person in each of two may well be alike.
     is_of_rows = not isinstance(targets, GroupShares)
-    if is_of_rows and (copies := find_repeats(values, screening.numeric, targets.probabilities, rows)) is not None:
+    if is_of_rows and (copies := find_repeats(values, numeric, targets.probabilities, rows)) is not None:
         targets, found = _with_copies(targets, copies)
-    if in_time := find_periods(table, targets, values, screening.numeric, rows):
+    if in_time := find_periods(table, targets, values, numeric, rows):
         date, periods = in_time
-        return replace(targets, cv_groups=periods, is_by_time=True), replace(found, date=date)
-    return targets, found
+        targets, found = replace(targets, cv_groups=periods, is_by_time=True), replace(found, date=date)
+    return targets.numbered_in(order), order, found
 
 
 def _with_copies(targets: Targets, copies: Array) -> tuple[Targets, Dependence]:

@@ -12,15 +12,15 @@ from probml_core.tables.column import Column
 
 def canonical_order(values: Mapping[str, Array], targets: Targets, keys: Sequence[Column]) -> Array:
     """The rows' places, as if shuffled. Labels, and then `keys`, only settle the order of rows with equal `values`."""
-    hashes = _hashes(values.values()) if values else np.zeros(len(targets), np.uint64)
+    hashes = _hashes(values.values())
     order = np.argsort(hashes)
     ascending = hashes[order]
     earlier_copies = np.arange(len(order)) - ascending.searchsorted(ascending)
     if not earlier_copies.any():
         return order
     votes = targets.people if targets.votes is None else targets.votes
-    labels = _hashes([*targets.probabilities.T, votes, targets.truth])
-    order = np.lexsort([*(key.category_numbers for key in keys), labels, hashes])
+    labels, rest = _hashes(targets.probabilities.T), _hashes([votes, targets.truth])
+    order = np.lexsort([*(key.category_numbers for key in reversed(keys)), rest, labels, hashes])
     # Copies are scattered, so that the first rows are a fair sample.
     return np.asarray(order[np.argsort(pd.util.hash_array(ascending + earlier_copies.astype(np.uint64)))])
 

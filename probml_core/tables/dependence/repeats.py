@@ -23,6 +23,7 @@ RADII = 0.4 * 2.0 ** np.arange(-12, 0.1, 0.5)
 ALWAYS_NEAR = 0.026
 PLATEAU = 1.5
 OVER_CHANCE = 4
+FEW_PAIRS = 15
 # Where more of all pairs are equal, they are a common kind of case, or a common label.
 MOST_PAIRS = 0.05
 N_LINKS = 10
@@ -38,7 +39,7 @@ def find_repeats(values: Mapping[str, Array], numeric: Collection[str], labels: 
     def points(chosen: Array | slice, *, with_label: bool) -> Array:
         # Another category, or another label, is always too far.
         columns = [
-            _standardised(own[chosen], own[sample]) / usual if name in numeric else np.nan_to_num(own[chosen], nan=-1)
+            _standardised(own[chosen], own[sample]) / usual if name in numeric else own[chosen]
             for name, own in values.items()
         ]
         if with_label:
@@ -75,6 +76,8 @@ def _radii_of_copies(points: Array) -> Array:
     if is_near.any():
         by_chance = _count_pairs(np.random.default_rng(0).permuted(points, axis=0))
         is_near &= within >= OVER_CHANCE * by_chance[:-2]
+        # A few pairs are often four times as many as one shuffle gives.
+        is_near &= (within >= 2 * FEW_PAIRS) | (by_chance[2:] == 0)
     return np.asarray(radii[is_near][::-1])
 
 
