@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from invariants.columns import COLUMN_KINDS
+from scipy.signal import lfilter
 from scipy.special import softmax
 
 from probml_core.tables.dataset import Setup
@@ -21,6 +22,8 @@ CLASSES = ("blue", "green", "red")
 RATERS = ("ann", "bob", "cy")
 PEOPLE = ("young", "old")
 N_ANSWERS = 40
+# How far one day's patient is like the last day's, where rows follow the time.
+PERSISTENCE = 0.75
 
 
 class MadeUp(NamedTuple):
@@ -41,7 +44,10 @@ def make_table(switches, seed=0, n_rows=None, random_labels=False, precinct_size
     patient = np.arange(n_rows) // visits
     unit = np.arange(n_rows) // GROUP_SIZE if switches.form == "shares" else patient
 
-    hidden = rng.normal(size=(n_rows, 4))[patient]
+    hidden = rng.normal(size=(n_rows, 4))
+    if switches.together == "time":
+        hidden = lfilter([np.sqrt(1 - PERSISTENCE**2)], [1, -PERSISTENCE], hidden, axis=0)
+    hidden = hidden[patient]
     if switches.form == "shares":
         hidden = 0.7 * hidden + 0.7 * rng.normal(size=(n_rows, 4))[unit]
     size, finding, weight, height = (hidden + 0.03 * rng.normal(size=hidden.shape)).T

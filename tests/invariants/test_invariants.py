@@ -113,6 +113,8 @@ class Work:
             return n_rows / len(PEOPLE) / 2  # The tiny half of the precincts hardly counts.
         if self.switches.form == "shares":
             return n_rows / generator.GROUP_SIZE
+        if self.switches.together == "time":
+            n_rows *= (1 - generator.PERSISTENCE**2) / (1 + generator.PERSISTENCE**2)
         return n_rows / generator.VISITS if self.switches.together else n_rows
 
     @property
@@ -201,7 +203,8 @@ def it_marks_few_ordinary_rows_as_unusual(work):
         return
     # It aims at 3 rows in 200, but 40 patients say only roughly where the tails end.
     share = work.checked.n_unusual / FRESH_ROWS
-    assert share < 0.15, f"{share:.0%} of the fresh rows are unusual"
+    most = 0.25 if work.switches.together == "time" else 0.15  # Patients who follow the time say still less.
+    assert share < most, f"{share:.0%} of the fresh rows are unusual"
 
 
 def its_thresholds_flag_what_they_claim(work):

@@ -25,7 +25,7 @@ class Dependence:
     Attributes
     ----------
     n_repeated : int
-        How many rows are the same as another, or nearly.
+        How many rows are the same as another, or nearly, beside those of their own patient.
     date : str or None
         The column by which rows are held out, if those that are close in time resemble each other.
     """
@@ -66,7 +66,8 @@ def find_dependence(
     rows = order[targets.labelled[order]] if targets.labelled.any() else order
     # Groups are held out whole, and one person in each of two may well be alike.
     is_of_rows = not isinstance(targets, GroupShares)
-    if is_of_rows and (copies := find_repeats(values, numeric, targets.probabilities, rows)) is not None:
+    one_of_each = rows[~pd.Series(targets.subjects[rows]).duplicated()]
+    if is_of_rows and (copies := find_repeats(values, numeric, targets.probabilities, one_of_each)) is not None:
         targets, found = _with_copies(targets, copies)
     if in_time := find_periods(table, targets, values, numeric, rows):
         date, periods = in_time
@@ -80,4 +81,5 @@ def _with_copies(targets: Targets, copies: Array) -> tuple[Targets, Dependence]:
     before, after, of_copies = (np.unique_counts(each).counts for each in (targets.subjects, joined, copies))
     if len(after) == len(before) or after.max() > max(before.max(), of_copies.max(), LONGEST_CHAIN * len(joined)):
         return targets, Dependence()
-    return targets.kept_together(joined), Dependence(n_repeated=int(of_copies[of_copies > 1].sum()))
+    is_repeated = pd.Series(targets.subjects).groupby(copies).transform("nunique") > 1
+    return targets.kept_together(joined), Dependence(n_repeated=int(is_repeated.sum()))

@@ -54,6 +54,8 @@ def find_repeats(values: Mapping[str, Array], numeric: Collection[str], labels: 
         radii = _radii_of_copies(points(sample, with_label=with_label))
         if len(radii) and (copies := _linked(points(slice(None), with_label=with_label), radii)) is not None:
             found.append(copies)
+            if np.mean(np.bincount(copies)[copies] > 1) > 0.5:
+                break
     return reduce(joined_groups, found) if found else None
 
 
