@@ -1,7 +1,6 @@
 """Whether neighbours end alike and look alike, beside the plain rivals, with one setting for all tables."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,10 @@ from probml_core.studies.fitting import Training, fit
 from probml_core.studies.plan import Plan
 from probml_core.studies.run import Conditions, train
 from probml_core.studies.study import Scenario
+from probml_core.tables.dataset import build_dataset
 from probml_core.tables.labels import Probability
 from probml_core.tables.samples import load_sample
+from probml_core.tables.table import Table
 
 METHODS = ["euclidean", "regression", "trees", "inml", "profile"]
 SCORES = ["triplet_agreement", "outcome", "resemblance"]
@@ -82,11 +83,16 @@ def _count(title, datasets, method):
 
 
 def other_splits(folder):
-    """A small table's splits follow the order of its rows, and not the seed."""
     frame = pd.read_csv(folder / "colposcopy.csv").drop(columns="votes")
     tables = (dataset_of(frame.sample(frac=1, random_state=seed), Probability("probability")) for seed in range(10))
     _count("InML on colposcopy, its rows in ten orders", tables, "inml")
     _count("InML on Concrete, twenty seeds", [load_sample("concrete")] * 20, "inml")
+
+
+def _with_shuffled_label(dataset, seed):
+    frame, name = dataset.table.to_frame(), dataset.setup.label.column
+    frame[name] = np.random.default_rng(seed).permutation(frame[name].to_numpy())
+    return build_dataset(Table.from_frame(frame), dataset.recipe.setup)
 
 
 def shuffled(folder):
@@ -96,10 +102,7 @@ def shuffled(folder):
         ("Machine, which is small, InML", row_table(folder, "machine")[0], "inml"),
         ("Heart's shares", load_sample("heart"), "proportion"),
     ):
-        orders = (np.random.default_rng(seed).permutation(len(dataset.targets)) for seed in range(100))
-        found = _count(
-            f"Shuffled: {title}", (replace(dataset, targets=dataset.targets.take(each)) for each in orders), method
-        )
+        found = _count(f"Shuffled: {title}", (_with_shuffled_label(dataset, seed) for seed in range(100)), method)
         target("  'better'", (found[["neighbours", "ordering"]] == "better").sum().max(), most=5)
 
 

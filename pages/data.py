@@ -126,7 +126,9 @@ with view:
         plot(histogram, "Histogram of the labels")
         if space.conditions.noise:
             st.caption("This page shows the clean labels. The noise is added to a copy, for training.")
-        st.write(describe_split(split), space.remember("agreement", dataset, lambda: describe_raters(dataset)))
+        st.write(
+            sentence(describe_split(split)), space.remember("agreement", dataset, lambda: describe_raters(dataset))
+        )
         if space.wants_own_file:
             roles = f"{dataset.describe_label()} The features are {listed(split.columns, 15)}."
             st.write(f"**Please check this set-up, which began as a guess.** {sentence(roles)}")

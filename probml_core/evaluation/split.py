@@ -77,9 +77,11 @@ class Split:
         if dataset.setup.keep_together:
             kept.append(f"the rows of one {quoted(dataset.setup.keep_together)}")
         if found.n_repeated:
-            kept.append(f"the copies among {found.n_repeated:,} repeated rows")
+            kept.append(f"rows that repeat each other ({found.n_repeated:,} do)")
         how = f"by time, in stretches of {quoted(found.date)}" if found.date else "at random"
-        return f"Rows are held out {how}, with {joined(kept)} kept together." if kept else f"Rows are held out {how}."
+        if dataset.recipe.setup.independent:
+            how += ", as they were said to be independent"
+        return f"Rows are held out {how}, keeping together {joined(kept)}." if kept else f"Rows are held out {how}."
 
     def warnings(self) -> list[str]:
         dataset, warnings = self.dataset, []

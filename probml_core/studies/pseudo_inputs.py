@@ -15,6 +15,8 @@ from probml_core.fitted.profile_map import ProfileMap, profile_of
 from probml_core.labels.targets import FEWEST_PEOPLE
 
 N_POINTS = 600
+# ProfileML's distance rests on its score, which with many labels has more detail than so many points can hold.
+MANY_LABELS, N_POINTS_FOR_MANY = 200, 1000
 MAX_ROWS = 3000
 PEOPLE_A_CLUSTER = 10
 # In standard deviations. It keeps the points off the rows where those take only a few values.
@@ -34,7 +36,8 @@ def without_rows(
     let_go = np.fmin(SHARE_OF_VARIANCE * variance, SHARE_OF_ERROR * error**2)
     sample = np.random.default_rng(0).permutation(len(X))[:MAX_ROWS]
     X, first = np.unique(X[sample], axis=0, return_index=True)
-    points = draw_points(X, subjects[sample][first])
+    is_detailed = isinstance(predictor, ProfileMap) and len(X) > MANY_LABELS
+    points = draw_points(X, subjects[sample][first], N_POINTS_FOR_MANY if is_detailed else N_POINTS)
     if isinstance(predictor, RowModel):
         old, new = predictor.basis, replace(predictor.basis, landmarks=points)
         weights, shift = _imitate(
@@ -65,7 +68,7 @@ def without_borrowed_rows(predictor: Predictor) -> Predictor:
     return replace(predictor, borrowed=replace(predictor.borrowed, predictor=cleaned))
 
 
-def draw_points(X: Array, subjects: Array) -> Array:
+def draw_points(X: Array, subjects: Array, count: int) -> Array:
     """Points round the centres of clusters of five people or more, scattered as the rows are round those centres."""
     rng, mean, spread = np.random.default_rng(0), X.mean(axis=0), X.std(axis=0)
     U = profile_of(X, mean, 1 / np.where(spread > 0, spread, 1))
@@ -81,8 +84,8 @@ def draw_points(X: Array, subjects: Array) -> Array:
     residuals = U[is_kept] - centres
     covariance = residuals.T @ residuals / len(residuals) + LEAST_SCATTER**2 * np.eye(len(mean))
     # Mixing the residuals themselves would be quicker, and whoever knows the seed could solve for them.
-    scatter = rng.standard_normal((N_POINTS, len(mean))) @ np.linalg.cholesky(covariance).T
-    return np.asarray(mean + spread * np.sinh(rng.choice(centres, N_POINTS) + scatter))
+    scatter = rng.standard_normal((count, len(mean))) @ np.linalg.cholesky(covariance).T
+    return np.asarray(mean + spread * np.sinh(rng.choice(centres, count) + scatter))
 
 
 def _imitate(

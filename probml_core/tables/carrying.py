@@ -69,6 +69,8 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
         id=role("id"),
         truth=role("truth"),
         keep_together=role("keep_together"),
+        # That one file's rows are independent says nothing of the next one's.
+        independent=False,
         ignore=_present(table, setup.ignore),
         keep=_present(table, setup.keep),
         treat=dict(proposed.treat) | treat,

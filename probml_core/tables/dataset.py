@@ -169,7 +169,7 @@ class Dataset:
     @property
     def notes_on_dependence(self) -> list[str]:
         """Which rows the split keeps together without having been told to."""
-        notes = self.dependence.notes()
+        notes = self.dependence.notes(len(self.table))
         if (subject := self.setup.keep_together) != self.recipe.setup.keep_together:
             notes.insert(0, f"The rows of one {quoted(subject)} stay on one side of the split.")
         return [" ".join([*notes, OPT_OUT])] if notes else []

@@ -335,7 +335,8 @@ def _as_votes(numbers: list[Column]) -> Votes | None:
 
 def _group_of(share: Column, columns: list[Column]) -> list[str]:
     """A column of repeated keys, or two, within each of which the share is constant."""
-    others = [column for column in columns if column is not share]
+    # A patient's visits may all have one label, and are no group for that.
+    others = [column for column in columns if column is not share and not is_named(column, names.WHOSE_ROW)]
     named = [column for column in others if is_named(column, names.GROUP)]
     single = [(column,) for column in others if column.kind in ("category", "text") or column in named]
     for key in (*single, *combinations(named[:5], 2)):

@@ -91,4 +91,4 @@ def test_several_classes_have_a_table(sample):
     run = train(sample("british_election"), Training("proportion", tune=False))
     table = {each.title: each for each in run_sections(run)}["Each class"].table.set_index("Class").astype(float)
     assert table["Mean label"].sum() == pytest.approx(1, abs=0.002)
-    assert (table["Error"] < table["Error of a constant"]).any() and "rows and the copies among" in render_report(run)
+    assert (table["Error"] < table["Error of a constant"]).any() and "keeping together each group" in render_report(run)

@@ -14,10 +14,12 @@ from scipy import stats
 from probml_core import MetricModel
 from probml_core.evaluation.split import folds, make_split
 from probml_core.studies.run import Training, train
-from probml_core.tables.dataset import build_dataset
+from probml_core.tables.carrying import Earlier, carried_over
+from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.dependence.clumps import clumping
 from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.labels import Probability
+from probml_core.tables.proposal import propose_setup
 from probml_core.tables.table import Table
 
 P = Probability("p")
@@ -120,7 +122,7 @@ def test_the_command_and_the_estimator_keep_a_patient_together_and_say_so(tmp_pa
     about = json.loads(probml("fit", written(frame, tmp_path / "visits.csv"), *flags))
     with pytest.warns(UserWarning, match="one “patient” stay on one side"):
         fitted = MetricModel("p", tune=False).fit(frame)
-    assert about["split"] == "Rows are held out at random, with the rows of one “patient” kept together."
+    assert about["split"] == "Rows are held out at random, keeping together the rows of one “patient”."
     assert about["split"] in fitted.run_.basis and about["advice"] == str(fitted.run_.advice)
     assert "Do not use it to predict" in about["advice"]
 
@@ -137,6 +139,13 @@ def test_one_table_has_one_verdict_whatever_the_order_of_its_rows(switches):
     tables = (Table.from_frame(each) for each in (frame, frame.sample(frac=1, random_state=0)))
     first, second = (train(build_dataset(table, setup), Training(method, tune=False)) for table in tables)
     pd.testing.assert_frame_equal(first.all_scores, second.all_scores)
+
+
+def test_the_page_takes_a_patient_for_no_group_and_the_next_file_for_not_independent():
+    frame, case = copies(noise=0.3)
+    table = Table.from_frame(frame.assign(patient=[f"k{each}" for each in case]))
+    assert propose_setup(table).label == P
+    assert not carried_over([Earlier.of(table, None, Setup(P, independent=True))], table, None).independent
 
 
 def test_a_batch_is_judged_by_its_copies_and_not_by_the_order_of_its_rows():

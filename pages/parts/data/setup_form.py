@@ -77,8 +77,8 @@ def _other_roles(pick: Pickers, setup: Setup) -> Setup:
 def _kept_together(pick: Pickers, setup: Setup) -> tuple[str | None, bool]:
     """The keep-together column, and whether the rows are independent."""
     choices: dict[tuple[str | None, bool], str] = {
-        (None, False): "Whatever is found to be related",
-        (None, True): "Nothing: the rows are independent",
+        (None, False): "Any related rows",
+        (None, True): "Nothing",
     }
     choices |= {(name, setup.independent and name == setup.keep_together): name for name in pick.table.columns}
     now = setup.keep_together, setup.independent
@@ -88,7 +88,8 @@ def _kept_together(pick: Pickers, setup: Setup) -> tuple[str | None, bool]:
         list(choices).index(now) if now in choices else 0,
         choices.__getitem__,
         key=f"Keep together {pick.scope}",
-        help="One patient's rows, copies of a row, and rows that are alike and close in time are never split up.",
+        help="These are never split up. Related rows are one patient's, copies of a row, and like rows that are close "
+        "in time. Choose Nothing only if the rows are independent.",
     )
 
 

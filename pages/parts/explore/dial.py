@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.parts.common.markdown import sentence
 from pages.parts.common.settings import Bound
 from pages.parts.common.waiting import finished, follow
 from pages.parts.common.widgets import show_caveats
@@ -49,7 +50,7 @@ def _show_scores(space: Workspace, scene: Spaces, columns: Sequence[DeltaGenerat
     for place, (name, (learned, euclidean, *_)) in zip(places, run.scores.reindex(SHOWN).iterrows(), strict=True):
         if not np.isnan(learned):
             words = f"{SCORES[name].title} **{learned:z.2f}**  \n:small[Euclidean {euclidean:z.2f}]"
-            place.markdown(words, help=f"On held-out rows. {SCORES[name].meaning} {run.basis}")
+            place.markdown(words, help=f"On held-out rows. {SCORES[name].meaning} {sentence(run.basis)}")
     words = f"{run.advice.headline} {describe_dominance(scene.after.flat.shares)}"
     if run.advice.n_splits > 1 and run.method.dial and run.method.dial not in run.training.parameters:
         words += " These scores are from several splits, each with its own default for the dial."

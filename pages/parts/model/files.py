@@ -43,7 +43,7 @@ def describe_model(model: Model) -> None:
     answer(model.describe())
     headline, _, reasons = str(about.get("advice", about.get("verdict", ""))).partition("\n")
     cautions = [line for line in reasons.splitlines() if "Do not use" in line]
-    st.text("\n".join([str(about.get("label_in_words", "")), headline, *cautions]))
+    st.text("\n".join([str(about.get("label_in_words", "")), headline, *cautions, str(about.get("split", ""))]))
     warnings = about.get("warnings")
     for warning in warnings if isinstance(warnings, list) else ():
         with st.container(border=True):

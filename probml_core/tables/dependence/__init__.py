@@ -15,6 +15,8 @@ from probml_core.tables.dependence.repeats import LONGEST_CHAIN, find_repeats, j
 from probml_core.tables.table import Table
 from probml_core.wording import counted, quoted
 
+# Most tables have a few rows that are nearly the same, and the split's own description is enough for those.
+NOTABLE_SHARE = 0.05
 OPT_OUT = "If the rows are independent all the same, say so (`independent`)."
 
 
@@ -36,9 +38,9 @@ class Dependence:
     def __bool__(self) -> bool:
         return bool(self.n_repeated or self.date)
 
-    def notes(self) -> list[str]:
+    def notes(self, n_rows: int) -> list[str]:
         notes = []
-        if self.n_repeated:
+        if self.n_repeated >= NOTABLE_SHARE * n_rows:
             rows = counted(self.n_repeated, "row")
             notes.append(f"{rows} are the same as another, or nearly, and stay on one side of the split with it.")
         if self.date:
