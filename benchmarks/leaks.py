@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from protocol import SIX, arguments, parts_to_run, row_table, show, target
-from scipy import special
+from scipy import signal, special
 
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import train
@@ -33,8 +33,8 @@ def visits(rng, n_rows):
     return frame.assign(patient=[f"P{row // 5}" for row in range(n_rows)])
 
 
-def walks(rng, n_rows):
-    *columns, label = rng.normal(size=(N_COLUMNS + 1, n_rows)).cumsum(axis=1)
+def walks(rng, n_rows, persistence=1):
+    *columns, label = signal.lfilter([1], [1, -persistence], rng.normal(size=(N_COLUMNS + 1, n_rows)))
     dates = pd.date_range("2020-01-01", periods=n_rows).strftime("%Y-%m-%d")
     frame = pd.DataFrame(np.transpose(columns)).add_prefix("x")
     return frame.assign(date=dates, p=special.expit((label - label.mean()) / label.std()))
@@ -45,6 +45,7 @@ KINDS = {
     "near copies": lambda rng, n_rows: copies(rng, n_rows, 0.01),
     "visits": visits,
     "random walks": walks,
+    "walks that return": lambda rng, n_rows: walks(rng, n_rows, persistence=0.9),
 }
 
 
@@ -55,32 +56,32 @@ def _verdict(dataset, method, seed=0):
     return praised | {"predicting": not run.advice.warns_against_predicting}
 
 
-def _made_up(kind, n_rows, method, seed, signal):
+def _made_up(kind, n_rows, method, seed, has_signal):
     frame = KINDS[kind](np.random.default_rng(seed), n_rows)
-    if signal:
+    if has_signal:
         frame["p"] = 0.3 * frame["p"] + 0.7 * special.expit(2 * (frame["x0"] - frame["x0"].mean()) / frame["x0"].std())
     return _verdict(build_dataset(Table.from_frame(frame), Setup(Probability("p"))), method)
 
 
-def _counts(given, n_seeds, signal):
+def _counts(given, n_seeds, has_signal):
     found = {}
     for kind in KINDS if given.kind is None else [given.kind]:
         for n_rows in SIZES:
             seeds = range(int(given.first_seed), int(given.first_seed) + n_seeds)
-            verdicts = Parallel(-1)(delayed(_made_up)(kind, n_rows, given.method, seed, signal) for seed in seeds)
+            verdicts = Parallel(-1)(delayed(_made_up)(kind, n_rows, given.method, seed, has_signal) for seed in seeds)
             found[kind, n_rows] = pd.DataFrame(verdicts).sum()
     return pd.DataFrame(found).T
 
 
 def no_signal(given):
     n_seeds = int(given.seeds)
-    table = _counts(given, n_seeds, signal=False)
+    table = _counts(given, n_seeds, has_signal=False)
     show(f"Praised, of {n_seeds} tables with no signal", table)
     target("Most often praised", table.max(axis=None) / n_seeds, most=0.05)
 
 
 def with_signal(given):
-    show("Praised, of 20 tables whose label follows one column", _counts(given, 20, signal=True))
+    show("Praised, of 20 tables whose label follows one column", _counts(given, 20, has_signal=True))
 
 
 def real_tables(given):

@@ -114,15 +114,17 @@ def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = Non
     if len(order) < 3:
         raise InputError(
             f"The labelled rows form only {counted(len(order), 'group')}, too few to hold any out. At least 3 are "
-            "needed, and 20 or more work well. Use smaller groups."
+            "needed, and 20 or more work well. Use smaller groups, or say that the rows are independent "
+            "(`independent`)."
         )
     if targets.is_by_time:
         order = np.roll(np.sort(order)[::-1], -SEED_STEP * seed)
     if keys is None or targets.is_by_time:
         count = np.clip(round(share * len(order)), 1, len(order) - 2)
         return np.isin(targets.cv_groups, order[:count])
-    _, first, places = np.unique(targets.cv_groups, return_index=True, return_inverse=True)
-    is_held_out = np.asarray(pd.util.hash_array(keys[first][places], hash_key=f"{seed:016x}") / 2**64 < share)
+    places, names = pd.factorize(keys, sort=True)
+    keys = names[pd.Series(places).groupby(targets.cv_groups).transform("min")]
+    is_held_out = np.asarray(pd.util.hash_array(keys, hash_key=f"{seed:016x}") / 2**64 < share)
     count = len(distinct(targets.cv_groups[is_held_out & targets.labelled]))
     if not 1 <= count <= len(order) - 2:
         raise InputError(

@@ -57,7 +57,7 @@ def error_tally(predictions: Array, train: Rows, test: Rows) -> Tally:
 
 
 def uninformed_predictions(train: Rows, test: Rows) -> Array:
-    """The mean label. By time it is the held-out rows' own, since any drift lets a guess of the level beat the past's."""
+    """The mean label. By time it is the held-out rows' own, as with any drift a lucky guess beats the past's."""
     known = test.targets if test.targets.is_by_time and test.targets.labelled.any() else train.targets
     return np.broadcast_to(known.mean_label, test.labels.shape)
 

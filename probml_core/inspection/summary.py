@@ -32,10 +32,10 @@ def describe_data(split: Split) -> str:
 
 
 def describe_split(split: Split) -> str:
-    learns = f"The metric learns from {split.train.targets.describe_size()}"
+    judged = f", and is judged on {split.test.targets.describe_size()} that it never sees"
     if split.is_small or not split.has_enough_held_out:
-        return f"{learns}. So few are left that all {split.dataset.targets.case}s take turns to judge it. {split.describe()}"
-    return f"{learns}, and is judged on {split.test.targets.describe_size()} that it never sees. {split.describe()}"
+        judged = f". So few are left that all {split.dataset.targets.case}s take turns to judge it"
+    return f"The metric learns from {split.train.targets.describe_size()}{judged}. {split.describe()}"
 
 
 def describe_raters(dataset: Dataset) -> str:

@@ -33,7 +33,7 @@ class Targets:
     subjects : ndarray of shape (n_rows,)
         Rows with one number are about one patient, or whatever else is kept together.
     cv_groups : ndarray of shape (n_rows,)
-        Rows with one number are not independent, for either reason or as they are close in time, and no split parts them.
+        Rows with one number are not independent, as one case, subject or period, and no split parts them.
     people : ndarray of shape (n_rows,)
         How many people each row stands for.
     truth : ndarray of shape (n_rows,)

@@ -240,6 +240,8 @@ class Run:
         """What the scores rest on."""
         folds, sentences = self.judgement().folds, [self.split.describe()]
         n_splits, n_scored, n_held_out = self.advice.n_splits, len(folds[0][0].test), len(self.split.test)
+        if self.conditions.stable and self.split.dataset.targets.is_by_time:
+            sentences.append("So they do not keep their side as the table grows.")
         if n_splits > 1:
             sentences.append(
                 f"So few are held out that the scores come from {n_splits} splits, each tuned and fitted by itself."

@@ -18,7 +18,7 @@ from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
-from probml_core.tables.dependence.subjects import find_subject
+from probml_core.tables.dependence.subjects import find_subject, subject_keys
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, NoLabel
@@ -299,7 +299,8 @@ def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_l
     if setup.rater_model and not (targets.panel and targets.panel.are_people):
         raise InputError("The raters' model needs single answers from raters who are people. Use the vote shares.")
     if setup.keep_together:
-        targets = targets.kept_together(keys_of(table[setup.keep_together]).to_numpy(object))
+        keys = (keys_of if setup.independent else subject_keys)(table[setup.keep_together])
+        targets = targets.kept_together(keys.to_numpy(object))
     return replace(labels, targets=targets, notes=tuple(notes))
 
 
@@ -359,7 +360,7 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
 
     ignored, kept = (frozenset(table[name].name for name in names) for names in (setup.ignore, setup.keep))
     free = free_columns(table, setup)
-    screening = Screening.of(free, tables.unfit, has_id=bool(setup.id))
+    screening = Screening.of(free, tables.unfit, has_id=bool(setup.id), as_in_0_2=as_in_0_2)
     screened = screening.reasons(targets)
     allowed = [column for column in free if column.name not in ignored]
     chosen = [column for column in allowed if column.name in kept or column.name not in screened]

@@ -39,10 +39,12 @@ class Screening:
     numeric: frozenset[str]
 
     @classmethod
-    def of(cls, columns: list[Column], known: Mapping[str, str], *, has_id: bool) -> Self:
+    def of(cls, columns: list[Column], known: Mapping[str, str], *, has_id: bool, as_in_0_2: bool = False) -> Self:
         """`known` holds the reasons that are already found."""
         unfit = {
-            column.name: why for column in columns if (why := known.get(column.name) or _why_unfit(column, has_id))
+            column.name: why
+            for column in columns
+            if (why := known.get(column.name) or _why_unfit(column, has_id, as_in_0_2))
         }
         rest = [column for column in columns if column.name not in unfit]
         numeric = frozenset(column.name for column in rest if column.kind == "number")
@@ -72,10 +74,10 @@ def describe_left_out(reasons: dict[str, str]) -> list[str]:
     ]
 
 
-def _why_unfit(column: Column, has_id: bool) -> str | None:
+def _why_unfit(column: Column, has_id: bool, as_in_0_2: bool) -> str | None:
     if column.kind in UNUSABLE:
         return UNUSABLE[column.kind]
-    if _is_plain_id(column):
+    if _is_plain_id(column, in_any_order=not as_in_0_2):
         return "looks like an id"
     if column.is_constant:
         return "has one value only"
@@ -86,14 +88,15 @@ def _why_unfit(column: Column, has_id: bool) -> str | None:
     return RECORD_NUMBER if is_another_id and _is_record_number(column) else None
 
 
-def _is_plain_id(column: Column) -> bool:
+def _is_plain_id(column: Column, *, in_any_order: bool = True) -> bool:
     if column.has_fractions:
         return False
     values = column.values[~np.isnan(column.values)] if column.may_be_numbers else np.empty(0)
-    counts_up = len(values) >= 10 and bool((np.diff(values) == 1).all())
+    counts_up = len(values) >= 10 and np.ptp(values) == len(values) - 1
+    counts_up = counts_up and (np.diff(np.sort(values) if in_any_order else values) == 1).all()
     # A body mass index or a deprivation index repeats its values.
     named = is_named(column, names.ID) and (not is_named(column, ".* index") or column.n_distinct == len(column.cells))
-    return counts_up or named or (is_named(column, names.SUBJECT) and column.n_distinct > 20)
+    return bool(counts_up) or named or (is_named(column, names.SUBJECT) and column.n_distinct > 20)
 
 
 def _is_record_number(column: Column) -> bool:

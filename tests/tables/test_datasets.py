@@ -163,7 +163,7 @@ def test_beside_a_chosen_id_large_distinct_numbers_are_measurements():
     rng = np.random.default_rng(0)
     numbers = {
         "Platelet number": rng.integers(10**5, 10**6, 40),
-        "rank": rng.permutation(40),
+        "rank": rng.permutation(44)[:40],
         "Hospital number": 7 * rng.permutation(40),
     }
     frame = cases().assign(**numbers)

@@ -61,21 +61,52 @@ def test_in_a_table_of_a_few_categories_only_an_equal_label_makes_a_copy():
     assert_never_parted(twice, np.arange(600) % 300)
 
 
+@pytest.mark.parametrize("difference", ["visit", "eye", "blanks"])
+def test_copies_that_differ_in_a_count_a_category_or_a_blank_stay_on_one_side(difference):
+    frame, case = copies(n_columns=8)
+    place = np.arange(len(frame))
+    if difference == "blanks":
+        frame.iloc[:, :8] = frame.iloc[:, :8].mask(np.random.default_rng(0).random((len(frame), 8)) < 0.03)
+    else:
+        frame[difference] = place % 4 if difference == "visit" else np.where(place % 2, "left", "right")
+    assert_never_parted(dataset_of(frame.assign(p=frame["p"].round()), P), case)
+
+
 def test_rows_along_a_curve_are_not_all_one_case():
     along = np.linspace(0, 3, 600)
     frame = pd.DataFrame({"a": np.sin(along), "b": np.cos(3 * along), "c": along**2, "p": np.sin(5 * along) ** 2})
     assert np.bincount(dataset_of(frame, P).targets.cv_groups).max() <= 60
 
 
-@pytest.mark.parametrize("name", ["patient", "PatientID", "donor code", "who"])
+@pytest.mark.parametrize("name", ["patient", "PatientID", "donor code", "who", "hospital_number"])
 def test_a_patient_is_known_by_the_columns_name_or_by_rows_that_look_alike(name):
-    frame, case = copies(40, 5, noise=0.5 if name == "who" else 5)
+    frame, case = copies(40, 5, noise=0.5 if name in ("who", "hospital_number") else 5)
     dataset = dataset_of(frame.assign(**{name: [f"k{each}" for each in case]}), P)
     assert dataset.setup.keep_together == name and name not in dataset.features
     assert_never_parted(dataset, case)
 
 
-@pytest.mark.parametrize(("name", "n_levels"), [("ward", 8), ("colour", 30), ("ward_id", 25), ("animal", 12)])
+def test_the_key_that_joins_most_rows_counts_and_a_placeholder_is_nobody():
+    frame, case = copies(30, 4, noise=5)
+    patient = np.where(case < 10, case.astype(str), "unknown")
+    dataset = dataset_of(frame.assign(record_id=np.arange(120).clip(min=1), patient_id=patient), P)
+    assert dataset.setup.keep_together == "patient_id" and len(set(dataset.targets.subjects)) == 10 + 80
+    assert dataset_of(frame.assign(patient_id=case % 4), P).setup.keep_together == "patient_id"
+
+
+def test_species_with_like_rows_stay_a_feature():
+    frame, case = copies(26, 10, noise=0.5)
+    assert (
+        "species"
+        in dataset_of(
+            frame.assign(species=[chr(97 + each) * 3 for each in case], p=frame["x0"].rank() % 7 / 7), P
+        ).features
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "n_levels"), [("ward", 8), ("colour", 30), ("ward_id", 25), ("animal", 12), ("subject", 7)]
+)
 def test_an_ordinary_category_is_no_patient(name, n_levels):
     frame, _ = copies(300, 1)
     level = np.random.default_rng(1).integers(n_levels, size=300)
@@ -84,7 +115,7 @@ def test_an_ordinary_category_is_no_patient(name, n_levels):
     assert dataset.setup.keep_together is None and len(set(dataset.targets.cv_groups)) == 300
 
 
-@pytest.mark.parametrize("written_as", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y %H:%M", "%d %b %Y"])
+@pytest.mark.parametrize("written_as", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%y", "%m/%d/%y %H:%M", "%d %b %Y"])
 def test_rows_that_follow_the_time_are_held_out_by_it_in_any_order_of_the_file(written_as):
     frame = walks(written_as=written_as).sample(frac=1, random_state=0)
     dataset, day = dataset_of(frame, P), frame.index.to_numpy()
@@ -95,9 +126,29 @@ def test_rows_that_follow_the_time_are_held_out_by_it_in_any_order_of_the_file(w
         assert np.ptp(day[each.test.index]) == len(each.test) - 1
 
 
+def test_months_timestamps_and_a_series_for_each_shop_are_held_out_by_time():
+    frame = walks(written_as="%b %Y")
+    shops = pd.concat([walks(60, seed).assign(shop="abcdefghij"[seed]) for seed in range(10)], ignore_index=True)
+    mixed = walks(written_as="%d/%m/%Y").replace("01/01/2020", "01/01/2020 10:30")
+    stamped = frame.drop(columns="seen").assign(time=1.6e9 + 977 * np.arange(520))
+    assert [dataset_of(each, P).dependence.date for each in (frame, shops, mixed, stamped)] == [*["seen"] * 3, "time"]
+
+
+def test_a_row_number_is_no_feature_and_a_stable_split_is_the_same_in_any_order():
+    frame = copies()[0].assign(id=[f"r{row}" for row in range(520)], t=np.arange(520))
+    datasets = [dataset_of(each, P, id="id") for each in (frame, frame.sample(frac=1, random_state=0))]
+    first, second = (set(each.ids[make_split(each, stable=True).held_out]) for each in datasets)
+    assert first == second and not any("t" in each.features for each in datasets)
+
+
 def test_a_date_that_says_nothing_changes_nothing():
     frame = walks()
     assert dataset_of(frame.assign(p=np.random.default_rng(0).random(len(frame))), P).dependence.date is None
+    ward, toss = np.arange(520) % 4, np.random.default_rng(0).random((2, 520))
+    wards = frame[["seen"]].assign(
+        ward=np.array(list("abcd"))[ward], x=1 * (toss[0] < ward / 4), p=1 * (toss[1] < ward / 4)
+    )
+    assert dataset_of(wards, P).dependence.date is None
     assert dataset_of(frame.rename(columns={"seen": "date of birth"}), P).dependence.date is None
 
 
@@ -156,10 +207,10 @@ def test_a_batch_is_judged_by_its_copies_and_not_by_the_order_of_its_rows():
     assert abs(first.loc["outcome", "euclidean"]) < 0.1
 
 
-def test_clumping_is_an_analysis_of_variance_of_the_ranks():
+def test_clumping_is_an_analysis_of_variance():
     rng, sets = np.random.default_rng(0), np.arange(60) // 4
     values = rng.normal(size=60) + rng.normal(size=15)[sets]
-    (explained,), (p_value,) = clumping(values[:, None], sets)
-    test = stats.f_oneway(*stats.rankdata(values).reshape(15, 4))
+    (explained,), (p_value,) = clumping(pd.DataFrame(values), sets)
+    test = stats.f_oneway(*values.reshape(15, 4))
     assert p_value == pytest.approx(test.pvalue)
     assert explained == pytest.approx(1 - 59 / (45 + 14 * test.statistic))

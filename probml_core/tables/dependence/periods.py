@@ -8,14 +8,14 @@ import pandas as pd
 from probml_core.arrays import Array, distinct
 from probml_core.labels.targets import Targets
 from probml_core.tables import names
-from probml_core.tables.dates import as_times
+from probml_core.tables.dates import as_times, holds_times
 from probml_core.tables.dependence.clumps import clumping
 from probml_core.tables.names import is_named
 from probml_core.tables.table import Table
 
 N_PERIODS, FEWEST_PERIODS = 20, 6
 ROWS_IN_A_ROW = 4
-MAX_TESTED_ROWS = 20_000
+MAX_TESTED_ROWS, MAX_CATEGORIES = 20_000, 5
 FALSE_ALARMS = 0.001
 LEAST_CORRELATION = 0.03
 
@@ -27,9 +27,7 @@ def find_periods(
 
     It takes both a label and a feature that follow the time, since otherwise no metric can tell one by the other.
     """
-    columns = table.columns.values()
-    dates = [each for each in columns if each.kind == "date" or is_named(each, names.TIMESTAMP)]
-    for column in dates:
+    for column in filter(holds_times, table.columns.values()):
         if is_named(column, names.BIRTH) or not targets.labelled.any():
             continue
         times = pd.Series(as_times(column)).groupby(targets.cv_groups).transform("median").to_numpy()
@@ -39,18 +37,23 @@ def find_periods(
         tested = one_of_each[:MAX_TESTED_ROWS]
         tested = tested[np.argsort(times[tested], kind="stable")]
         features = [own[tested] if name in numeric else _is_commonest(own[tested]) for name, own in values.items()]
-        if _follows_time(targets.probabilities[tested]) and _follows_time(np.column_stack(features)):
+        sides = targets.probabilities[tested], np.column_stack(features)
+        # Each level of a category, such as a shop, may be a series of its own.
+        series = [np.zeros(len(tested)), *(own[tested] for name, own in values.items() if name not in numeric)]
+        if any(all(_follows_time(side, each) for side in sides) for each in series[: 1 + MAX_CATEGORIES]):
             starts = distinct(np.quantile(times[one_of_each], np.arange(N_PERIODS) / N_PERIODS, method="higher"))
             if len(starts) >= FEWEST_PERIODS:
                 return column.name, starts[1:].searchsorted(np.nan_to_num(times, nan=-np.inf), "right")
     return None
 
 
-def _follows_time(values: Array) -> bool:
+def _follows_time(values: Array, series: Array) -> bool:
     """Whether any column of these rows, which are in time order, is alike within short runs or within long ones."""
+    ranks = pd.DataFrame(values).rank()
+    centred = (ranks - ranks.groupby(series).transform("mean")).iloc[np.argsort(series, kind="stable")]
     places = np.arange(len(values))
     for runs in (places // ROWS_IN_A_ROW, places * N_PERIODS // len(values)):
-        correlations, p_values = clumping(values, runs)
+        correlations, p_values = clumping(centred, runs)
         if np.any((correlations >= LEAST_CORRELATION) & (p_values < FALSE_ALARMS / values.shape[1])):
             return True
     return False
