@@ -91,7 +91,8 @@ class Split:
         if crossing := self._count_crossing():
             warnings.append(
                 f"{counted(crossing, 'value')} of the keep-together column can be found in more than one group. "
-                "Groups are held out whole, so such rows may lie on both sides."
+                "Groups are held out whole, and too many are linked to hold those out together, so such rows may lie on "
+                "both sides."
             )
         return warnings
 

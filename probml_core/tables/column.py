@@ -268,8 +268,8 @@ class Column:
 
     @property
     def category_numbers(self) -> Array:
-        """Each cell's category's place in the alphabet, or NaN."""
-        return np.where(self._folded == "", np.nan, self._folded.factorize(sort=True)[0])[self._distinct[0]]
+        """A number for each cell's category, or NaN."""
+        return np.where(self._folded == "", np.nan, self._folded.factorize()[0])[self._distinct[0]]
 
     @cached_property
     def _folded(self) -> pd.Series:

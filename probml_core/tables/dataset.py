@@ -18,7 +18,7 @@ from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
-from probml_core.tables.dependence.subjects import find_subject, subject_keys
+from probml_core.tables.dependence.subjects import find_subject, without_placeholders
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import Label, NoLabel
@@ -299,7 +299,8 @@ def read_labels(table: Table, setup: Setup, second: Table | None = None, *, to_l
     if setup.rater_model and not (targets.panel and targets.panel.are_people):
         raise InputError("The raters' model needs single answers from raters who are people. Use the vote shares.")
     if setup.keep_together:
-        keys = (keys_of if setup.independent else subject_keys)(table[setup.keep_together])
+        keys = keys_of(table[setup.keep_together])
+        keys = keys if setup.independent else without_placeholders(keys)
         targets = targets.kept_together(keys.to_numpy(object))
     return replace(labels, targets=targets, notes=tuple(notes))
 

@@ -250,3 +250,13 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(visit, 
 
     tab.clicks("Your data").clicks("Forget my data").sees("Nothing is learned yet").page.reload()
     tab.sees("lung_nodules.csv").sees("Nothing is learned yet")
+
+
+def test_a_patient_is_kept_together_unless_told_otherwise_and_every_page_has_the_verdicts_caveat(visit):
+    X, y = planted_rows(24, noise=1)
+    frame = pd.DataFrame(X).add_prefix("x").assign(probability=y, patient=[f"p{row // 2}" for row in range(24)])
+    tab = with_own_file(visit(), "visits.csv", csv_bytes(frame)).sees("keeping together the rows of one patient")
+    tab.goes_to("Explore").clicks("Learn the metric").sees("mostly guesswork")
+    tab.goes_to("Model").sees("mostly guesswork").sees("keeping together the rows of one “patient”")
+    tab.goes_to("Data").page.get_by_text("Ids, true class and the held-out split", exact=True).click()
+    tab.picks("Keep together", "Nothing").sees("said to be independent")

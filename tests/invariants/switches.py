@@ -81,7 +81,7 @@ def pairs_in(set_ups):
 
 def cover():
     """Again and again, the candidate that brings the most new pairs."""
-    candidates = {switches: switches.pairs for switches in random.Random(11).sample(every_feasible(), 1500)}
+    candidates = {switches: switches.pairs for switches in random.Random(20).sample(every_feasible(), 1500)}
     # Three switches have to meet before an added rating is cut into two classes.
     chosen = [Switches("raters", classes=2, taught="votes", together="patient", dial=True, column="gaps")]
     missing = pairs_in(candidates) - pairs_in(chosen)

@@ -33,9 +33,9 @@ ON_ANOTHER_SPLIT = {
     "precinct_totals",
     "label_forms",
 }
-# The other split reorders near ties among the matches, and flags other shares. The notes differ.
+# The other split tunes to another dial, reorders the matches and flags other shares. The notes differ.
 MOVED = {
-    "front_page": "matches",
+    "front_page": "matches|coordinates",
     "frame_to_model": "notes|matches/match_(id|votes)",
     "run_and_new_rows": "saved thresholds/[5-9]|batch/4",
 }

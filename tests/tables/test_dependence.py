@@ -17,7 +17,7 @@ from probml_core.studies.run import Training, train
 from probml_core.tables.carrying import Earlier, carried_over
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.dependence.clumps import clumping
-from probml_core.tables.group_labels import RandomGroups
+from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Probability
 from probml_core.tables.proposal import propose_setup
 from probml_core.tables.table import Table
@@ -92,6 +92,17 @@ def test_the_key_that_joins_most_rows_counts_and_a_placeholder_is_nobody():
     dataset = dataset_of(frame.assign(record_id=np.arange(120).clip(min=1), patient_id=patient), P)
     assert dataset.setup.keep_together == "patient_id" and len(set(dataset.targets.subjects)) == 10 + 80
     assert dataset_of(frame.assign(patient_id=case % 4), P).setup.keep_together == "patient_id"
+
+
+def test_groups_that_share_a_patient_are_held_out_together():
+    frame, _ = copies(400, 1)
+    row = np.arange(400)
+    patient = np.where(row % 20 == 10, row - 1, row)
+    frame = frame.assign(ward=row // 10, p=row // 10 / 40, patient=patient)
+    dataset = dataset_of(frame, GroupShare("ward", P))
+    assert_never_parted(dataset, patient)
+    assert_never_parted(dataset, row // 10)
+    assert not make_split(dataset).warnings()
 
 
 def test_species_with_like_rows_stay_a_feature():

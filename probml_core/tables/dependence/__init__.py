@@ -8,7 +8,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.labels.shares import GroupShares
-from probml_core.labels.targets import Targets
+from probml_core.labels.targets import Targets, number_keys
 from probml_core.tables.dependence.order import canonical_order
 from probml_core.tables.dependence.periods import find_periods
 from probml_core.tables.dependence.repeats import LONGEST_CHAIN, find_repeats, joined_groups
@@ -66,10 +66,11 @@ def find_dependence(
     if independent:
         return targets.numbered_in(order), order, found
     rows = order[targets.labelled[order]] if targets.labelled.any() else order
-    # Groups are held out whole, and one person in each of two may well be alike.
-    is_of_rows = not isinstance(targets, GroupShares)
     one_of_each = rows[~pd.Series(targets.subjects[rows]).duplicated()]
-    if is_of_rows and (copies := find_repeats(values, numeric, targets.probabilities, one_of_each)) is not None:
+    if isinstance(targets, GroupShares):
+        # One person in each of two groups may well be alike, so no copies are looked for.
+        targets = _with_shared_patients(targets)
+    elif (copies := find_repeats(values, numeric, targets.probabilities, one_of_each)) is not None:
         targets, found = _with_copies(targets, copies)
     if in_time := find_periods(table, targets, values, numeric, rows):
         date, periods = in_time
@@ -85,3 +86,11 @@ def _with_copies(targets: Targets, copies: Array) -> tuple[Targets, Dependence]:
         return targets, Dependence()
     is_repeated = pd.Series(targets.subjects).groupby(copies).transform("nunique") > 1
     return targets.kept_together(joined), Dependence(n_repeated=int(is_repeated.sum()))
+
+
+def _with_shared_patients(targets: GroupShares) -> GroupShares:
+    """Groups that share a patient are held out together, unless that would make one of many groups."""
+    joined = joined_groups(number_keys(np.where(targets.labelled, targets.cv_groups, np.nan)), targets.subjects)
+    before, after = (np.unique_counts(each[targets.labelled]).counts for each in (targets.cv_groups, joined))
+    is_chain = after.max(initial=0) > max(before.max(initial=0), LONGEST_CHAIN * after.sum())
+    return targets if is_chain or len(after) == len(before) else replace(targets, cv_groups=joined)

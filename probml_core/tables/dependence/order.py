@@ -20,7 +20,7 @@ def canonical_order(values: Mapping[str, Array], targets: Targets, keys: Sequenc
         return order
     votes = targets.people if targets.votes is None else targets.votes
     labels, rest = _hashes(targets.probabilities.T), _hashes([votes, targets.truth])
-    order = np.lexsort([*(key.category_numbers for key in reversed(keys)), rest, labels, hashes])
+    order = np.lexsort([*(key.cells.factorize(sort=True)[0] for key in reversed(keys)), rest, labels, hashes])
     # Copies are scattered, so that the first rows are a fair sample.
     return np.asarray(order[np.argsort(pd.util.hash_array(ascending + earlier_copies.astype(np.uint64)))])
 

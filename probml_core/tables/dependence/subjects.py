@@ -10,7 +10,6 @@ from probml_core.tables.column import Column
 from probml_core.tables.dates import holds_times
 from probml_core.tables.dependence.clumps import clumping
 from probml_core.tables.formats.cells import is_missing
-from probml_core.tables.keys import keys_of
 from probml_core.tables.names import is_named
 from probml_core.tables.screening import looks_like_id
 from probml_core.tables.table import Table
@@ -33,20 +32,20 @@ def find_subject(table: Table, row_id: str | None, taken: Collection[Column]) ->
     numbers = [each for each in columns if each.kind == "number" and each not in keys]
     joined = {}
     for column in keys:
-        sizes = subject_keys(column).value_counts()
+        own = without_placeholders(column.text.mask(column.text == ""))
+        sizes = own.value_counts()
         is_plain = column.name == row_id or is_named(column, names.PLAINLY_WHOSE_ROW)
         if (
             (is_plain and len(sizes) >= FEWEST_IF_PLAIN)
             or (is_named(column, names.WHOSE_ROW) and len(sizes) >= FEWEST_IF_LIKELY)
-            or _rows_look_alike(column, numbers)
+            or _rows_look_alike(own, numbers)
         ):
             joined[column.name] = sizes.sum() - len(sizes)
     return max(filter(joined.get, joined), key=joined.__getitem__, default=None)
 
 
-def subject_keys(column: Column) -> pd.Series:
-    """Each row's key, or NaN for a word such as "unknown" that far more rows have than any patient."""
-    keys = keys_of(column)
+def without_placeholders(keys: pd.Series) -> pd.Series:
+    """The keys, with NaN for a word such as "unknown" that far more rows have than any patient."""
     sizes = keys.value_counts()
     common = sizes.index[sizes > 5 * sizes.median()].to_series().astype("str")
     return keys.mask(keys.isin(common[is_missing(common) | common.str.fullmatch(PLACEHOLDER, case=False)]))
@@ -67,8 +66,8 @@ def _may_be_a_key(column: Column, row_id: str | None) -> bool:
     )
 
 
-def _rows_look_alike(key: Column, numbers: list[Column]) -> bool:
-    codes = subject_keys(key).factorize(sort=True)[0]
+def _rows_look_alike(keys: pd.Series, numbers: list[Column]) -> bool:
+    codes = keys.factorize(sort=True)[0]
     repeated = np.flatnonzero(np.bincount(codes[codes >= 0]) > 1)
     if len(repeated) < FEWEST_UNNAMED or not numbers:
         return False
