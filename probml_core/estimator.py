@@ -25,10 +25,11 @@ from probml_core.model.batch_labels import read_batch, setup_for
 from probml_core.model_file import save_model
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import train
-from probml_core.tables.dataset import MIN_LABELLED_ROWS, Dataset, Setup, build_dataset
+from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.formats.cells import fold, fold_all, is_missing, to_cells
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Label, OneColumn, Parties, Probability, Raters, Score
+from probml_core.tables.roles import MIN_LABELLED_ROWS, Setup
 from probml_core.tables.table import Table
 from probml_core.wording import counted, listed, quoted
 

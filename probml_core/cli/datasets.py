@@ -14,7 +14,7 @@ from probml_core.cli.files import (
 from probml_core.cli.messages import echo
 from probml_core.errors import InputError
 from probml_core.report.repeat import setup_flags
-from probml_core.tables.dataset import Dataset, Setup, build_dataset
+from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.export import to_csv
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
 from probml_core.tables.labels import (
@@ -32,6 +32,7 @@ from probml_core.tables.labels import (
 )
 from probml_core.tables.proposal import propose_setup
 from probml_core.tables.reading import read_table
+from probml_core.tables.roles import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Feedback, read_answers

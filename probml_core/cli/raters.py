@@ -15,9 +15,10 @@ from probml_core.evaluation.split import make_split
 from probml_core.raters.agreement import disagreement
 from probml_core.raters.labels import modelled, recommend
 from probml_core.raters.review import Review
-from probml_core.tables.dataset import arranged, build_dataset, ids_of, read_labels
+from probml_core.tables.dataset import build_dataset, ids_of
 from probml_core.tables.export import to_csv
 from probml_core.tables.labels import Answers, Raters
+from probml_core.tables.roles import arranged, read_labels
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import counted
 

@@ -12,7 +12,8 @@ from probml_core.errors import InputError
 from probml_core.evaluation.rows import EncodedTable, Rows, fold_indices
 from probml_core.labels.targets import Targets
 from probml_core.raters.labels import own_panel, relabelled
-from probml_core.tables.dataset import Dataset, stable_keys
+from probml_core.tables.dataset import Dataset
+from probml_core.tables.roles import stable_keys
 from probml_core.wording import counted, joined, listed, quoted
 
 MAX_SMALL_ROWS = 500
@@ -91,8 +92,8 @@ class Split:
         if crossing := self._count_crossing():
             warnings.append(
                 f"{counted(crossing, 'value')} of the keep-together column can be found in more than one group. "
-                "Groups are held out whole, and too many are linked to hold those out together, so such rows may lie on "
-                "both sides."
+                "Groups are held out whole, and too many are linked to hold those out together, so such rows may lie "
+                "on both sides."
             )
         return warnings
 
@@ -124,7 +125,8 @@ def hold_out(targets: Targets, share: float, seed: int, keys: Array | None = Non
         count = np.clip(round(share * len(order)), 1, len(order) - 2)
         return np.isin(targets.cv_groups, order[:count])
     places, names = pd.factorize(keys, sort=True)
-    keys = names[pd.Series(places).groupby(targets.cv_groups).transform("min")]
+    smallest = pd.Series(places).groupby(targets.cv_groups).transform("min")
+    keys = names[np.where(targets.cv_groups < 0, places, smallest)]
     is_held_out = np.asarray(pd.util.hash_array(keys, hash_key=f"{seed:016x}") / 2**64 < share)
     count = len(distinct(targets.cv_groups[is_held_out & targets.labelled]))
     if not 1 <= count <= len(order) - 2:

@@ -4,8 +4,9 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.tables.dataset import Dataset, free_columns
+from probml_core.tables.dataset import Dataset
 from probml_core.tables.formats.cells import to_text
+from probml_core.tables.roles import free_columns
 
 MAX_SHOWN_COLUMNS = 200
 

@@ -9,9 +9,9 @@ from probml_core.errors import InputError
 from probml_core.labels.arrays import one_hot
 from probml_core.labels.targets import Targets
 from probml_core.model.base import BaseModel
-from probml_core.tables.dataset import Setup, arranged, read_labels
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.labels import Answers, Label, NoLabel, Probability, Score
+from probml_core.tables.roles import Setup, arranged, read_labels
 from probml_core.tables.sources import LabelsRead
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY

@@ -10,7 +10,7 @@ from probml_core.arrays import Array
 from probml_core.errors import DAMAGE
 from probml_core.evaluation.scoreboard import LEARNED
 from probml_core.evaluation.thresholds import Thresholds
-from probml_core.tables.dataset import Setup
+from probml_core.tables.roles import Setup
 from probml_core.tables.saved_setup import recall
 
 T = TypeVar("T")

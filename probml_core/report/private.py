@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from probml_core.studies.run import Run
-from probml_core.tables.dataset import Setup
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.giveaways import HOLDS_VOTES
 from probml_core.tables.labels import Raters
+from probml_core.tables.roles import Setup
 
 
 def with_numbered_raters(run: Run) -> Run:

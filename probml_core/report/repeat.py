@@ -8,13 +8,17 @@ from typing import Any
 from probml_core.model import Model
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run
-from probml_core.tables.dataset import Setup
+from probml_core.tables.roles import Setup
 from probml_core.tables.table import ReadOptions, Table
 
 # The name under which the Teach page gives its answers.
 ANSWERS = "answers.csv"
 # Where the docs have these imported from.
-PUBLIC_HOMES: dict[type, str] = {Training: "probml_core.studies.fitting", Conditions: "probml_core.studies.run"}
+PUBLIC_HOMES: dict[type, str] = {
+    Setup: "probml_core.tables.dataset",
+    Training: "probml_core.studies.fitting",
+    Conditions: "probml_core.studies.run",
+}
 
 
 def setup_flags(setup: Setup) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from probml_core.tables.dataset import Setup
 from probml_core.tables.group_labels import GroupShare, parts_of
 from probml_core.tables.labels import Answers, Label, Parties, Raters
 from probml_core.tables.proposal import propose_setup
+from probml_core.tables.roles import Setup
 from probml_core.tables.table import Table
 
 

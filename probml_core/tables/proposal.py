@@ -14,7 +14,6 @@ from sklearn.metrics import cohen_kappa_score
 from probml_core.tables import names
 from probml_core.tables.answers import POSITIVE_WORDS, answers_in, note_undecided, obvious_positives, ratings_in
 from probml_core.tables.column import Column, Treatment, plain_name
-from probml_core.tables.dataset import Setup
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
 from probml_core.tables.keys import keys_of, shared_keys
@@ -22,6 +21,7 @@ from probml_core.tables.labels import Answers, Label, OneColumn, Parties, Percen
 from probml_core.tables.missing_codes import suspects
 from probml_core.tables.names import is_named
 from probml_core.tables.records import Records, find_spread
+from probml_core.tables.roles import Setup
 from probml_core.tables.screening import looks_like_id
 from probml_core.tables.table import Table
 from probml_core.tables.totals import likely_name

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from probml_core.locations import APP_FOLDER
-from probml_core.tables.dataset import Dataset, Setup, build_dataset
+from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, Probability, Score
 from probml_core.tables.reading import read_table
+from probml_core.tables.roles import Setup
 
 SAMPLE_FOLDER = APP_FOLDER / "sample_data"
 

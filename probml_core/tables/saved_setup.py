@@ -8,8 +8,9 @@ from typing import Any
 from probml_core.errors import DAMAGE
 from probml_core.stored import StoredForm
 from probml_core.tables import group_labels, labels
-from probml_core.tables.dataset import Dataset, Setup
+from probml_core.tables.dataset import Dataset
 from probml_core.tables.labels import Label, OrderedClass
+from probml_core.tables.roles import Setup
 
 LABEL_FORMS = (
     StoredForm("Probability", labels.Probability, "column"),

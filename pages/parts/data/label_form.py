@@ -11,7 +11,6 @@ from pages.parts.common.pickers import MAX_ANSWERS, Pickers
 from pages.parts.state.drafts import Draft
 from probml_core.errors import InputError
 from probml_core.tables.answers import answers_in, ratings_in
-from probml_core.tables.dataset import Setup
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key, parts_of
 from probml_core.tables.keys import shared_keys
 from probml_core.tables.labels import (
@@ -29,6 +28,7 @@ from probml_core.tables.labels import (
 )
 from probml_core.tables.names import NOT_A_PARTY, fits
 from probml_core.tables.proposal import likely_group, likely_parties, rater_columns
+from probml_core.tables.roles import Setup
 from probml_core.tables.sources import Sources
 from probml_core.tables.totals import likely_name
 

@@ -12,8 +12,8 @@ from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.studies.plan import Conditions
 from probml_core.tables.column import Treatment
-from probml_core.tables.dataset import Setup, arranged, free_columns, read_labels
 from probml_core.tables.group_labels import RandomGroups
+from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
 from probml_core.tables.screening import Screening
 
 

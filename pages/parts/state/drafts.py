@@ -10,8 +10,9 @@ from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
 from probml_core.studies.plan import Conditions
 from probml_core.tables.carrying import Edit
-from probml_core.tables.dataset import Dataset, Setup, arranged, free_columns, ids_of, read_labels
+from probml_core.tables.dataset import Dataset, ids_of
 from probml_core.tables.reading import parse_table, sheet_names
+from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
 from probml_core.tables.table import ReadOptions, Table
 
 DATA_SLOTS = ("main", "second")

@@ -25,7 +25,8 @@ from probml_core.studies.run import Run, train
 from probml_core.studies.runner import CellResult, run_locally
 from probml_core.studies.study import KEY_COLUMNS, Study
 from probml_core.tables.carrying import Earlier, Edit, carried_over, is_version_of
-from probml_core.tables.dataset import Dataset, Recipe, Setup, build_dataset
+from probml_core.tables.dataset import Dataset, Recipe, build_dataset
+from probml_core.tables.roles import Setup
 from probml_core.tables.samples import SAMPLES, load_sample
 from probml_core.tables.table import Table
 from probml_core.teaching.answers import Answer, Feedback
