@@ -41,6 +41,6 @@ def compare(output: Path, **flags: Any) -> None:
     view = StudyView.of(study, results, score, targets)
     ranked = f"With {study.scenarios[-1].train_size or 'all'} training rows. {SCORES[score].meaning}"
     echo(f"{' '.join(view.sentences)}\n\n{view.table.to_string(index=False)}\n")
-    echo(f"{describe_source(study, dataset)} {ranked}")
+    echo(f"{describe_source(replace(study, is_of_0_2=file.is_outdated), dataset)} {ranked}")
     if refusal:
         raise InputError(refusal)

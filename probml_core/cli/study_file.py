@@ -23,7 +23,7 @@ def complete(file: ResultsFile, flags: Flags) -> None:
         echo(f"Note: {OUTDATED}", err=True)
         return
     missing, total = file.missing(), len(file.study.cells())
-    echo(f"{len(missing):,} of {total:,} fits are still to do.", err=True)
+    echo(f"{file.dataset.describe_split()} {len(missing):,} of {total:,} fits are still to do.", err=True)
     if flags["scheduler"]:
         rows = run_on_cluster(file.dataset, file.study, missing, flags["scheduler"], partial(echo, err=True))
     else:

@@ -14,7 +14,7 @@ from probml_core.labels.targets import Targets
 from probml_core.raters.labels import own_panel, relabelled
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.roles import stable_keys
-from probml_core.wording import counted, joined, listed, quoted
+from probml_core.wording import counted, listed
 
 MAX_SMALL_ROWS = 500
 # The periods by which each seed moves the held-out stretch. It is prime and over their number, so that all get a turn.
@@ -70,19 +70,6 @@ class Split:
     def is_small(self) -> bool:
         """Whether a verdict from this one split would turn on the seed."""
         return int(self.dataset.targets.labelled.sum()) <= MAX_SMALL_ROWS
-
-    def describe(self) -> str:
-        """What is held out together."""
-        dataset, found = self.dataset, self.dataset.dependence
-        kept = [] if dataset.targets.labels_each_row else ["each group's rows"]
-        if dataset.setup.keep_together:
-            kept.append(f"the rows of one {quoted(dataset.setup.keep_together)}")
-        if found.n_repeated:
-            kept.append(f"rows that repeat each other ({found.n_repeated:,} do)")
-        how = f"by time, in stretches of {quoted(found.date)}" if found.date else "at random"
-        if dataset.recipe.setup.independent:
-            how += ", as they were said to be independent"
-        return f"Rows are held out {how}, keeping together {joined(kept)}." if kept else f"Rows are held out {how}."
 
     def warnings(self) -> list[str]:
         dataset, warnings = self.dataset, []

@@ -73,6 +73,7 @@ def describe_source(study: Study, dataset: Dataset) -> str:
     return (
         f"From {quoted(dataset.table.name)} {labels}: {counted(study.repeats, 'repeat')} from seed {study.seed}, "
         f"{study.held_out:.0%} held out, {'tuned' if study.tune else 'not tuned'}."
+        + ("" if study.is_of_0_2 else f" {dataset.describe_split()}")
     )
 
 

@@ -35,7 +35,7 @@ def describe_split(split: Split) -> str:
     judged = f", and is judged on {split.test.targets.describe_size()} that it never sees"
     if split.is_small or not split.has_enough_held_out:
         judged = f". So few are left that all {split.dataset.targets.case}s take turns to judge it"
-    return f"The metric learns from {split.train.targets.describe_size()}{judged}. {split.describe()}"
+    return f"The metric learns from {split.train.targets.describe_size()}{judged}. {split.dataset.describe_split()}"
 
 
 def describe_raters(dataset: Dataset) -> str:

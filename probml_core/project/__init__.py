@@ -182,7 +182,7 @@ def from_bytes(content: bytes) -> Project:
 def _as_format_2(result: StudyResult) -> StudyResult:
     """Format 1 has another name for one of a sweep's scores. Its runs are brought up to date one by one."""
     (table, second, setup, _), study, rows = result
-    study = replace(study, is_outdated=was_scored_wrongly(build_dataset(table, setup, second)))
+    study = replace(study, is_of_0_2=True, is_outdated=was_scored_wrongly(build_dataset(table, setup, second)))
 
     def renamed(row: CellResult) -> CellResult:
         return {study.renamed_scores.get(name, name): value for name, value in row.items() if name != "dial_by"}

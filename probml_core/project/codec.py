@@ -40,6 +40,7 @@ RECORDS = (
         Study,
         "methods scenarios repeats held_out seed tune predict threshold purpose named",
         dial_by=None,
+        of_0_2="is_of_0_2",
         outdated="is_outdated",
     ),
     StoredForm("Scenario", Scenario, "noise level train_size"),

@@ -92,7 +92,7 @@ def _rates(split: Split) -> list[str]:
 def _split(run: Run) -> str:
     split, conditions = run.split, run.conditions
     sides = f"{split.test.targets.describe_size()} were held out, and {split.train.targets.describe_size()}"
-    how = f"{split.describe().replace('Rows are', 'Rows were', 1)} The seed was {conditions.seed}."
+    how = f"{split.dataset.describe_split().replace('Rows are', 'Rows were', 1)} The seed was {conditions.seed}."
     if conditions.stable:
         how = how.replace("at random", "by a hash of each key", 1)
     if not split.dataset.without_votes().targets.labelled.any():

@@ -21,6 +21,7 @@ from probml_core.studies.fitting import fit, fitted_predictor
 from probml_core.studies.judging import Judgement
 from probml_core.studies.noise import blaming
 from probml_core.studies.pseudo_inputs import without_borrowed_rows, without_rows
+from probml_core.tables.dataset import Dataset
 from probml_core.tables.saved_setup import remember
 from probml_core.tables.totals import as_people
 
@@ -34,7 +35,7 @@ def refit(
     with blaming(plan.conditions.noise), ending_early_when(reporter.again):
         model = fit(plan.settled(parameters), whole.train, reporter)
     endings = [caveats.STOPS["fitting"]] if reporter.stopped_in else model.fit_warnings
-    about = _about(judgement, parameters, whole) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
+    about = _about(judgement, parameters, whole.dataset) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
     model = replace(model, learner=None, about=about, label_range=judgement.label_range)
     rows, source = whole.train.labelled(), plan.training.source
     error = judgement.comparison.values(rows.targets.error)[0]
@@ -67,9 +68,9 @@ def _with_checks(model: Model, rows: Rows) -> Model:
     return replace(model, encoder=encoder, envelope=envelope, clumping=clumping_of(subjects))
 
 
-def _about(judgement: Judgement, parameters: dict[str, Any], whole: Split) -> dict[str, Any]:
+def _about(judgement: Judgement, parameters: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
     plan, comparison, thresholds = judgement.plan, judgement.comparison, judgement.thresholds
-    conditions, source, dataset = plan.conditions, plan.training.source, whole.dataset
+    conditions, source = plan.conditions, plan.training.source
     where_they_apply = {
         "stable_split": conditions.stable,
         "taught_pairs": len(plan.pairs),
@@ -86,7 +87,7 @@ def _about(judgement: Judgement, parameters: dict[str, Any], whole: Split) -> di
         "mean_label": dataset.targets.mean_label.tolist(),
         "held_out": conditions.held_out,
         "seed": conditions.seed,
-        "split": whole.describe(),
+        "split": dataset.describe_split(),
         "noise": str(conditions.noise) if conditions.noise else None,
         "verdict": str(comparison.ordering) if comparison.n_splits else comparison.headline,
         "advice": str(comparison),

@@ -238,7 +238,7 @@ class Run:
     @property
     def basis(self) -> str:
         """What the scores rest on."""
-        folds, sentences = self.judgement().folds, [self.split.describe()]
+        folds, sentences = self.judgement().folds, [self.split.dataset.describe_split()]
         n_splits, n_scored, n_held_out = self.advice.n_splits, len(folds[0][0].test), len(self.split.test)
         if self.conditions.stable and self.split.dataset.targets.is_by_time:
             sentences.append("So they do not keep their side as the table grows.")

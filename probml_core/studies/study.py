@@ -51,7 +51,8 @@ class Study:
 
     `predict` adds the scores of predicted probabilities, which take longer. A study of shares always has those.
     `threshold` goes to the methods that need classes, and `named` to the noise. `purpose` decides only how the results
-    are put into words. `is_outdated` marks a project's study that an earlier release scored in a way since corrected.
+    are put into words. `is_of_0_2` marks a project's study whose rows that release dealt in another way, and
+    `is_outdated` one that it also scored in a way since corrected.
     """
 
     methods: tuple[str, ...]
@@ -64,6 +65,7 @@ class Study:
     threshold: float | None = None
     purpose: Purpose = "comparison"
     named: tuple[str, ...] = ()
+    is_of_0_2: bool = field(default=False, compare=False)
     is_outdated: bool = field(default=False, compare=False)
 
     @property

@@ -23,7 +23,7 @@ from probml_core.tables.roles import Setup as Setup
 from probml_core.tables.screening import Screening, describe_left_out
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, with_votes
-from probml_core.wording import counted, listed, quoted
+from probml_core.wording import counted, joined, listed, quoted
 
 
 class Recipe(NamedTuple):
@@ -159,6 +159,19 @@ class Dataset:
         if self.setup.rater_model:
             words += " For training, it comes from the raters' model."
         return words
+
+    def describe_split(self) -> str:
+        """What is held out together."""
+        found = self.dependence
+        kept = [] if self.targets.labels_each_row else ["each group's rows"]
+        if self.setup.keep_together:
+            kept.append(f"the rows of one {quoted(self.setup.keep_together)}")
+        if found.n_repeated:
+            kept.append(f"rows that repeat each other ({found.n_repeated:,} do)")
+        how = f"by time, in stretches of {quoted(found.date)}" if found.date else "at random"
+        if self.recipe.setup.independent:
+            how += ", as they were said to be independent"
+        return f"Rows are held out {how}, keeping together {joined(kept)}." if kept else f"Rows are held out {how}."
 
     def passing(self, screened: Mapping[str, str]) -> list[str]:
         return [name for name in self.candidates if name in self.kept or name not in screened]

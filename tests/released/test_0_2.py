@@ -188,3 +188,12 @@ def test_a_sweep_that_counted_a_patients_own_rows_says_so_also_after_it_is_saved
     assert min(row["outcome"] for row in rows) > 0.7, "The labels were drawn at random for each patient."
     assert OUTDATED in StudyView.of(study, tidy(rows), "outcome", project.dataset.targets).sentences
     assert not has_alternative(project.runs[0])
+
+
+def test_a_run_that_took_a_patient_for_a_feature_opens_as_it_was_and_its_model_keeps_the_patient_together():
+    (run,) = load_project(HERE / "visits_0_2.probmlproj").runs
+    assert run.split.columns == ["a", "b", "c", "patient", "place"]
+    assert run.scores.loc["prediction_error", "learned"] == pytest.approx(0.211169, abs=1e-6)
+    assert OUTDATED in run.at_dial(0.5).warnings
+    model = fit_model(run)
+    assert model.encoder.columns == ["a", "b", "c"] and "one “patient”" in model.about["split"]

@@ -132,7 +132,7 @@ def test_rows_that_follow_the_time_are_held_out_by_it_in_any_order_of_the_file(w
     dataset, day = dataset_of(frame, P), frame.index.to_numpy()
     split = make_split(dataset)
     assert day[split.train.index].max() < day[split.test.index].min()
-    assert "by time, in stretches of “seen”" in split.describe()
+    assert "by time, in stretches of “seen”" in split.dataset.describe_split()
     for each in (make_split(dataset, seed=1), *folds(dataset, 3, 0)):
         assert np.ptp(day[each.test.index]) == len(each.test) - 1
 

@@ -324,7 +324,7 @@ class Workspace:
         if (found := self.study(study.purpose)) is None:
             return []
         last, job = found
-        is_unfinished = last == study and not last.is_outdated and len(job.updates) < len(study.cells())
+        is_unfinished = last == study and not last.is_of_0_2 and len(job.updates) < len(study.cells())
         return job.updates[:] if is_unfinished else []
 
     def resume_study(self, recipe: Recipe, study: Study, rows: Sequence[CellResult]) -> None:
