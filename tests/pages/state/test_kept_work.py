@@ -1,6 +1,7 @@
 """The workspace keeps what a visitor did, and a download holds what they meant it to."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from made_up import cases, csv_bytes, election, when_judging
@@ -128,3 +129,9 @@ def test_a_stopped_comparison_goes_on_from_its_fits():
     space.start_study(study)
     (job := space.jobs["comparison"]).wait()
     assert job.updates[0] is first and [row["repeat"] for row in job.updates] == [0, 1]
+
+
+def test_a_comparison_that_release_0_2_began_starts_afresh_since_its_splits_were_others():
+    space, study = upload(Workspace(), "t.csv", FIRST), Study(("euclidean",), repeats=2)
+    space.resume_study(space.dataset.recipe, replace(study, is_of_0_2=True), [study.settings_of(study.cells()[0])])
+    assert space.fits_so_far(study) == []
