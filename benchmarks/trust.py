@@ -126,7 +126,7 @@ def made_up_points(folder):
         X, y = frame_of(folder, name)
         for method, n_labels in product(METHODS, (100, 1000)):
             changes = Parallel(-1)(
-                delayed(_with_and_without_rows)(X, y, method, n_labels, seed) for seed in (10, 11, 12)
+                delayed(_with_and_without_rows)(X, y, method, n_labels, seed) for seed in range(10, 20)
             )
             found[method, n_labels, name] = pd.DataFrame(changes).mean()
     table = pd.DataFrame(found).T.sort_index()
