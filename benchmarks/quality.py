@@ -108,7 +108,7 @@ def weak_shares(folder):
 def flipped_labels(_):
     dataset, areas = load_sample("lung_nodules"), []
     for seed in range(REPEATS):
-        flipped = Noise("flip", 0.1, seed).apply(make_split(dataset, 0)).train.labels
+        flipped = Noise("flip", 0.1, seed).apply(make_split(dataset, 0)).all_labels()
         ranked = second_look(
             train(replace(dataset, targets=dataset.targets.with_labels(flipped)), Training("inml"))
         ).sort_values("row")
