@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 LOWEST := .venv-lowest
 
-.PHONY: run test test-lowest lint
+.PHONY: run test test-encoders test-lowest lint
 
 run: $(VENV)/.app
 	$(BIN)/probml app $(ARGS)
@@ -11,6 +11,10 @@ run: $(VENV)/.app
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q pages probml_core
 	$(BIN)/pytest
+
+# The tests that download the real encoders. Those for pictures are skipped without the extra.
+test-encoders: $(VENV)/.dev
+	HF_HUB_OFFLINE=0 $(BIN)/pytest --numprocesses=0 --override-ini addopts=--import-mode=importlib tests/encoders
 
 # The tests, or those named in ARGS, on the lowest version of each dependency that pyproject.toml allows.
 test-lowest:

@@ -1,5 +1,6 @@
 """Choose a table, its label and its features."""
 
+import numpy as np
 import streamlit as st
 
 from pages.parts.common.charts import plot
@@ -21,6 +22,7 @@ from pages.parts.state.visitors import workspace
 from probml_core.errors import InputError
 from probml_core.figures.labels import label_histogram
 from probml_core.inspection.summary import describe_data, describe_raters, describe_split, label_values
+from probml_core.tables.faces import Faces
 from probml_core.tables.samples import SAMPLES
 from probml_core.wording import counted, listed
 
@@ -68,10 +70,10 @@ with settings:
     if removed := st.session_state.pop("second removed", None):
         st.toast(f"{code(removed)} went with the earlier table, so it is removed too.", duration="long")
 
-    problem = None
+    problem, is_reading = None, False
     if ready:
         try:
-            setup_form(space, scope)
+            is_reading = not setup_form(space, scope)
         except InputError as error:
             problem = error
     note_form_shown(space)
@@ -90,11 +92,13 @@ with top:
 with view:
     dataset = space.dataset
     split = None if dataset.lack_of_labels else space.clean_split
-    if problem or not ready:
+    if problem or is_reading or not ready:
         if problem:
             show_error(problem)
             if space.answers_without_features:
                 next_step("raters", "see how far these raters agree, which needs no features")
+        elif is_reading:
+            answer(f"The cases of {code(space.draft.table.name)} are not all read yet.")
         else:
             answer("Upload a table with one row for each case.")
             st.write(
@@ -143,10 +147,16 @@ with view:
             download_csv(f"Download {what}", "unmatched.csv", lambda: unmatched)
         next_step("train", "choose a method, and see whether it helps")
     if ready:
-        shown = space.draft.table if problem else dataset.table
+        shown = space.draft.table if problem or is_reading else dataset.table
         preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
-        if split and not problem:
+        if split and not (problem or is_reading):
             # No column's name ends in a space, so this one is never taken.
             preview.insert(0, "Label ", dataset.targets.in_one_column(split.all_labels()[:PREVIEW_ROWS]))
         st.caption(f"The first {len(preview)} of {len(shown):,} rows")
-        st.dataframe(preview, height=240, hide_index=True, placeholder="", alt="The table's first rows")
+        pictures = [own for own in shown.columns.values() if own.pictures and own.name in preview][:1]
+        if pictures:
+            preview.insert(0, "Picture ", Faces(tuple(pictures)).thumbnails(np.arange(len(preview))))
+        config = {"Picture ": st.column_config.ImageColumn()}
+        st.dataframe(
+            preview, height=240, column_config=config, hide_index=True, placeholder="", alt="The table's first rows"
+        )

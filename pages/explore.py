@@ -9,6 +9,7 @@ from pages.parts.common.waiting import current_run
 from pages.parts.common.widgets import answer, download_csv, header, note_only_totals, open_tab, show_source
 from pages.parts.explore import insights
 from pages.parts.explore.dial import show_dial
+from pages.parts.explore.map_canvas import share_faces
 from pages.parts.explore.map_pair import show_maps
 from pages.parts.explore.new_cases import show_new_cases
 from pages.parts.explore.scene import Picks, spaces_of
@@ -39,7 +40,7 @@ show_scores()
 views = {
     "Similar rows": lambda: show_similar_rows(space, scene, picks),
     "New cases": lambda: show_new_cases(space, scene, dots),
-    "Lassoed rows": lambda: show_region(scene, picks),
+    "Lassoed rows": lambda: show_region(space.dataset.faces, scene, picks),
     "What it learned": lambda: insights.show_what_it_learned(space, scene),
     "Labels worth a second look": lambda: insights.show_second_look(space, scene, picks),
     "Replay the training": lambda: insights.show_replay(space, scene, dots),
@@ -49,8 +50,9 @@ with tab:
     views[name]()
 
 st.divider()
+share_faces(space, dots)
 with st.container(horizontal=True):
-    embedding = partial(embedding_table, run, scene.after.mapped, scene.after.flat.points)
+    embedding = partial(embedding_table, run, scene.after.mapped, scene.after.flat.points, space.dataset.faces)
     download_csv("Download the embedding", "embedding.csv", embedding)
     if metric := run.mahalanobis:
         download_csv("Download the metric (M)", "M.csv", partial(components_table, metric, run.split))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.parts.common.cases import has_encoders
 from pages.parts.common.markdown import code
 from pages.parts.common.settings import kept
 from pages.parts.common.uploads import table_upload
@@ -37,7 +38,7 @@ with left:
 
 with right:
     table = table_upload(space, "new rows", "New rows to score", "Columns are found by name, in any order.")
-    said = show_scored(space, model, table) if table and model else None
+    said = show_scored(space, model, table) if table and model and has_encoders(space, model.encoder) else None
     if not (table and model):
         st.caption("Each row gets a probability with a range, and the batch is checked for drift. It needs no label.")
     if not (table and model and holds_totals(model, table)):

@@ -9,6 +9,7 @@ from pages.parts.common.widgets import answer, header, next_step, open_tab
 from pages.parts.raters import sections
 from pages.parts.state.visitors import workspace
 from probml_core.raters.review import Review, simulated_panel
+from probml_core.tables.faces import NO_FACES
 
 space = workspace()
 bare = space.answers_without_features
@@ -66,7 +67,11 @@ with top:
             "1 is full agreement and 0 is chance. The intervals come from resampling cases, or those kept together."
         )
 
-views = {"Disputed cases": lambda: sections.show_disputed(ids, found)}
+views = {
+    "Disputed cases": lambda: sections.show_disputed(
+        ids, space.dataset.faces if ids is space.dataset.ids else NO_FACES, found
+    )
+}
 if found.raters.empty:
     st.caption(" ".join(found.caveats))
 else:

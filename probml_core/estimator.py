@@ -19,7 +19,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.arrays import is_known
 from probml_core.learners.checks import check_weights, count_columns
-from probml_core.methods.table import METHODS, RECOMMENDED
+from probml_core.methods.table import METHODS, recommended
 from probml_core.model import fit_model, to_frame
 from probml_core.model.batch_labels import read_batch, setup_for
 from probml_core.model_file import save_model
@@ -28,10 +28,13 @@ from probml_core.studies.run import train
 from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.formats.cells import fold, fold_all, is_missing, to_cells
 from probml_core.tables.group_labels import GroupShare
+from probml_core.tables.kinds import KINDS
 from probml_core.tables.labels import Label, OneColumn, Parties, Probability, Raters, Score
 from probml_core.tables.roles import MIN_LABELLED_ROWS, Setup
 from probml_core.tables.table import Table
 from probml_core.wording import counted, listed, quoted
+
+Names = str | int | Sequence[str | int] | None
 
 
 class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
@@ -43,7 +46,8 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         Where in X the label is, in place of y: a column's name, a form such as `Votes("yes", "raters")`, or a
         `Setup` with every role. Those columns are no features, and new rows need not have them.
     method : str, optional
-        A linear method in `METHODS`, or "profile". By default "inml" for rows and "proportion" for groups.
+        A linear method in `METHODS`, or "profile". By default "inml" for rows and "proportion" for groups,
+        and "profile" with a text, a vector or a picture.
     id, keep_together : column names, optional
         Each row's id, and a column whose rows stay on one side of every split. By default that is any column that
         names a patient or the like.
@@ -51,6 +55,9 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         Do not look for patients, repeated rows or a trend in time, which would otherwise decide the split.
     ignore : sequence of column names
         Here and in the other roles, an array's columns are named by their positions.
+    text, date, vector, picture, show : column names, optional
+    text_model, picture_model, pictures, date_order : str, optional
+        As in `Setup`. New rows' pictures are looked for in `pictures` too, or wherever `model_.with_pictures` says.
     parameters : dict, optional
         Those of the method's parameters to fix.
     tune : bool
@@ -78,6 +85,15 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         keep_together: str | int | None = None,
         independent: bool = False,
         ignore: Sequence[str | int] | None = (),
+        text: Names = None,
+        date: Names = None,
+        vector: Names = None,
+        picture: Names = None,
+        show: Names = None,
+        text_model: str | Path | None = None,
+        picture_model: str | Path | None = None,
+        pictures: str | Path | None = None,
+        date_order: str | None = None,
         parameters: Mapping[str, Any] | None = None,
         tune: bool = True,
         held_out: float = 0.3,
@@ -89,6 +105,15 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         self.keep_together = keep_together
         self.independent = independent
         self.ignore = ignore
+        self.text = text
+        self.date = date
+        self.vector = vector
+        self.picture = picture
+        self.show = show
+        self.text_model = text_model
+        self.picture_model = picture_model
+        self.pictures = pictures
+        self.date_order = date_order
         self.parameters = parameters
         self.tune = tune
         self.held_out = held_out
@@ -129,7 +154,7 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
             weights = check_weights(sample_weight, len(frame))
             targets = replace(dataset.targets.without_labels(weights == 0), votes=weights)
             dataset = replace(dataset, targets=targets)
-        method = self.method or RECOMMENDED[dataset.targets.case].name
+        method = self.method or recommended(dataset.targets.case, has_wide_block=dataset.has_wide_block).name
         if method not in (names := [name for name, each in METHODS.items() if each.can_be_saved]):
             raise InputError(f"The method {quoted(method)} is none that can be saved. Choose from {listed(names, 40)}.")
         if not 0 < self.held_out < 1:
@@ -138,6 +163,8 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         training = Training(method, self.parameters or {}, self.tune, seed)
         self.run_ = train(dataset, training, Conditions(float(self.held_out), seed))
         self.model_, self.notes_ = fit_model(self.run_), (*dataset.notes, *dataset.left_out())
+        if dataset.setup.pictures:
+            self.model_ = self.model_.with_pictures(dataset.setup.pictures)
         self.n_features_in_ = frame.shape[1]
         if all(isinstance(name, str) for name in frame):
             self.feature_names_in_ = frame.columns.to_numpy(object)
@@ -261,11 +288,12 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
                 raise InputError("With groups, the label is each group's share. Give that as y, or leave groups out.")
             frame, (name,) = _with_columns(frame, groups, "group")
             setup = replace(setup, label=GroupShare(name, setup.label))
-        named = {"id": self.id, "keep_together": self.keep_together}
-        roles: dict[str, Any] = {role: str(name) for role, name in named.items() if name is not None}
+        single = ("id", "keep_together", "text_model", "picture_model", "pictures", "date_order")
+        roles: dict[str, Any] = {role: str(name) for role in single if (name := getattr(self, role)) is not None}
         roles["independent"] = bool(self.independent)
-        if self.ignore is not None:
-            roles["ignore"] = tuple(map(str, self.ignore if pd.api.types.is_list_like(self.ignore) else [self.ignore]))
+        for role in ("ignore", *KINDS, "show"):
+            if (names := getattr(self, role)) is not None:
+                roles[role] = tuple(map(str, names if pd.api.types.is_list_like(names) else [names]))
         setup = replace(setup, **{role: value for role, value in roles.items() if value})
         dataset = build_dataset(Table.from_frame(frame, "the data frame"), setup)
         if given is None and dataset.targets.probabilities.shape[1] < count_columns(y):

@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,10 +14,11 @@ import numpy as np
 from probml_core.arrays import Array
 from probml_core.columns.block import Block
 from probml_core.columns.category import CategoryBlock
-from probml_core.columns.encoder import Encoder
+from probml_core.columns.encoder import BLOCKS, Encoder
 from probml_core.columns.number import QUANTILES, Extent, NumberBlock
+from probml_core.embedding.hub import FAMILIES, WORDS, Embedder, choose_again
 from probml_core.errors import DAMAGE, InputError
-from probml_core.fitted.borrowing import Borrowed
+from probml_core.fitted.borrowing import Borrowed, within
 from probml_core.fitted.metric import IDENTITY, FeatureMap, FittedMap
 from probml_core.fitted.predictor import KernelBasis, RowModel, SavedPredictor
 from probml_core.fitted.profile_map import ProfileKernel, ProfileMap
@@ -54,12 +55,15 @@ def save_model(model: object, path: str | Path) -> None:
     write_atomically(path, to_bytes(saved))
 
 
-def load_model(path: str | Path) -> Model:
+def load_model(path: str | Path, *, text_model: str | None = None, picture_model: str | None = None) -> Model:
     """Open a saved model. `load_model(path).apply(frame)` scores raw rows.
 
     Parameters
     ----------
     path : str or Path
+    text_model, picture_model : str, optional
+        The model's encoder, where this machine has not had it yet: its name, to download it, or its folder. Any other
+        encoder is refused.
 
     Returns
     -------
@@ -67,9 +71,17 @@ def load_model(path: str | Path) -> Model:
     """
     with Path(path).open("rb") as file:
         try:
-            return from_bytes(file.read(MAX_FILE_BYTES + 1))
+            model = from_bytes(file.read(MAX_FILE_BYTES + 1))
         except InputError as error:
             raise InputError(f"{quoted(Path(path).name)}: {error}") from error
+    if text_model not in (None, WORDS) and model.encoder.holding("words"):
+        raise InputError(
+            f"The model reads its text as {quoted(WORDS)}, and takes no encoder. Name none (`text_model`)."
+        )
+    for embedder in model.encoder.embedders:
+        if name := (text_model if embedder.medium == "text" else picture_model):
+            choose_again(embedder, str(name))
+    return model
 
 
 def to_bytes(model: Model) -> bytes:
@@ -77,6 +89,8 @@ def to_bytes(model: Model) -> bytes:
         raise InputError(OF_A_RUN)
     arrays, predictor = _predictor_parts(model)
     arrays = model.fitted_map.arrays() | arrays
+    for place, name in enumerate(model.encoder.holding(*BLOCKS)):
+        arrays |= within(f"blocks/{place}/", model.encoder[name].arrays())
     if model.label_range:
         arrays["range"] = model.label_range.reach
     if model.envelope and model.clumping:
@@ -110,7 +124,10 @@ def _described_encoder(encoder: Encoder) -> dict[str, Any]:
     encoding: dict[str, dict[str, Any]] = {"medians": {}, "levels": {}}
     for block in encoder.blocks:
         part, value = block.stored()
-        encoding[part][block.name] = value
+        if content := block.rules.content:
+            embedder = block.rules.embedder and asdict(block.rules.embedder)
+            value = {"content": content, "date_order": block.rules.date_order, "embedder": embedder} | value
+        encoding.setdefault(part, {})[block.name] = value
     rules = {block.name: block.rules for block in encoder.blocks}
     return {
         "encoding": encoding,
@@ -185,9 +202,12 @@ class Arrays:
         _require(values.shape == shape and (signed or (values >= 0).all()))
         return values
 
+    def optional(self, name: str, *shape: int) -> Array | None:
+        return self.exactly(name, *shape) if name in self else None
+
 
 def _read(document: dict[str, Any], arrays: Arrays) -> Model:
-    encoder = _read_encoder(document)
+    encoder = _read_encoder(document, arrays)
     width = len(encoder.names)
     _check_limit("the number of encoded columns", width, MAX_COLUMNS)
     classes = tuple(map(str, document["classes"]))
@@ -211,7 +231,7 @@ def _read(document: dict[str, Any], arrays: Arrays) -> Model:
     return _with_checks(model, arrays, predictor.landmarks) if predictor else model
 
 
-def _read_encoder(document: dict[str, Any]) -> Encoder:
+def _read_encoder(document: dict[str, Any], arrays: Arrays) -> Encoder:
     def rules(name: str) -> CellRules:
         missing = tuple(map(str, document.get("missing", {}).get(name, ())))
         return CellRules(document["treat"].get(name), str(document["units"].get(name, "")), missing)
@@ -223,7 +243,16 @@ def _read_encoder(document: dict[str, Any]) -> Encoder:
     _require(isinstance(document.get("record"), str | None))
     numbers = (NumberBlock(name=name, rules=rules(name), median=median) for name, median in medians.items())
     categories = (CategoryBlock(name=name, rules=rules(name), levels=known) for name, known in levels.items())
-    return Encoder((*numbers, *categories), document.get("record"))
+    others = []
+    for place, (name, described) in enumerate(document["encoding"].get("others", {}).items()):
+        content, order = described["content"], described["date_order"]
+        embedder = None
+        if content in FAMILIES:
+            embedder = Embedder(content, *(str(described["embedder"][key]) for key in ("name", "revision", "digest")))
+        _require(name not in medians | levels and order in (None, "dmy", "mdy"))
+        own = replace(rules(name), content=content, date_order=order, embedder=embedder)
+        others.append(BLOCKS[content].restored(name, own, described, arrays.within(f"blocks/{place}/").optional))
+    return Encoder((*numbers, *categories, *others), document.get("record"))
 
 
 def _with_checks(model: Model, arrays: Arrays, landmarks: Array) -> Model:
@@ -262,10 +291,12 @@ def _read_profile(arrays: Arrays, width: int, n_outputs: int) -> ProfileMap:
         arrays.exactly("column_weights", width, signed=False),
         arrays.exactly("amplitudes", 3, signed=False),
     )
+    straight = arrays.optional("straight", width)
+    _require(straight is None or np.isin(straight, (0, 1)).all())
     return ProfileMap(
         centre=arrays.exactly("centre", width),
         per_unit=arrays.exactly("per_unit", width, signed=False),
-        kernel=ProfileKernel(weights, amplitudes),
+        kernel=ProfileKernel(weights, amplitudes, straight),
         anchors=anchors,
         coefficients=arrays.exactly("coefficients", len(anchors), n_outputs),
         intercept=arrays.exactly("intercept", n_outputs),

@@ -102,3 +102,23 @@ def abandoned_when(is_stopped: Callable[[], bool]) -> Iterator[None]:
 
     with ending_early_when(interrupt):
         yield
+
+
+_listener: ContextVar[Callable[[str, float], object] | None] = ContextVar("listener", default=None)
+
+
+def narrate(title: str, done: float) -> None:
+    """Say how far a download or an embedding is, from 0 to 1. It may raise `Stopped`."""
+    checkpoint()
+    if listener := _listener.get():
+        listener(title, done)
+
+
+@contextmanager
+def narrated_to(listener: Callable[[str, float], object]) -> Iterator[None]:
+    """Inside, in this thread, the listener hears of such work, which may begin wherever a table is read."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

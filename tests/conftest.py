@@ -1,6 +1,8 @@
 import compileall
 import gc
 import os
+import shutil
+import tempfile
 from functools import cache
 
 # The other cores run other tests, and a thread that spins for them makes t-SNE or ProfileML thirty times as slow.
@@ -8,6 +10,10 @@ from functools import cache
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 # The tests' own processes keep freed memory, since on a virtual machine it is slow to get back from the system.
 os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**28))
+# No test may depend on what this machine has downloaded, nor leave vectors in its cache. Only tests/encoders downloads.
+os.environ.update(PROBML_CACHE=tempfile.mkdtemp())
+os.environ.update(HF_HUB_CACHE=f"{os.environ['PROBML_CACHE']}/hub")
+os.environ.setdefault("HF_HUB_OFFLINE", "1")
 
 import pytest
 from made_up import HOSTILE, ONE_SPLIT, RATERS, clinic, dataset_of
@@ -26,6 +32,10 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for folder in ("probml_core", "pages"):
             compileall.compile_dir(APP_FOLDER / folder, quiet=2)
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["PROBML_CACHE"], ignore_errors=True)
 
 
 def pytest_collection_finish():

@@ -8,8 +8,8 @@ import pytest
 from probml_core.locations import APP_FOLDER
 
 # Each may import only those before it.
-LAYERS = """arrays errors locations wording progress parallel stored labels fitted tables columns learners raters
-    evaluation model model_file methods teaching studies estimator inspection project figures report cli
+LAYERS = """arrays errors locations wording progress parallel stored labels fitted embedding tables columns learners
+    raters evaluation model model_file methods teaching studies estimator inspection project figures report cli
     __main__""".split()  # noqa: SIM905
 PATHS = [path for folder in ("probml_core", "pages") for path in (APP_FOLDER / folder).rglob("*.py")]
 MODULES = {

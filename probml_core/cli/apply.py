@@ -8,18 +8,17 @@ from typing import Any
 import pandas as pd
 
 from probml_core.cli.files import check_output, read_options, say
-from probml_core.cli.scoring import Batch, as_one_csv, say_notes
+from probml_core.cli.scoring import Batch, as_one_csv, model_from, say_notes
 from probml_core.columns.cases import NewCases
 from probml_core.model.marks import describe_unusual
-from probml_core.model_file import load_model
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import counted
 
 
 def apply(model: Path, table: Path, output: Path, **flags: Any) -> None:
-    check_output(output, model, table)
-    loaded, notes = load_model(model), []
+    check_output(output, model, table, flags["pictures"] and Path(flags["pictures"]))
+    loaded, notes = model_from(model, flags), []
     batch = Batch(loaded)
     counts: Counter[str] = Counter()
 

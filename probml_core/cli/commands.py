@@ -14,6 +14,7 @@ from probml_core.cli.flags import (
     NEW_FILE,
     SEED,
     dataset_flags,
+    encoder_flags,
     feedback_flag,
     limit_flag,
     methods_flag,
@@ -22,6 +23,7 @@ from probml_core.cli.flags import (
     read_flags,
     study_flags,
 )
+from probml_core.cli.messages import narrated
 from probml_core.cli.startup import loading
 from probml_core.evaluation.scores import SCORES
 from probml_core.methods import METHODS
@@ -60,7 +62,7 @@ def app(**flags: Any) -> None:
 @click.option(
     "--method",
     type=click.Choice([name for name, method in METHODS.items() if method.can_be_saved]),
-    help="By default inml for rows and proportion for groups. profile is ProfileML, for either.",
+    help="By default inml for rows and proportion for groups. With text, vectors or pictures, profile (ProfileML).",
 )
 @click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="Fix one of the method's parameters.")
 @click.option(
@@ -90,6 +92,7 @@ def fit(**flags: Any) -> None:
 @probml.command(short_help="Score new rows with a model.")
 @click.argument("model", type=EXISTING_FILE)
 @click.argument("table", type=EXISTING_FILE)
+@encoder_flags
 @read_flags()
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def apply(**flags: Any) -> None:
@@ -103,7 +106,9 @@ def apply(**flags: Any) -> None:
 @click.option("--among", type=EXISTING_FILE, required=True, metavar="PAST", help="The table of past cases.")
 @click.option("--id", metavar="COLUMN", help="Names the past cases, and the new ones if they have it.")
 @click.option("-k", type=click.IntRange(1), default=5, show_default=True, help="How many to list for each.")
+@encoder_flags
 @read_flags()
+@click.option("--second-pictures", type=click.Path(exists=True), help="Of the past cases, if not in --pictures.")
 @read_flags("second-", "Of the past cases. ")
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
 def similar(**flags: Any) -> None:
@@ -190,4 +195,5 @@ def _carry_out(function: str, flags: dict[str, Any]) -> None:
         work = pkgutil.resolve_name(f"probml_core.cli.{function}")
     # Both the app and the commands say in their own words how a fit ended.
     warnings.simplefilter("ignore", ConvergenceWarning)
-    work(**flags)
+    with narrated():
+        work(**flags)

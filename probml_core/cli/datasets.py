@@ -17,6 +17,7 @@ from probml_core.report.repeat import setup_flags
 from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.export import to_csv
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
+from probml_core.tables.kinds import KINDS
 from probml_core.tables.labels import (
     Answers,
     Label,
@@ -40,6 +41,7 @@ from probml_core.wording import counted, listed, quoted
 
 ROLES: tuple[str, ...] = ("id", "truth", "truth_positive", "keep_together", "ignore", "keep", "missing")
 ROLES += ("rater_model", "rater_positions", "people", "non_voters", "independent")
+FEATURES = (*KINDS, "text_model", "picture_model", "pictures", "date_order", "show")
 CLASSES = ("all_classes", "ordered_classes", "class_order")
 # A flag that means nothing without one of some others.
 COMPANIONS = {
@@ -72,7 +74,7 @@ def tables_from(flags: Flags) -> tuple[Table, Setup, Table | None]:
     if flags["unmatched"]:
         check_output(flags["unmatched"], flags["table"], flags["group_table"], flags["answers"])
     table, second = read_tables(flags)
-    roles = {name: flags[name] for name in (*ROLES, *CLASSES)}
+    roles = {name: flags[name] for name in (*ROLES, *CLASSES, *FEATURES)}
     return table, Setup(_label(flags, table, second), treat=dict(flags["treat"]), **roles), second
 
 
@@ -91,6 +93,9 @@ def names_a_label(flags: Flags) -> bool:
 
 def dataset_from(flags: Flags) -> Dataset:
     """Read the tables, and say on standard error all that was skipped or left out."""
+    for flag, needed in (("text_model", "text"), ("picture_model", "picture")):
+        if flags[flag] and not (flags[needed] or flags["keep"]):
+            raise InputError(f"--{needed}-model needs --{needed}. Add it.")
     dataset = build_dataset(*tables_from(flags))
     for note in (*dataset.notes, *dataset.left_out()):
         echo(f"Note: {note}", err=True)

@@ -11,17 +11,17 @@ from probml_core.cli.datasets import ROLES, names_a_label, read_tables, tables_f
 from probml_core.cli.files import Flags, say_json
 from probml_core.cli.flags import DRIFTED, SCORE_MISSED
 from probml_core.cli.messages import echo, with_flags
+from probml_core.cli.scoring import model_from
 from probml_core.errors import InputError
 from probml_core.evaluation.scoreboard import LEARNED
 from probml_core.evaluation.scores import SCORES
 from probml_core.model import Model, batch
 from probml_core.model.batch_labels import setup_for
-from probml_core.model_file import load_model
 from probml_core.wording import joined
 
 
 def evaluate(model: Path, **flags: Any) -> None:
-    loaded = load_model(model)
+    loaded = model_from(model, flags)
     if flags["fail_on_drift"] and loaded.clumping is None:
         raise InputError(f"--fail-on-drift cannot be met. {loaded.describe_limits()}")
     with tqdm(desc="Checking", bar_format="{desc}…", leave=False, disable=None):

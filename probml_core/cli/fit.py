@@ -10,12 +10,12 @@ from tqdm import tqdm
 
 from probml_core.cli.datasets import dataset_from, feedback_from
 from probml_core.cli.files import check_output, say, say_json
-from probml_core.cli.messages import echo
+from probml_core.cli.messages import BAR, echo
 from probml_core.cli.sections import as_text
 from probml_core.errors import InputError
 from probml_core.inspection.rates import Rates, counted_rates
 from probml_core.methods import METHODS, Method
-from probml_core.methods.table import RECOMMENDED
+from probml_core.methods.table import recommended
 from probml_core.model import Model, fit_model
 from probml_core.model_file import load_model, save_model
 from probml_core.progress import Callback, Progress
@@ -41,6 +41,7 @@ def fit(output: Path, **flags: Any) -> None:
         flags["unmatched"],
         flags["feedback"],
         flags["start_from"],
+        flags["pictures"] and Path(flags["pictures"]),
     )
     check_output(output, *inputs)
     outputs = output, flags["report"], flags["cells"]
@@ -81,7 +82,10 @@ def fit(output: Path, **flags: Any) -> None:
         if flags["cells"]:
             tell(f"Wrote the precincts' cells to {flags['cells']}.\n")
     targets = NOISE_KINDS[noise.kind].labels_after(dataset.targets) if noise else dataset.targets
-    method = METHODS[flags["method"] or (PROFILE if source else RECOMMENDED[targets.case].name)]
+    method = METHODS[
+        flags["method"]
+        or (PROFILE if source else recommended(targets.case, has_wide_block=dataset.has_wide_block).name)
+    ]
     if flags["metric_only"] and not method.linear:
         raise InputError(
             f"{method.title}'s metric needs its predictor. Leave out --metric-only, or choose a linear method."
@@ -149,7 +153,7 @@ def _parameters(method: Method, settings: tuple[str, ...]) -> dict[str, Any]:
 
 @contextmanager
 def _progress_bar(title: str) -> Iterator[Callback]:
-    with tqdm(total=1, desc=title, leave=False, disable=None, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+    with tqdm(total=1, desc=title, leave=False, disable=None, bar_format=BAR) as bar:
 
         def advance(progress: Progress) -> None:
             bar.update(progress["done"] - bar.n)

@@ -41,6 +41,12 @@ def _column(*flags: str, help: str, multiple: bool = False) -> Decorator:
     return click.option(*flags, metavar="COLUMN", multiple=multiple, help=help)
 
 
+encoder_flags = together(
+    click.option("--text-model", metavar="NAME|FOLDER|words", help="The sentence encoder. words needs no download."),
+    click.option("--picture-model", metavar="NAME|FOLDER|pixels", help="The picture encoder. pixels needs none."),
+    click.option("--pictures", type=click.Path(exists=True), metavar="ZIP|FOLDER", help="Where the pictures are."),
+)
+
 dataset_flags = together(
     click.argument("table", type=EXISTING_FILE),
     _column("--probability", "--share", multiple=True, help="A probability, or with --group a share, from 0 to 1."),
@@ -86,6 +92,13 @@ dataset_flags = together(
     click.option("--truth-positive", metavar="VALUE", multiple=True, help="Its positive values."),
     _column("--keep-together", help="Rows that share a value stay on one side of every split."),
     click.option("--independent", is_flag=True, help="Do not look for patients, repeated rows or a trend in time."),
+    _column("--text", multiple=True, help="Free text. It downloads a sentence encoder once (24 MB). Repeat."),
+    _column("--date", multiple=True, help="Dates or times. Repeat."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For 03/04/2020, where no cell settles it."),
+    _column("--vector", multiple=True, help="A list in each cell, or a run of columns such as e0..e383. Repeat."),
+    _column("--picture", multiple=True, help="Pictures, or their names in --pictures. Repeat."),
+    encoder_flags,
+    _column("--show", multiple=True, help="Shown with each case, whether a feature or not. Repeat."),
     _column("--ignore", multiple=True, help="Not a feature. Repeat for each."),
     _column("--keep", multiple=True, help="A feature, although it would be left out by default."),
     click.option(

@@ -10,9 +10,9 @@ import pandas as pd
 from probml_core.cli.datasets import dataset_from, feedback_from
 from probml_core.cli.files import Flags, check_output, read_options, say
 from probml_core.cli.messages import echo
+from probml_core.cli.scoring import model_from
 from probml_core.errors import InputError
 from probml_core.model import Model
-from probml_core.model_file import load_model
 from probml_core.tables.export import to_csv
 from probml_core.tables.formats.cells import is_missing
 from probml_core.tables.reading import read_table
@@ -28,7 +28,7 @@ def next_cases(model: tuple[Path, ...], output: Path, n_cases: int, **flags: Any
     if len(model) > 1:
         raise InputError("That is more than a model and a table. Give one of each, or the table alone.")
     _check_holds_no_answers(output)
-    questions = _by_model(load_model(model[0]), n_cases, flags) if model else _by_labels(n_cases, flags)
+    questions = _by_model(model_from(model[0], flags), n_cases, flags) if model else _by_labels(n_cases, flags)
     write_atomically(output, to_csv(questions))
     say(f"Wrote {counted(len(questions), 'case')} to {output}.", output)
 
@@ -55,7 +55,13 @@ def _by_labels(count: int, flags: Flags) -> pd.DataFrame:
     echo(f"An answer is {describe_answers(dataset.targets)}.", err=True)
     rows = chooser.next_rows(feedback.votes, pool, count)
     return question_list(
-        dataset.table, list(dataset.features), rows, case_names(dataset), label_name(dataset), flags["expert"]
+        dataset.table,
+        list(dataset.features),
+        rows,
+        case_names(dataset),
+        label_name(dataset),
+        flags["expert"],
+        dataset.faces,
     )
 
 
@@ -74,5 +80,11 @@ def _by_model(model: Model, count: int, flags: Flags) -> pd.DataFrame:
     names = table[flags["id"]].text if flags["id"] else table.row_names
     rows = pool[most_informative_for(model, X[pool], count)]
     return question_list(
-        table, list(filter(table.find, model.encoder.columns)), rows, names.to_numpy(object), "", flags["expert"]
+        table,
+        list(filter(table.find, model.encoder.columns)),
+        rows,
+        names.to_numpy(object),
+        "",
+        flags["expert"],
+        model.faces(table),
     )

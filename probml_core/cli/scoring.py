@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from probml_core.cli.files import Flags
 from probml_core.cli.messages import echo
 from probml_core.columns.cases import NewCases
 from probml_core.errors import InputError
 from probml_core.model import Model
+from probml_core.model_file import load_model
 from probml_core.tables import limits
 from probml_core.tables.export import csv_rows, to_csv
 from probml_core.tables.long_files import read_in_pieces
@@ -22,6 +24,12 @@ from probml_core.wording import counted, listed, quoted
 
 # For the check on drift.
 SAMPLED_ROWS = 20_000
+
+
+def model_from(path: Path, flags: Flags) -> Model:
+    """The model, with the encoders and the pictures that the flags name."""
+    model = load_model(path, text_model=flags["text_model"], picture_model=flags["picture_model"])
+    return model.with_pictures(flags["pictures"]) if flags["pictures"] else model
 
 
 def pieces_for(model: Model, path: Path, options: ReadOptions, most_rows: int = limits.MAX_ROWS) -> Iterator[Table]:

@@ -13,10 +13,8 @@ from probml_core.cli.files import (
     read_options,
     say,
 )
-from probml_core.cli.scoring import Batch, as_one_csv, pieces_for, say_notes
+from probml_core.cli.scoring import Batch, as_one_csv, model_from, pieces_for, say_notes
 from probml_core.columns.cases import NewCases
-from probml_core.model.similar import PastCases
-from probml_core.model_file import load_model
 from probml_core.tables import limits
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
@@ -24,15 +22,14 @@ from probml_core.wording import counted
 
 
 def similar(model: Path, new: Path, among: Path, output: Path, **flags: Any) -> None:
-    check_output(output, model, new, among)
-    loaded, k, notes = load_model(model), flags["k"], []
+    check_output(output, model, new, among, flags["pictures"] and Path(flags["pictures"]))
+    loaded, k, notes = model_from(model, flags), flags["k"], []
     batch = Batch(loaded)
     counts: Counter[str] = Counter()
     with about_second_table(among):
         tables = pieces_for(loaded, among, read_options(flags, "second_"))
-        past = PastCases.read(
-            ((table, table.to_frame()) for table in tables), loaded.encoder, loaded.place, flags["id"]
-        )
+        of_past = loaded.with_pictures(flags["second_pictures"]) if flags["second_pictures"] else loaded
+        past = of_past.past_cases(((table, table.to_frame()) for table in tables), flags["id"])
 
     def look_up(piece: Table, cases: NewCases) -> pd.DataFrame:
         matches, own = loaded.matches(cases, piece.to_frame(), past, k)

@@ -1,6 +1,7 @@
 """What every kind of column has to do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,6 +12,9 @@ from probml_core.columns.cases import ReadingLog
 from probml_core.labels.targets import Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
+
+# Gives a stored array of this name and shape, or None.
+Load = Callable[..., Array | None]
 
 
 class Question(NamedTuple):
@@ -58,6 +62,15 @@ class Block(ABC):
     @abstractmethod
     def encode(self, values: pd.Series) -> Array:
         """X, of shape (n_rows, n_encoded_columns)."""
+
+    @property
+    def n_scores(self) -> int:
+        """How many of its encoded columns, the last, are learned from the labels."""
+        return 0
+
+    def scored(self, values: pd.Series, targets: Targets) -> tuple[Self, Array] | None:
+        """If it learns scores, a copy that has, and these training rows' X, each scored without its own label."""
+        return None
 
     @abstractmethod
     def is_filled_in(self, values: pd.Series) -> Array:
@@ -142,6 +155,16 @@ class Block(ABC):
     @abstractmethod
     def stored(self) -> tuple[str, Any]:
         """The part of a model file's `encoding` that lists this kind of block, and what stands under its name there."""
+
+    def arrays(self) -> dict[str, Array]:
+        """Whatever else a model file has to hold of it."""
+        return {}
+
+
+def needed(loaded: Array | None) -> Array:
+    if loaded is None:
+        raise ValueError("the file lacks an array of a block")
+    return loaded
 
 
 def yes_and_no(questions: list[Question]) -> Array:

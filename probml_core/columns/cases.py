@@ -74,6 +74,11 @@ class ReadingLog:
             else:
                 self._refuse(marked, cells.index, problem)
 
+    def refuse_each(self, column: Column, problems: Array) -> None:
+        """Refuse the cells that have a problem, which is worded to follow the cell."""
+        for problem in filter(None, dict.fromkeys(problems)):
+            self.refuse(column, problems == problem, f"That {problem}.")
+
     def refuse_blank(self, marked: Array, row_numbers: pd.Index) -> None:
         marked = marked & self.usable
         if marked.any():

@@ -13,10 +13,17 @@ from probml_core.arrays import Array
 from probml_core.columns.block import Block
 from probml_core.columns.cases import NewCases, ReadingLog
 from probml_core.columns.category import CategoryBlock
+from probml_core.columns.date import DateBlock
 from probml_core.columns.number import NumberBlock
+from probml_core.columns.picture import PictureBlock
+from probml_core.columns.text import TextBlock
+from probml_core.columns.vector import VectorBlock
+from probml_core.columns.words import WordsBlock
+from probml_core.embedding.hub import Embedder
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.labels.targets import FEWEST_PEOPLE, Targets
-from probml_core.tables.cell_rules import CellRules
+from probml_core.tables.cell_rules import CellRules, Content
 from probml_core.tables.limits import check_shape
 from probml_core.tables.missing_codes import holds
 from probml_core.tables.records import Records
@@ -24,28 +31,48 @@ from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
 from probml_core.wording import counted, listed, quoted
 
+BLOCKS: dict[Content, type[DateBlock | VectorBlock | WordsBlock]] = {
+    "date": DateBlock,
+    "vector": VectorBlock,
+    "text": TextBlock,
+    "words": WordsBlock,
+    "picture": PictureBlock,
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """A block for each feature, numbers first. `record` is the id column, if training joined the rows that share it."""
+    """A block for each feature, numbers first. `record` is the id column, if training joined the rows that share it.
+
+    New rows' pictures are looked up in `pictures`, which are never saved.
+    """
 
     blocks: tuple[Block, ...]
     record: str | None = None
+    pictures: Pictures | None = None
 
     @classmethod
     def fit(
-        cls, features: pd.DataFrame, rules: Mapping[str, CellRules] | None = None, record: str | None = None
+        cls,
+        features: pd.DataFrame,
+        rules: Mapping[str, CellRules] | None = None,
+        record: str | None = None,
+        subjects: Array | None = None,
     ) -> Self:
-        """Learn the blocks from the training rows' features, given as floats and categories with their gaps."""
+        """Learn the blocks from the training rows' features. Rows with one number in `subjects` are one person's."""
         numbers: list[Block] = []
         categories: list[Block] = []
+        others: list[Block] = []
+        subjects = np.arange(len(features)) if subjects is None else subjects
         for name, values in features.items():
             own = (rules or {}).get(name, CellRules())
-            if pd.api.types.is_numeric_dtype(values):
+            if own.content:
+                others.append(BLOCKS[own.content].fit(name, values, own, subjects))
+            elif pd.api.types.is_numeric_dtype(values):
                 numbers.append(NumberBlock.fit(name, values, own))
             else:
                 categories.append(CategoryBlock.fit(name, values, own))
-        return cls((*numbers, *categories), record)
+        return cls((*numbers, *categories, *others), record)
 
     def __getitem__(self, name: str) -> Block:
         return self._by_name[name]
@@ -77,8 +104,30 @@ class Encoder:
     @property
     def scaled_together(self) -> list[list[int]] | None:
         """A learner's `blocks`: the encoded columns of each block that is scaled as a whole, if there is any."""
-        wholes = (self.places[block.name] for block in self.blocks if block.is_scaled_as_a_whole)
-        return [list(range(own.start, own.stop)) for own in wholes] or None
+        wholes = ((self.places[block.name], block.n_scores) for block in self.blocks if block.is_scaled_as_a_whole)
+        return [list(range(own.start, own.stop - n_scores)) for own, n_scores in wholes] or None
+
+    @cached_property
+    def scores(self) -> list[int]:
+        """The encoded columns that are learned from the labels, and so say nothing of how a case looks."""
+        ends = ((self.places[block.name].stop, block.n_scores) for block in self.blocks)
+        return [place for end, n_scores in ends for place in range(end - n_scores, end)]
+
+    def without_scores(self, X: Array) -> Array:
+        """X with 0 in those columns, for whatever must not see the labels."""
+        return np.where(np.isin(np.arange(X.shape[1]), self.scores), 0, X) if self.scores else X
+
+    @cached_property
+    def has_meaning(self) -> Array:
+        """For each encoded column, whether its name tells a person anything."""
+        return np.array([not block.rules.is_wide for block in self.blocks for _ in block.names])
+
+    @property
+    def embedders(self) -> list[Embedder]:
+        return list(dict.fromkeys(block.rules.embedder for block in self.blocks if block.rules.embedder))
+
+    def holding(self, *contents: Content) -> list[str]:
+        return [block.name for block in self.blocks if block.rules.content in contents]
 
     @property
     def counts(self) -> Array:
@@ -124,6 +173,8 @@ class Encoder:
     def read(self, table: Table, *, refuse_blank: bool = True) -> NewCases:
         """Read a table of new cases as the training table was read."""
         self._check_has_columns(table)
+        if self.pictures:
+            table = table.with_pictures(self.pictures, self.holding("picture"))
         table, places = self._one_row_each(table)
         with_gaps = self._with_gaps(table)
         log = ReadingLog(np.ones(len(table), dtype=bool), is_lone_case=len(table) == 1 and not table.is_part)
@@ -135,6 +186,8 @@ class Encoder:
             log.refuse_blank((features.isna() | (features == "")).all(axis=1).to_numpy(), table.row_numbers)
         if gaps := [block.name for block in self.numbers if features[block.name][log.usable].hasnans]:
             log.notes.append(f"Filled missing numbers with the training rows' median, in {listed(gaps)}.")
+        if gaps := [name for name in self.holding(*BLOCKS) if features[name][log.usable].hasnans]:
+            log.notes.append(f"A blank is taken to be average, in {listed(gaps)}.")
         for block in self.blocks:
             log.notes += block.notes_on_unseen(features[block.name], with_gaps[block.name], log.usable)
         X = self.encode(features)

@@ -29,7 +29,7 @@ class Lists:
         asking, offered = test.take(self._asking), (train if past else test).take(self._offered)
         self._cv_groups, standardiser = (
             asking.targets.cv_groups,
-            Standardiser(train.labelled().X, train.encoder.scaled_together),
+            Standardiser(train.labelled().looks, train.encoder.scaled_together),
         )
         self._allowed = asking.targets.may_be_neighbours(offered.targets)
         fewest_candidates = self._allowed.sum(axis=1).min() if len(asking) else 0

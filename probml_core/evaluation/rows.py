@@ -18,14 +18,17 @@ MAX_SCORED_ROWS, SAMPLED_ROWS = 50_000, 20_000
 
 @dataclass(frozen=True, eq=False)
 class EncodedTable:
-    """The features of all a dataset's rows, and one split's encoder. Noise on features leaves its result in `noisy`."""
+    """The features of all a dataset's rows, and one split's encoder.
+
+    `X` is kept where the encoder alone would not give it again: with noise, or with scores that were cross-fitted.
+    """
 
     features: pd.DataFrame
     encoder: Encoder
-    noisy: Array | None = None
+    X: Array | None = None
 
     def encoded(self) -> Array:
-        return self.encoder.encode(self.features) if self.noisy is None else self.noisy
+        return self.encoder.encode(self.features) if self.X is None else self.X
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,11 @@ class Rows:
     @property
     def labels(self) -> Array:
         return self.targets.labels
+
+    @property
+    def looks(self) -> Array:
+        """X without any scores that were learned from the labels."""
+        return self.encoder.without_scores(self.X)
 
     def take(self, chosen: Array) -> Self:
         return replace(self, index=self.index[chosen], X=self.X[chosen], targets=self.targets.take(chosen))

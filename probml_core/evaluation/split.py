@@ -41,6 +41,14 @@ class Split:
     def encoder(self) -> Encoder:
         return self.train.encoder
 
+    def with_training_rows(self, train: Rows) -> "Split":
+        """This split with other training labels, from which any scores are learned anew."""
+        if not self.encoder.scores:
+            return replace(self, train=train)
+        table = _encoded(train.table.features, self.encoder, train.index, train.targets)
+        seen, unseen = (replace(rows, X=table.encoded()[rows.index], table=table) for rows in (train, self.test))
+        return replace(self, train=seen, test=unseen)
+
     def in_table_order(self, of_train: Array, of_test: Array) -> Array:
         order = np.argsort(np.append(self.train.index, self.test.index))
         return np.asarray(np.concatenate([of_train, of_test])[order])
@@ -194,13 +202,32 @@ def _assemble(
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
-    encoder = Encoder.fit(features.iloc[train], dataset.rules, dataset.record)
+    encoder = Encoder.fit(features.iloc[train], dataset.rules, dataset.record, targets.subjects[train])
     if not dataset.is_as_in_0_2:
         encoder = encoder.without_rare(features.iloc[train], targets.take(train))
-    table = EncodedTable(features, encoder)
+    own = targets.take(train).after_split(rng, "group ")
+    table = _encoded(features, encoder, train, own)
     X = table.encoded()
-    seen = Rows(train, X[train], targets.take(train).after_split(rng, "group "), table)
+    seen = Rows(train, X[train], own, table)
     if targets.panel and targets.panel.by_model:
         seen = replace(seen, targets=relabelled(seen.targets, own_panel(seen.targets), seen.X))
     unseen = Rows(test, X[test], targets.take(test).after_split(rng, "held-out group "), table)
     return Split(dataset, list(columns), screened, seen, unseen)
+
+
+def _encoded(features: pd.DataFrame, encoder: Encoder, train: Array, targets: Targets) -> EncodedTable:
+    """The table, once any block that learns scores has learned them from the training rows' labels."""
+    scored = {
+        block.name: found
+        for block in encoder.blocks
+        if (found := block.scored(features[block.name].iloc[train], targets)) is not None
+    }
+    if not scored:
+        return EncodedTable(features, encoder)
+    encoder = encoder.with_blocks(scored[block.name][0] if block.name in scored else block for block in encoder.blocks)
+    X, others = np.empty((len(features), len(encoder.names))), np.setdiff1d(np.arange(len(features)), train)
+    X[others] = encoder.encode(features.iloc[others])
+    for block in encoder.blocks:
+        own = scored[block.name][1] if block.name in scored else block.encode(features[block.name].iloc[train])
+        X[train, encoder.places[block.name]] = own
+    return EncodedTable(features, encoder, X)

@@ -38,10 +38,14 @@ def bumps(U: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class ProfileKernel:
-    """Matérn 3/2, linear, and a sum of one-column Gaussian kernels, with these `amplitudes` and one weight a column."""
+    """Matérn 3/2, linear, and a sum of one-column Gaussian kernels, with these `amplitudes` and one weight a column.
+
+    The columns that are marked `straight` have no Gaussian kernel.
+    """
 
     weights: Array
     amplitudes: Array
+    straight: Array | None = None
 
     def reach(self, A: Array, B: Array) -> Array:
         """√3 times the weighted distance."""
@@ -55,22 +59,36 @@ class ProfileKernel:
         reach *= np.exp(decay, out=decay)
         return reach
 
-    def explicit(self, U: Array) -> Array:
-        """Features whose products are the linear and additive parts, of shape (n_rows, n_columns, 1 + n_knots)."""
-        sizes = np.sqrt(np.outer(self.weights, np.repeat(self.amplitudes[1:], [1, len(KNOTS)])))
-        features = np.dstack([U, bumps(U)])
-        features *= sizes.astype(U.dtype)
-        return features
+    @property
+    def curved(self) -> Array | slice:
+        return slice(None) if self.straight is None else self.straight == 0
 
     def flat(self, U: Array) -> Array:
-        """The explicit features, of shape (n_rows, n_columns × (1 + n_knots))."""
-        return self.explicit(U).reshape(len(U), -1)
+        """Features whose products are the linear and additive parts: 1 + n_knots a curved column, then 1 a straight."""
+        sizes = np.sqrt(np.outer(self.weights[self.curved], np.repeat(self.amplitudes[1:], [1, len(KNOTS)])))
+        features = np.dstack([U[:, self.curved], bumps(U[:, self.curved])])
+        features *= sizes.astype(U.dtype)
+        if self.straight is None:
+            return features.reshape(len(U), -1)
+        lines = (U * np.sqrt(self.weights * self.amplitudes[1]).astype(U.dtype))[:, self.straight == 1]
+        return np.hstack([features.reshape(len(U), -1), lines])
+
+    def by_column(self, of_features: Array) -> Array:
+        """A value for each flat feature as two sums for each column: over its linear part, and over its bumps."""
+        sums = np.zeros((len(self.weights), 2))
+        n_curved = len(sums[self.curved])
+        of_curved, of_straight = np.split(of_features, [n_curved * (1 + len(KNOTS))])
+        of_curved = of_curved.reshape(n_curved, 1 + len(KNOTS))
+        sums[self.curved] = np.column_stack([of_curved[:, 0], of_curved[:, 1:].sum(axis=1)])
+        if self.straight is not None:
+            sums[self.straight == 1, 0] = of_straight
+        return sums
 
     def __call__(self, A: Array, B: Array) -> Array:
         return np.asarray(self.matern(A, B) + self.flat(A) @ self.flat(B).T)
 
     def diagonal(self, U: Array) -> Array:
-        return np.asarray(self.amplitudes[0] + np.sum(self.explicit(U) ** 2, axis=(1, 2)))
+        return np.asarray(self.amplitudes[0] + np.sum(self.flat(U) ** 2, axis=1))
 
 
 def batch_size(U: Array, n_landmarks: int) -> int:
@@ -110,6 +128,7 @@ class ProfileMap:
     def arrays(self) -> dict[str, Array]:
         own = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         kernel = {"column_weights": self.kernel.weights, "amplitudes": self.kernel.amplitudes}
+        kernel |= {} if self.kernel.straight is None else {"straight": self.kernel.straight}
         return own | kernel | {"floor": np.array([self.floor])} | (self.borrowed.arrays() if self.borrowed else {})
 
     def __call__(self, X: Array) -> Array:

@@ -6,24 +6,32 @@ import numpy as np
 import pandas as pd
 
 from probml_core.inspection.maps import rows_to_plot
+from probml_core.inspection.words import words_at_each_end
 from probml_core.labels.arrays import one_class
 from probml_core.studies.run import Run
 from probml_core.wording import quoted
 
 MAX_EFFECTS = 6
 MAX_VALUES = 12
-N_ROWS = 100
+N_ROWS, N_TEXTS = 100, 5000
 
 
 def effects(run: Run, names: Iterable[str], of_class: int = 0) -> dict[str, pd.Series]:
     """The mean prediction for some training rows, when one raw column is set to each of its usual values.
 
     This is partial dependence. A number runs from its 5th to its 95th percentile. Of many levels, a curve has
-    the lowest and the highest, and its name says so.
+    the lowest and the highest, and its name says so. A text has its most telling words, with the mean prediction for
+    the rows that have each. Vectors and pictures have no curve.
     """
     encoder, X = run.split.encoder, run.split.train.labelled().X
     rows, curves = X[rows_to_plot(len(X), N_ROWS)], {}
     for name in names:
+        if name in encoder.holding("text", "words"):
+            some = run.split.train.labelled().at_most(N_TEXTS, 0)
+            predicted = one_class(run.predictor.predict(some.X), of_class)
+            curves[name] = words_at_each_end(run.split.dataset.table[name], some.index, predicted)
+        if encoder[name].rules.is_wide:
+            continue
         own = encoder.places[name]
         values, settings = encoder[name].usual_values(X[:, own])
         changed = np.tile(rows, (len(settings), 1))

@@ -1,6 +1,7 @@
 """Why a metric calls rows alike."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,14 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap, Mapper
+from probml_core.inspection.maps import rows_to_plot
 from probml_core.inspection.resampling import refits
+from probml_core.inspection.words import readable
 from probml_core.methods import Method
 from probml_core.model import Model
 from probml_core.progress import Callback
 from probml_core.studies.run import Run
+from probml_core.tables.faces import drawn_cells
 from probml_core.wording import listed
 
 # Past this share of the distance in one direction, a metric is little more than a score.
@@ -64,7 +68,8 @@ def importances(model: Model, method: Method, split: Split) -> pd.DataFrame:
     floor = 0 * shares
     if dial := method.dial_in(model.parameters):
         floor = (dial * _shares_of_movement(model.learner.at_dial(1).fitted_map(), split)).clip(upper=shares)
-    table = pd.DataFrame({"learned": shares - floor, "floor": floor / pd.Series(split.encoder.sources).value_counts()})
+    n_floors = pd.Series({own.name: 1 if own.is_scaled_as_a_whole else len(own.names) for own in split.encoder.blocks})
+    table = pd.DataFrame({"learned": shares - floor, "floor": floor / n_floors})
     table["importance"] = table.sum(axis=1)
     return (table / (table["importance"].sum() or 1)).sort_values(["learned", "floor"], ascending=False)
 
@@ -105,14 +110,16 @@ def importance_ranges(run: Run, callback: Callback | None = None) -> pd.DataFram
 def weight_matrix(metric: FittedMap, split: Split, most: int = 16) -> pd.DataFrame:
     """W for the heaviest standardised features, scaled so that its largest entry is 1."""
     M = standardised_map(metric, split)
-    heaviest = np.argsort(-np.sum(M**2, axis=0))[:most]
+    heaviest = np.argsort(-np.sum(M**2, axis=0))
+    heaviest = heaviest[split.encoder.has_meaning[heaviest]][:most]
     W, names = M[:, heaviest].T @ M[:, heaviest], np.array(split.encoder.names)[heaviest]
-    return pd.DataFrame(W / (W.max() or 1), names, names)
+    return pd.DataFrame(W / (W.max(initial=0) or 1), names, names)
 
 
 def feature_arrows(metric: FittedMap, split: Split, axes: Array, most: int = 5) -> pd.DataFrame:
     """Where one more standard deviation of a feature moves a row on the map with these axes."""
     moves = pd.DataFrame(standardised_map(metric, split).T @ axes, split.encoder.names, ["x", "y"])
+    moves = moves[split.encoder.has_meaning]
     return moves.iloc[np.argsort(-np.hypot(moves["x"], moves["y"]).to_numpy())[:most]]
 
 
@@ -143,16 +150,21 @@ def differences(split: Split, X: Array, names: Iterable[str], first: int, second
     table, encoder, pair = split.dataset.table, split.encoder, [first, second]
     lines = []
     for name in names:
-        written, values = ["", ""], np.full(2, np.inf)  # For a column that noise has added.
-        if name in table.columns:
-            written, values = table[name].text.iloc[pair].tolist(), split.dataset.candidates[name].iloc[pair].to_numpy()
+        written: list[Any] = ["", ""]  # For a column that noise has added.
+        values = np.full(2, np.inf)
+        if name in split.dataset.candidates:
+            written, values = drawn_cells(table[name], pair), split.dataset.candidates[name].iloc[pair].to_numpy()
         lines.append([name, *encoder[name].pair_in_words(written, values, X[pair, encoder.places[name]])])
     return pd.DataFrame(lines, columns=["Column", "Chosen", "Other", "Difference"])
 
 
 def region_profile(split: Split, X: Array, inside: Array) -> pd.DataFrame:
-    """Each encoded feature's mean inside and outside some rows, the largest gap in standard deviations first."""
-    chosen = np.isin(np.arange(len(X)), inside)
-    table = pd.DataFrame({"inside": X[chosen].mean(axis=0), "outside": X[~chosen].mean(axis=0)}, split.encoder.names)
-    table["gap"] = ((table["inside"] - table["outside"]) / X.std(axis=0)).fillna(0)
+    """Each feature's or word's mean inside and outside some rows, the largest gap in standard deviations first."""
+    is_inside, rows = np.isin(np.arange(len(X)), inside), np.arange(len(X))
+    if split.encoder.holding("text", "words"):
+        sides = (rows[is_inside], rows[~is_inside])
+        rows = np.concatenate([side[rows_to_plot(len(side), MAX_TRIED_ROWS)] for side in sides])
+    named, chosen = readable(split, X, rows), is_inside[rows]
+    table = pd.DataFrame({"inside": named[chosen].mean(), "outside": named[~chosen].mean()})
+    table["gap"] = ((table["inside"] - table["outside"]) / named.std(ddof=0)).fillna(0)
     return table.sort_values("gap", key=abs, ascending=False)

@@ -1,6 +1,7 @@
 """A run's results as tables to take away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap
 from probml_core.studies.run import Run
 from probml_core.tables.column import plain_name
+from probml_core.tables.faces import Faces
 
 
-def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
-    """Every row's id, label, side of the split, place on the map, and coordinates in the whole space."""
+def embedding_table(run: Run, mapped: Array, points: Array, faces: Faces) -> pd.DataFrame:
+    """Every row's id, face, label, side of the split, place on the map, and coordinates in the whole space."""
     split, noise = run.split, run.conditions.noise
     is_noisy = noise is not None and not noise.changes_features
     described = {
@@ -22,7 +24,16 @@ def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
         "held_out": split.held_out,
     }
     frame = pd.DataFrame({**described, "map_x": points[:, 0], "map_y": points[:, 1]})
-    return frame.join(pd.DataFrame(mapped).rename(columns=lambda axis: f"z{axis + 1}"))
+    frame = frame.join(pd.DataFrame(mapped).rename(columns=lambda axis: f"z{axis + 1}"))
+    return with_faces(frame, faces.written(np.arange(len(frame))))
+
+
+def with_faces(table: pd.DataFrame, faces: Mapping[str, Any]) -> pd.DataFrame:
+    """A table of cases, with their faces after its first column, which names them."""
+    added = pd.DataFrame(
+        {f"{name} (input)" if name in table else name: own for name, own in faces.items()}, table.index
+    )
+    return pd.concat([table.iloc[:, :1], added, table.iloc[:, 1:]], axis=1)
 
 
 def components_table(metric: FittedMap, split: Split) -> pd.DataFrame:

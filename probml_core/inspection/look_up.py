@@ -102,6 +102,7 @@ class LookUp:
         answers = targets.answers_column("answers", np.arange(len(cells)))
         labels = pd.DataFrame({**targets.in_columns("label", self.spaces.labels), **answers}, cells.index)
         cells = labels.join(cells.rename(columns={name: f"{name} (input)" for name in labels}))
+        cells = self.past.model.faces(dataset.table).first_in(cells)
         matches = list_matches(self.cases, self.mapped, self.past.search, dataset.ids, cells, count)
         if firmness:
             matches.insert(matches.columns.get_loc("closeness") + 1, "stays_in_refits", np.nan)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 from sklearn.decomposition import KernelPCA
 from sklearn.neighbors import KNeighborsRegressor
@@ -88,15 +89,17 @@ def replay(learner: Iterative, euclidean: Mapper, X: Array, final: Array) -> dic
     return dict(reversed(frames.items()))
 
 
-def axis_titles(flat: FlatMap, X: Array, names: list[str]) -> tuple[str, str]:
-    """Each axis by the column that goes most with it, and its share of the distance."""
-    rows = rows_to_plot(len(X), 5000)
-    centred, titles = X[rows] - X[rows].mean(axis=0), []
+def axis_titles(flat: FlatMap, rows: Array, named: pd.DataFrame) -> tuple[str, str]:
+    """Each axis by the column or word that goes most with it in these rows, and its share of the distance."""
+    if named.empty:
+        return unnamed_titles(flat)
+    X = named.to_numpy()
+    centred, titles = X - X.mean(axis=0), []
     for values, share in zip(flat.points[rows].T, flat.kept, strict=True):
         with np.errstate(invalid="ignore", divide="ignore"):
             ties = np.nan_to_num(values @ centred / np.linalg.norm(centred, axis=0))
-        name = names[best := int(np.abs(ties).argmax())]
-        rising, falling = ("Towards", "Away from") if np.isin(X[rows, best], (0, 1)).all() else ("More", "Less")
+        name = named.columns[best := int(np.abs(ties).argmax())]
+        rising, falling = ("Towards", "Away from") if np.isin(X[:, best], (0, 1)).all() else ("More", "Less")
         words = f"{rising if ties[best] > 0 else falling} {name if len(name) <= 24 else name[:23] + '…'}"
         titles.append(f"{words if ties.any() else 'No spread'} {_share_of_distance(share)}")
     return titles[0], titles[1]

@@ -11,7 +11,8 @@ from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap
 from probml_core.inspection import explain
-from probml_core.inspection.maps import FlatMap, axis_titles, coordinates, project_2d
+from probml_core.inspection.maps import FlatMap, axis_titles, coordinates, project_2d, rows_to_plot
+from probml_core.inspection.words import readable
 from probml_core.learners.euclidean import Euclidean
 from probml_core.model.nearest import NeighbourIndex
 from probml_core.studies.run import Run
@@ -55,10 +56,11 @@ class Spaces:
         earlier = earlier if earlier and earlier.run.split.dataset.table is split.dataset.table else None
         same = earlier if earlier and earlier.run.split is split else None
         X, labels = (same.X, same.labels) if same else (split.all_features(), split.all_labels())
+        named = readable(split, X, some := rows_to_plot(len(X), 5000))
 
         def space(mapped: Array, like: Space | None) -> Space:
             flat = project_2d(mapped, labels, like.flat.points if like else None)
-            return Space(mapped, flat, axis_titles(flat, X, split.encoder.names))
+            return Space(mapped, flat, axis_titles(flat, some, named))
 
         before = (
             same.before if same else space(coordinates(euclidean_of(split), X), earlier.before if earlier else None)
@@ -83,4 +85,4 @@ class Spaces:
 
 
 def euclidean_of(split: Split) -> FittedMap:
-    return Euclidean(blocks=split.encoder.scaled_together).fit(split.train.labelled().X).fitted_map()
+    return Euclidean(blocks=split.encoder.scaled_together).fit(split.train.labelled().looks).fitted_map()

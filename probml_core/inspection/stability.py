@@ -14,7 +14,7 @@ from probml_core.evaluation.split import Split
 from probml_core.inspection.explain import importances, learned_shares
 from probml_core.inspection.maps import aligned, coordinates, project_2d, rows_to_plot
 from probml_core.methods import METHODS
-from probml_core.methods.table import RECOMMENDED
+from probml_core.methods.table import recommended
 from probml_core.parallel import one_blas_thread
 from probml_core.studies.fitting import fit
 from probml_core.studies.study import Scenario, Study
@@ -53,7 +53,7 @@ def snapshots(dataset: Dataset, study: Study, method: str) -> Iterator[Snapshot]
 
     # Where the noise itself turns probabilities into shares, the clean metric comes from the method for rows.
     suitable = METHODS[method].suits(dataset.targets)
-    clean_method = method if suitable else RECOMMENDED[dataset.targets.case].name
+    clean_method = method if suitable else recommended(dataset.targets.case, has_wide_block=dataset.has_wide_block).name
     clean_points, clean_nearest, weights = measure(clean_method, study.split(dataset, Scenario(), 0))
     yield Snapshot(None, rows, clean_points, np.full(len(rows), clean_nearest.shape[1]), weights)
     for scenario in study.scenarios:

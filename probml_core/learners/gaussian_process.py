@@ -18,6 +18,8 @@ USUAL_SIZES = np.array([0.4, 0.3, 0.3, 0.15, 0.15])
 # The standard deviation of each logarithm's prior. With more columns than `WIDE`, their own weights keep closer.
 SPREAD = 1.0
 WIDE = 20
+# Each column of a wider block varies so little that a curve in it would be a line, at 14 times the cost.
+MAX_CURVED_BLOCK = 12
 JITTER = 1e-6
 # Past this many rows, their features are worked out in single precision, which is twice as fast.
 MAX_PRECISE_ROWS = 50_000
@@ -54,6 +56,8 @@ class NegativeLogPosterior:
     def __init__(self, U: Array, Y: Array, votes: Array, block_of_column: Array | None = None) -> None:
         self._U, self._Y, self._votes = U, Y, votes
         self._block_of_column = np.arange(U.shape[1]) if block_of_column is None else block_of_column
+        is_straight = np.bincount(self._block_of_column)[self._block_of_column] > MAX_CURVED_BLOCK
+        self._straight = 1.0 * is_straight if is_straight.any() else None
         n_weights = self._block_of_column.max() + 1
         own = np.full(n_weights, min(1, np.sqrt(WIDE / n_weights)))
         self._spreads = SPREAD * np.append(np.ones(len(USUAL_SIZES) + 1), own)
@@ -64,14 +68,13 @@ class NegativeLogPosterior:
         sizes, shared, own = factors[:5], factors[5], factors[6:]
         amplitudes = sizes[:3] * USUAL_SIZES[:3] / [1, shared, shared]
         weights = shared * own[self._block_of_column] / len(own)
-        return Hyperparameters(ProfileKernel(weights, amplitudes), *(sizes[3:] * USUAL_SIZES[3:]))
+        return Hyperparameters(ProfileKernel(weights, amplitudes, self._straight), *(sizes[3:] * USUAL_SIZES[3:]))
 
     def __call__(self, point: Array) -> tuple[float, Array]:
         U, Y = self._U, self._Y
         hyperparameters = self.hyperparameters(point)
         kernel = hyperparameters.kernel
-        explicit = kernel.explicit(U)
-        flat = explicit.reshape(len(U), -1)
+        flat = kernel.flat(U)
         reach = kernel.reach(U, U)
         decay = kernel.amplitudes[0] * np.exp(-reach)
         matern = (1 + reach) * decay
@@ -85,13 +88,13 @@ class NegativeLogPosterior:
 
         # The slope in each entry of the covariance.
         slopes = (Y.shape[1] * (inverse_lower + np.tril(inverse_lower, -1).T) - solved @ solved.T) / 2
-        in_explicit = np.sum(flat * (slopes @ flat), axis=0).reshape(explicit.shape[1:])
+        in_explicit = kernel.by_column(np.sum(flat * (slopes @ flat), axis=0))
         pulls = slopes * decay
         in_reach = -3 * kernel.weights * (pulls.sum(axis=0) @ U**2 - np.sum(U * (pulls @ U), axis=0))
         in_sizes = [
             np.sum(slopes * matern),
             in_explicit[:, 0].sum(),
-            in_explicit[:, 1:].sum(),
+            in_explicit[:, 1].sum(),
             hyperparameters.fixed_noise * slopes.trace(),
             hyperparameters.voting_noise * np.sum(slopes.diagonal() / self._votes),
             in_reach.sum(),

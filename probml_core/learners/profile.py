@@ -1,5 +1,6 @@
 """ProfileML: neighbours that both end alike and look alike."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, cast, overload
@@ -16,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from probml_core.arrays import Array, Seed, row_hashes
 from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap
-from probml_core.fitted.profile_map import ProfileMap, profile_of
+from probml_core.fitted.profile_map import ProfileKernel, ProfileMap, profile_of
 from probml_core.labels.arrays import gap_map, is_known
 from probml_core.learners import checks
 from probml_core.learners.agreement import score_by_triplets
@@ -32,6 +33,7 @@ from probml_core.learners.transfer import borrow
 from probml_core.parallel import MANY_ROWS, in_pieces, one_blas_thread
 from probml_core.progress import checkpoint
 
+MAX_ANCHORS = 4096
 MAX_CLUSTERED_ROWS = 5000
 # `partial_fit` learns the weights anew when a small sample has grown by this factor.
 REGROWTH = 1.25
@@ -76,7 +78,7 @@ class ProfileML(MappedMetric):
         0 is alike in outcome alone, and 1 alike in every column. `at_dial` changes it without a refit.
     n_landmarks : int
         Up to this many distinct rows, f is exact. Beyond, the weights are learned on a sample of this size, and f
-        is fitted to all rows on as many cluster centres.
+        is fitted to all rows on as many cluster centres, and one more for each column of a wide block.
     shares : {"exact", "population"}
         As for `ProportionML`. Used only with `groups`.
     ordered : bool
@@ -86,6 +88,8 @@ class ProfileML(MappedMetric):
     blocks : sequence of sequences of int, or None
         Positions of columns that are scaled as a whole, such as a text's encoding. Each block keeps its inner
         geometry, and has the variance of one ordinary column. Its columns share one weight wⱼ.
+    scores : sequence of int, or None
+        Positions of columns that are already predictions of the label. They count in f, and not in the profile.
     max_iter : int
     tol : float
         The fit has converged when an iteration lowers the objective by at most tol · max(1, |objective|).
@@ -128,6 +132,7 @@ class ProfileML(MappedMetric):
         ordered: bool = False,
         source: Any = None,
         blocks: Blocks = None,
+        scores: Sequence[int] | None = None,
         max_iter: int = 200,
         tol: float = 1e-4,
         callback: IterationCallback | None = None,
@@ -139,6 +144,7 @@ class ProfileML(MappedMetric):
         self.ordered = ordered
         self.source = source
         self.blocks = blocks
+        self.scores = scores
         self.max_iter = max_iter
         self.tol = tol
         self.callback = callback
@@ -291,7 +297,7 @@ class ProfileML(MappedMetric):
         hyperparameters = objective.hyperparameters(found)
         U, Y, votes = self._standardised(self._sample if self.status_ == "stopped" else rows)
         self.column_weights_ = hyperparameters.kernel.weights * standardiser.varying
-        anchors = self._anchors(U, hyperparameters.kernel.weights, rng)
+        anchors = self._anchors(U, hyperparameters.kernel, rng)
         posterior = Posterior.fit(hyperparameters, anchors, U, Y, votes)
         if checkpoint():
             self.status_ = "stopped"
@@ -371,7 +377,7 @@ class ProfileML(MappedMetric):
         counts: ArrayLike | None,
     ) -> DistinctRows:
         checks.check_range("profile", self.profile, 0, 1)
-        checks.check_range("n_landmarks", self.n_landmarks, 10, 4096, whole=True)
+        checks.check_range("n_landmarks", self.n_landmarks, 10, MAX_ANCHORS, whole=True)
         checks.check_range("max_iter", self.max_iter, 1, whole=True)
         checks.check_range("tol", self.tol, 0)
         features, labels, weights = self._checked(X, y, sample_weight, reset=True)
@@ -399,12 +405,14 @@ class ProfileML(MappedMetric):
         Y = (self._residuals(rows) - self._mean) / self._spread
         return DistinctRows(U, Y, rows.votes / self._usual_votes)
 
-    def _anchors(self, U: Array, weights: Array, rng: np.random.RandomState) -> Array:
-        if len(U) <= self.n_landmarks:
+    def _anchors(self, U: Array, kernel: ProfileKernel, rng: np.random.RandomState) -> Array:
+        # A line in each column of a wide block takes up one anchor.
+        count = min(MAX_ANCHORS, self.n_landmarks + (0 if kernel.straight is None else int(kernel.straight.sum())))
+        if len(U) <= count:
             return U
-        sample = U[rng.permutation(len(U))[: max(MAX_CLUSTERED_ROWS, self.n_landmarks)]]
-        clusters = KMeans(self.n_landmarks, init="random", n_init=1, max_iter=10, random_state=rng)
-        return np.asarray(pd.DataFrame(sample).groupby(clusters.fit_predict(sample * np.sqrt(weights))).mean())
+        sample = U[rng.permutation(len(U))[: max(MAX_CLUSTERED_ROWS, count)]]
+        clusters = KMeans(count, init="random", n_init=1, max_iter=10, random_state=rng)
+        return np.asarray(pd.DataFrame(sample).groupby(clusters.fit_predict(sample * np.sqrt(kernel.weights))).mean())
 
     def _feature_map(self, posterior: Posterior) -> ProfileMap:
         _, fixed_noise, voting_noise = posterior.hyperparameters
@@ -424,6 +432,7 @@ class ProfileML(MappedMetric):
         scores, profiles = np.split(features(self._sample.X), [len(self._mean)], axis=1)
         of_scores = np.eye(1) if len(self._mean) == 1 else gap_map(len(self._mean), self.ordered)
         relevance = features.kernel.weights**0.25 * (self._per_unit > 0)
+        relevance[list(self.scores or ())] = 0
         spread = 2 * (scores @ of_scores.T).var(axis=0).sum() or 1
         return of_scores / np.sqrt(spread), np.diag(np.sqrt(relevance / (2 * relevance @ profiles.var(axis=0))))
 

@@ -451,8 +451,12 @@ _METHODS = [
 METHODS: dict[str, Method] = {method.name: method for method in _METHODS}
 
 
-RECOMMENDED: dict[Case, Method] = {"row": METHODS["inml"], "group": METHODS["proportion"]}
 RIVALS: dict[Case, tuple[str, ...]] = {"row": ("regression", "trees"), "group": ("share_regression",)}
+
+
+def recommended(case: Case, *, has_wide_block: bool = False) -> Method:
+    """The default method. With a text, a vector or a picture, a linear one has too much to learn from few labels."""
+    return METHODS["profile" if has_wide_block else {"row": "inml", "group": "proportion"}[case]]
 
 
 def curved_views() -> list[Method]:

@@ -15,7 +15,6 @@ from probml_core.columns.cases import NewCases
 from probml_core.errors import InputError
 from probml_core.model.base import BaseModel, beside
 from probml_core.model.batch import Evaluation, evaluate
-from probml_core.model.similar import PastCases
 from probml_core.progress import Callback
 from probml_core.tables.labels import Label
 from probml_core.tables.roles import Setup
@@ -122,7 +121,7 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
         new, among = (
             each.reset_index() if id and id == each.index.name and id not in each else each for each in (new, among)
         )
-        past = PastCases.read([(Table.from_frame(among, "among"), among)], self.encoder, self.place, id)
+        past = self.past_cases([(Table.from_frame(among, "among"), among)], id)
         matches, notes = self.matches(self.encoder.read(Table.from_frame(new)), new, past, k)
         _warn([*notes, *past.notes])
         return matches

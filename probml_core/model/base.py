@@ -1,8 +1,9 @@
 """What one fit holds, and what it says of cases that have been read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,12 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
 from probml_core.columns.encoder import Encoder
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap, Metric
 from probml_core.fitted.predictor import Predictor, SavedPredictor
 from probml_core.labels.arrays import by_class
+from probml_core.labels.targets import FEWEST_PEOPLE
 from probml_core.model.claims import Claims
 from probml_core.model.drift import Drift, find_drift
 from probml_core.model.envelope import Envelope
@@ -22,6 +25,7 @@ from probml_core.model.label_range import LabelRange
 from probml_core.model.marks import Marks
 from probml_core.model.overlap import RowSketch, count_copies
 from probml_core.model.similar import PastCases
+from probml_core.tables.faces import Faces
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, NoLabel, Raters, Votes
 from probml_core.tables.table import Table
@@ -132,6 +136,16 @@ class BaseModel:
         matches, notes = past.matches(self.describe_cases(new, new.cells(given), past.id), self.place(new.X), k)
         return matches, [*self.notes_on(new), *notes]
 
+    def with_pictures(self, path: str | Path) -> Self:
+        """A copy that looks for the pictures which new rows name in this zip or folder."""
+        return replace(self, encoder=replace(self.encoder, pictures=Pictures.open(path)))
+
+    def faces(self, table: Table, id: str | None = None) -> Faces:
+        return Faces.of(table, self.claims.setup.show if self.claims.setup else (), id)
+
+    def past_cases(self, pieces: Iterable[tuple[Table, pd.DataFrame]], id: str | None) -> PastCases:
+        return PastCases.read(pieces, self.encoder, self.place, self.faces, id)
+
     def metric_only(self) -> Self:
         """A copy without the predictor and the checks, which gives coordinates but no probabilities."""
         if not self.can_be_metric_only:
@@ -181,12 +195,15 @@ class BaseModel:
         return self.predictor is not None and self.sketch is None
 
     def describe_contents(self) -> str:
+        terms = ""
+        if self.encoder.holding("words"):
+            terms = f" Of the text it holds runs of up to five letters that {FEWEST_PEOPLE} or more people's rows have."
         if (predictor := self.saved_predictor) is None:
-            return "It holds no training row, only the column names, their medians and the common categories."
+            return f"It holds no training row, only the column names, their medians and the common categories.{terms}"
         if self.holds_rows:
             rows = counted(len(predictor.landmarks), "training row")
             return f"It holds the feature values of up to {rows}, and weights fitted to their labels."
-        return "It holds no training row, only made-up points with weights, and a summary of each column."
+        return f"It holds no training row, only made-up points with weights, and a summary of each column.{terms}"
 
     @property
     def n_rows_behind(self) -> int:
@@ -197,7 +214,7 @@ class BaseModel:
     def count_seen(self, X: Array) -> int:
         """About how many of these encoded rows have the same values as training rows, as far as that can be told."""
         if self.sketch:
-            return self.sketch.count_among(X)
+            return self.sketch.count_among(self.encoder.without_scores(X))
         return count_copies(self.saved_predictor.landmarks, X) if self.saved_predictor else 0
 
     def marks(self, cases: NewCases) -> Marks:
@@ -246,10 +263,11 @@ class BaseModel:
         return np.asarray(low + (high - low) * probabilities)
 
     def describe_cases(self, cases: NewCases, cells: pd.DataFrame, id: str | None) -> pd.DataFrame:
-        """Each new case's id if it has one, its number in the file, and its prediction."""
+        """Each new case's id and face if it has those, its number in the file, and its prediction."""
         results = self.predictions(cases)
         results.insert(0, "row", cases.table.row_numbers)
         named = [cases.table.place_of(id)] if id and cases.table.find(id) else []
+        named += [cases.table.place_of(name) for name in self.faces(cases.table, id).written(cases.places[:0])]
         return beside(cells.iloc[:, named], results)
 
 

@@ -150,7 +150,16 @@ def evaluate(
         found = replace(found, n_rows=len(people), n_unusual=None, drift=model.drift(people), noun="precinct")
     assert setup is not None
     features, keys = marks.cases.features, setup.keys
-    targets, order, _ = find_dependence(arranged, features, labels.targets, keys, independent=setup.independent)
+    rules = {block.name: block.rules for block in model.encoder.blocks}
+    targets, order, related = find_dependence(
+        arranged, features, rules, labels.targets, keys, independent=setup.independent
+    )
+    if related.n_repeated:
+        copies = counted(related.n_repeated, "row is", "rows are")
+        found = replace(found, notes=(*found.notes, f"{copies} nearly the same as another, and never its neighbour."))
+    if related.date:
+        by_time = f"Rows that are close in {quoted(related.date)} resemble each other, and never count as neighbours."
+        found = replace(found, notes=(*found.notes, by_time))
     return _with_scores(found, model, marks, replace(labels, targets=targets), order)
 
 
@@ -182,7 +191,7 @@ def _with_scores(found: Evaluation, model: BaseModel, marks: Marks, labels: Labe
     elif predictions is not None:
         notes.append("The model does not record its mean label, so “No features” is this batch's own.")
     usual = replace(rows, targets=rows.targets.with_labels(np.broadcast_to(mean_label, rows.labels.shape)))
-    euclidean = Euclidean(blocks=model.encoder.scaled_together).fit_transform(rows.X)
+    euclidean = Euclidean(blocks=model.encoder.scaled_together).fit_transform(model.encoder.without_scores(rows.X))
     entries = {
         LEARNED: [[_score(usual, rows, model.place(rows.X), predictions)]],
         EUCLIDEAN: [[_score(usual, rows, euclidean, None)]],

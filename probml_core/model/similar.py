@@ -11,6 +11,7 @@ from probml_core.arrays import Array
 from probml_core.columns.encoder import Encoder
 from probml_core.errors import InputError
 from probml_core.model.nearest import NeighbourIndex
+from probml_core.tables.faces import Faces
 from probml_core.tables.limits import check_shape
 from probml_core.tables.table import Table
 from probml_core.wording import counted
@@ -31,6 +32,7 @@ class PastCases(NamedTuple):
         pieces: Iterable[tuple[Table, pd.DataFrame]],
         encoder: Encoder,
         place: Callable[[Array], Array],
+        faces: Callable[[Table], Faces],
         id: str | None,
     ) -> "PastCases":
         """Read them from one table or several in a row, each with its cells as they are to be listed."""
@@ -41,7 +43,7 @@ class PastCases(NamedTuple):
                 cells, of_ids = cases.cells(given), cases.table.place_of(id) if id else None
                 points.append(place(cases.X))
                 ids.append(cases.table.row_names if of_ids is None else cells.iloc[:, of_ids])
-                listed.append(cells.iloc[:, np.arange(cells.shape[1]) != of_ids])
+                listed.append(faces(table).first_in(cells.iloc[:, np.arange(cells.shape[1]) != of_ids]))
                 notes += [f"Past cases: {note}" for note in cases.notes]
             if np.isnan(places := np.vstack(points))[:, 0].all():
                 cases.check_any_usable()

@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 from probml_core.errors import DAMAGE, InputError
 from probml_core.model_file import unpack
 from probml_core.project import codec
+from probml_core.project.attachments import needs_encoder, packed_attachments, with_attachments
 from probml_core.project.runs import kept_run, restored_run, was_scored_wrongly
 from probml_core.studies.plan import Conditions
 from probml_core.studies.run import Run
@@ -21,7 +22,9 @@ from probml_core.studies.runner import CellResult
 from probml_core.studies.study import Study
 from probml_core.tables.carrying import Earlier, Edit
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
+from probml_core.tables.kinds import kind_of
 from probml_core.tables.reading import parse_table
+from probml_core.tables.roles import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Answer
@@ -133,7 +136,8 @@ def to_bytes(project: Project) -> bytes:
         folders: dict[str, Iterable[Table | Run]] = {"tables": filter(None, tables), "runs": project.runs}
         for folder, items in folders.items():
             for place, item in enumerate(items):
-                for name, content in _packed(item).items():
+                attached = packed_attachments(item) if isinstance(item, Table) else {}
+                for name, content in (_packed(item) | attached).items():
                     archive.writestr(f"{folder}/{place}/{name}.gz", content)
     if buffer.tell() > MAX_BYTES:
         raise InputError("The project is over the limit of 1 GB. Download the answers and the model by themselves.")
@@ -190,19 +194,33 @@ def _as_format_2(result: StudyResult) -> StudyResult:
     return result._replace(study=study, rows=tuple(map(renamed, rows)))
 
 
+def _with_kept_categories(setup: Setup, table: Table) -> Setup:
+    """In format 1, a column of text, dates or lists that was kept is categories."""
+    kept = [column.name for column in map(table.find, setup.keep) if column and kind_of(column)]
+    return replace(setup, treat={**setup.treat, **dict.fromkeys(kept, "category")})
+
+
 def _read(contents: dict[str, Any], archive: zipfile.ZipFile, version: int) -> Project:
     def members(folder: str, *names: str) -> tuple[dict[str, bytes], list[bytes]]:
         packed = {name: unpack(archive, f"{folder}/{name}.gz", MAX_BYTES) for name in names}
         return packed, [gzip.GzipFile(fileobj=io.BytesIO(each)).read(MAX_BYTES) for each in packed.values()]
 
+    def attached(table: Table, folder: str) -> Table:
+        names = {name.removeprefix(f"{folder}/").removesuffix(".gz") for name in archive.namelist()}
+        return with_attachments(table, names, lambda name: members(folder, name)[1][0])
+
     tables: dict[int | None, Any] = {None: None}
     for place, (name, options) in enumerate(contents["tables"]):
         packed, (file,) = members(f"tables/{place}", "file")
-        tables[place] = parse_table(file, name, options)
+        tables[place] = attached(parse_table(file, name, options), f"tables/{place}")
         _PACKED[tables[place]] = packed
 
     def recipe(kept: tuple[Any, ...]) -> Recipe:
-        return Recipe(tables[kept[0]], tables[kept[1]], *kept[2:])
+        table, second, setup, votes = tables[kept[0]], tables[kept[1]], *kept[2:]
+        setup = _with_kept_categories(setup, table) if version == 1 else setup
+        if needs_encoder(table, setup):
+            raise ValueError("a project holds the vectors that it needs")
+        return Recipe(table, second, setup, votes)
 
     @cache
     def as_read(place: int) -> Dataset:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from probml_core import model_file
+from probml_core.embedding.hub import Embedder
 from probml_core.evaluation.scoring import Scored
 from probml_core.evaluation.tally import Tally, root_mean
 from probml_core.fitted.borrowing import Borrowed
@@ -30,6 +31,7 @@ from probml_core.teaching.source import Source
 RECORDS = (
     *LABEL_FORMS,
     SETUP,
+    StoredForm("Embedder", Embedder, "medium name revision digest"),
     StoredForm("ReadOptions", ReadOptions, "sheet header_row separator decimal encoding"),
     StoredForm("Conditions", Conditions, "held_out seed noise stable"),
     StoredForm("Noise", Noise, "kind level seed named"),
@@ -51,7 +53,7 @@ RECORDS = (
     StoredForm("FittedMap", FittedMap, "matrix features"),
     StoredForm("Identity", Identity),
     StoredForm("ProfileMap", ProfileMap, "centre per_unit kernel anchors coefficients intercept noise borrowed floor"),
-    StoredForm("ProfileKernel", ProfileKernel, "weights amplitudes"),
+    StoredForm("ProfileKernel", ProfileKernel, "weights amplitudes straight"),
     StoredForm("Borrowed", Borrowed, "predictor take fill slopes"),
     StoredForm("RowModel", RowModel, "basis weights intercept slopes floor"),
     StoredForm("KernelBasis", KernelBasis, "metric landmarks bandwidth"),

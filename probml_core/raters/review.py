@@ -81,12 +81,12 @@ class Review:
         return caveats
 
     def disputed(self, ids: Array, most: int) -> pd.DataFrame:
-        """The items on which the raters disagree most."""
+        """The items on which the raters disagree most, indexed by their numbers."""
         gaps = pd.Series(disagreement(self.panel))
         order = np.lexsort((-self.panel.counts.sum(axis=1), -gaps.fillna(0)))[:most]
         items = order[gaps[order] > 0]
         table = pd.DataFrame(
-            {"id": ids[items], "answers": self.panel.in_words(items), "disagreement": gaps[items].array}
+            {"id": ids[items], "answers": self.panel.in_words(items), "disagreement": gaps[items].array}, items
         )
         return table.assign(raters=_who_said_what(self.panel, items)) if self.panel.raters else table
 

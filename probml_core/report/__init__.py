@@ -34,17 +34,20 @@ from probml_core.report.methods import methods_paragraph, references_for
 from probml_core.report.private import with_numbered_raters
 from probml_core.report.repeat import command, python_lines
 from probml_core.report.sections import rates_section, run_sections
-from probml_core.report.tables import MAX_COLUMNS, cases_table, raters_table
+from probml_core.report.tables import MAX_COLUMNS, cases_table, example_cases, raters_table
 from probml_core.report.templates import template
 from probml_core.studies import findings
 from probml_core.studies.run import Run
 from probml_core.studies.study import Study
 from probml_core.tables.dataset import Dataset
+from probml_core.tables.faces import Faces
 from probml_core.wording import counted as counted
 from probml_core.wording import without_parameters
 
 
-def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), *, private: bool = False) -> str:
+def render_report(
+    run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), *, private: bool = False, faces: Faces | None = None
+) -> str:
     """A run's verdict, data, maps and settings as one HTML document.
 
     Parameters
@@ -54,6 +57,8 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         Comparisons and sweeps of the same dataset, with their results.
     private : bool
         Leave out every id and every row's values, and number the raters.
+    faces : Faces, optional
+        What is shown of the example cases. By default the dataset's.
 
     Returns
     -------
@@ -75,6 +80,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         methods=(methods := methods_paragraph(run, review)),
         references=references_for(methods),
         cases=cases_table(run, private=private),
+        examples=[] if private else example_cases(spaces, faces or dataset.faces),
         n_described=MAX_COLUMNS,
         sections=[rates_section(rates), *sections] if rates else sections,
         review=review,

@@ -1,20 +1,24 @@
 """One new case beside its nearest past cases, as HTML for the app and for one printed page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 from plotly.colors import sample_colorscale
 
 from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, GREY, PROBABILITY_SCALE
 from probml_core.inspection.look_up import FIRM, N_REFITS, Firmness, LookUp
 from probml_core.inspection.maps import rows_to_plot
+from probml_core.inspection.words import WeighedText, weighed_texts
 from probml_core.labels.arrays import is_known
 from probml_core.model.label_range import COVERAGE
+from probml_core.report.case_table import MarkedText, case_table
 from probml_core.report.templates import template
+from probml_core.tables.faces import NO_FACES, Faces, drawn_cells
 from probml_core.wording import as_closeness, counted, listed, quoted
 
 N_LISTED = 5
@@ -22,10 +26,8 @@ MAX_COLUMNS = 18
 MAP_SIZE = np.array([560, 170])
 MAX_DOTS = 700
 
-
-class MarkedText(NamedTuple):
-    text: str
-    mark: str = ""
+# A title, a cell for the new case, and one for each match.
+Line = tuple[str, Sequence[object]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class CaseSheet:
     found: LookUp
     case: int
     firmness: Firmness | None = None
+    faces: Faces = NO_FACES
 
     @cached_property
     def nearest(self) -> pd.Series:
@@ -82,16 +85,18 @@ class CaseSheet:
 
     @property
     def key(self) -> str:
-        words = "▲ and ▼ mark numbers over half a standard deviation from the new case's, and ≠ another category."
+        words = "".join(f"{text.describe()} " for text in self.weighed.values())
+        if self.found.past.model.encoder.has_meaning.any():
+            words += "▲ and ▼ mark numbers over half a standard deviation from the new case's, and ≠ another category."
         if self.firmness:
             often = f"{FIRM:.0%} or more of {N_REFITS} refits to resampled rows"
             words += f" ✓ marks a case that is still among the nearest {N_LISTED} in {often}."
         if (hidden := len(self.found.spaces.run.split.columns) - MAX_COLUMNS) > 0:
             words += f" The {counted(hidden, 'column')} that count least are left out."
-        return words
+        return words.strip()
 
-    def about_matches(self) -> list[tuple[str, list[MarkedText]]]:
-        """The table's upper rows, each with a cell for the new case and one for each match."""
+    def about_matches(self) -> list[Line]:
+        """The labels, and how close and firm each match is."""
         spaces, rows = self.found.spaces, self.nearest.index.to_numpy()
         dataset, noise = spaces.run.split.dataset, spaces.run.conditions.noise
         predicted, labels = f"{self.predicted}, predicted", dataset.targets.in_words(spaces.labels[rows])
@@ -104,20 +109,28 @@ class CaseSheet:
         if self.firmness:
             stays = (f"{'✓ ' if share >= FIRM else ''}{share:.0%}" for share in self.firmness.stays[self.case])
             lines.append(("Stays when refitted", ["", *stays]))
-        return [(title, list(map(MarkedText, cells))) for title, cells in lines]
+        return list(lines)
 
-    def about_columns(self) -> list[tuple[str, list[MarkedText]]]:
-        """The table's lower rows, the column that counts most first."""
+    def about_column(self, name: str) -> Line:
         found, rows = self.found, self.nearest.index.to_numpy()
-        encoder, table, lines = found.past.model.encoder, found.spaces.run.split.dataset.table, []
-        usable = found.past.X[~np.isnan(found.past.X[:, 0])]
-        assert found.spaces.importances is not None
-        for name in found.spaces.importances.index[:MAX_COLUMNS]:
-            block, own = encoder[name], encoder.places[name]
-            marks = block.marks(found.new.X[self.case, own], found.past.X[rows, own], usable[:, own])
-            texts = [found.new.table[name].text.iloc[self.case], *table[name].text.iloc[rows]]
-            lines.append((name, list(map(MarkedText, (text or block.blank_in_words for text in texts), ["", *marks]))))
-        return lines
+        encoder, new = found.past.model.encoder, found.new.table.find(name)
+        cells: list[object] = [*(drawn_cells(new, [self.case]) if new else [""])]
+        cells += drawn_cells(found.spaces.run.split.dataset.table[name], rows)
+        if name not in encoder.columns:
+            return name, cells
+        block, own = encoder[name], encoder.places[name]
+        usable = found.past.X[~np.isnan(found.past.X[:, 0]), own]
+        marks = ["", *block.marks(found.new.X[self.case, own], found.past.X[rows, own], usable)]
+        cells = [self.weighed.get(name) or cells[0], *cells[1:]]
+        cells = [cell or block.blank_in_words for cell in cells]
+        return name, [MarkedText(str(cell), mark) if mark else cell for cell, mark in zip(cells, marks, strict=True)]
+
+    @cached_property
+    def weighed(self) -> dict[str, WeighedText]:
+        """The new case's texts, with what each word does to its prediction."""
+        model, new = self.found.past.model, self.found.new
+        texts = {name: new.table[name].text.iloc[self.case] for name in model.encoder.holding("text", "words")}
+        return weighed_texts(model, texts, new.X[self.case])
 
     def drawing(self) -> dict[str, object]:
         """The map for the printed page, in pixels."""
@@ -146,9 +159,25 @@ class CaseSheet:
             "matches": matches,
         }
 
-    def side_by_side(self) -> str:
-        """The table alone, which takes its colours from the page round it."""
-        return template("case_table.html").render(sheet=self)
+    def side_by_side(self) -> Markup:
+        """The face first, and then the column that counts most. Sentences get a row each, and numbers a column."""
+        spaces = self.found.spaces
+        assert spaces.importances is not None
+        vectors = self.found.past.model.encoder.holding("vector")
+        others = [name for name in spaces.importances.index[:MAX_COLUMNS] if name not in (*self.faces.names, *vectors)]
+        lines = [*map(self.about_column, self.faces.names), *self.about_matches(), *map(self.about_column, others)]
+        ids = spaces.run.split.dataset.ids[self.nearest.index]
+        lines.insert(0, ("", ["New case", *(f"{rank}. {name}" for rank, name in enumerate(ids, 1))]))
+        grid = [[title, *cells] for title, cells in lines]
+        has_sentences = any(column.kind == "text" and not column.pictures for column in self.faces.columns)
+        titles, *rows = zip(*grid, strict=True) if has_sentences else grid
+        return case_table(
+            pd.DataFrame(rows, columns=titles, dtype=object),
+            "The new case beside its nearest past cases",
+            lead="row" if has_sentences else "column",
+            picture_size=72,
+            most_characters=300 if has_sentences else 72,
+        )
 
     def page(self, name: str) -> str:
         return template("case_page.html").render(sheet=self, name=name, run=self.found.spaces.run, map=self.drawing())

@@ -4,6 +4,8 @@ import platform
 import re
 from importlib.metadata import version
 
+from probml_core.columns.block import Block
+from probml_core.columns.date import DateBlock
 from probml_core.evaluation.caveats import DIALLED
 from probml_core.evaluation.scores import SCORES
 from probml_core.evaluation.split import Split
@@ -51,16 +53,31 @@ def references_for(paragraph: str) -> list[str]:
 
 def _cases(split: Split, review: Review | None) -> list[str]:
     dataset, together = split.dataset, split.dataset.setup.keep_together
-    has_gaps = dataset.candidates[split.columns].isna().any(axis=None)
+    has_gaps = (
+        dataset.candidates[[name for name in split.columns if name not in dataset.setup.kinds]].isna().any(axis=None)
+    )
     return [
         f"The rows had {dataset.table[together].n_distinct:,} values of {quoted(together)}." if together else "",
         f"The features were {listed(split.columns, MAX_NAMED_FEATURES)}.",
+        *(_coding(block) for block in split.encoder.blocks if block.rules.content),
         dataset.describe_label().replace("The label is", "The label was"),
         "The classes were taken to be in that order." if dataset.targets.ordered else "",
         _raters(review) if review else "",
         "Missing numbers were filled with the median." if has_gaps else "",
         "Columns that give the label away were left out. Features were coded and scaled by the training rows alone.",
     ]
+
+
+def _coding(block: Block) -> str:
+    how = "as a vector"
+    if isinstance(block, DateBlock):
+        how = f"by its {joined(block.facets)}"
+    elif block.rules.content == "words":
+        how = "by TF-IDF of character 2- to 5-grams, as their principal axes and a cross-fitted ridge score"
+    elif embedder := block.rules.embedder:
+        revision = f" (revision {embedder.revision[:7]})" if embedder.revision else ""
+        how = f"by the encoder {quoted(embedder.name)}{revision}"
+    return f"{quoted(block.name)} was coded {how}, and scaled as a whole."
 
 
 def _raters(review: Review) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass, replace
 from typing import Any
 
 from probml_core.model import Model
@@ -36,7 +36,7 @@ def command(run: Run) -> str:
     flags = _read_flags(table.options, "")
     if second:
         flags += _flags({setup.label.second_table_flag: second.name}) + _read_flags(second.options, "second-")
-    flags += setup_flags(setup)
+    flags += setup_flags(_with_pictures(setup, table))
     settings = [f"{name}={json.dumps(value).strip(chr(34))}" for name, value in training.parameters.items()]
     flags += _flags({"method": training.method, "set": tuple(settings)}) + ([] if training.tune else ["--no-tune"])
     flags += _flags({"held-out": conditions.held_out, "seed": conditions.seed, "stable-split": conditions.stable})
@@ -55,6 +55,7 @@ def command(run: Run) -> str:
 
 def python_lines(run: Run) -> str:
     table, second, setup, _ = run.split.dataset.recipe
+    setup = _with_pictures(setup, table)
     imports = {
         "probml_core.model": {"fit_model"},
         "probml_core.model_file": {"save_model"},
@@ -101,6 +102,12 @@ def python_lines(run: Run) -> str:
     ]
     header = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())]
     return "\n".join([*header, "", *lines])
+
+
+def _with_pictures(setup: Setup, table: Table) -> Setup:
+    """The set-up, with the name of any zip that was uploaded beside the table."""
+    names = (column.pictures.name for column in map(table.find, setup.picture) if column and column.pictures)
+    return replace(setup, pictures=setup.pictures or next((name for name in names if name != table.name), None))
 
 
 def _is_taught(run: Run) -> bool:

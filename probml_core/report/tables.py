@@ -1,13 +1,21 @@
-"""The report's tables of cases and of raters, as text."""
+"""The report's tables of cases and of raters."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
+from probml_core.inspection.exports import listing, with_faces
+from probml_core.inspection.space import Spaces
+from probml_core.labels.arrays import one_class
 from probml_core.raters.review import Review
+from probml_core.report.case_table import case_table
 from probml_core.studies.run import Run
+from probml_core.tables.faces import Faces
 
 MAX_COLUMNS, MAX_RATERS = 40, 30
+N_NEAREST = 3
 
 
 def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
@@ -33,6 +41,21 @@ def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
     described = {title: list(lines(rows)) for title, rows in sides.items()}
     columns = {title: [value for _, value in own] for title, own in described.items()}
     return pd.DataFrame({"": [name for name, _ in described["All"]], **columns})
+
+
+def example_cases(spaces: Spaces, faces: Faces) -> list[Markup]:
+    """Held-out cases with a high, a middling and a low label, each with its nearest. Without a face, there are none."""
+    split = spaces.run.split
+    held_out = split.test.labelled()
+    if not faces.columns or not len(held_out):
+        return []
+    order = held_out.index[np.argsort(one_class(held_out.labels, 0), kind="stable")]
+    tables = []
+    for row in dict.fromkeys(order[int(share * len(order))] for share in (0.9, 0.5, 0.1)):
+        rows = np.append(row, spaces.after.neighbours(row).index[:N_NEAREST])
+        table = with_faces(listing(split, rows, ()), faces.drawn(rows))
+        tables.append(case_table(table, "A case and its nearest", lead="row"))
+    return tables
 
 
 def raters_table(review: Review) -> pd.DataFrame:

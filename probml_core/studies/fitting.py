@@ -24,7 +24,7 @@ from probml_core.studies.tuning import Tuned, tune
 from probml_core.teaching.pairs import taught_metric
 
 # A learner is given these by the fit itself, and never by a user.
-SUPPLIED_PARAMETERS = ("blocks", "callback", "source")
+SUPPLIED_PARAMETERS = ("blocks", "callback", "scores", "source")
 
 
 @dataclass(eq=False)
@@ -115,15 +115,18 @@ def _fit_estimator(training: Training, parameters: Mapping[str, Any], rows: Rows
     estimator = method.build()
     known = estimator.get_params()
     offered = {"random_state": 0, "callback": reporter.iteration, "blocks": rows.encoder.scaled_together}
-    offered |= targets.learner_parameters()
+    offered |= {"scores": rows.encoder.scores or None} | targets.learner_parameters()
     unwanted = offered.keys() - known.keys()
     estimator.set_params(**{name: value for name, value in {**offered, **parameters}.items() if name not in unwanted})
     if training.source and not method.takes_a_source:
         raise InputError(f"{method.title} cannot start from another model. Choose ProfileML (`method`).")
     if training.source:
-        estimator.set_params(source=training.source.borrowed(rows.encoder))
+        estimator.set_params(source=training.source.borrowed(rows))
     extras = {name: value for name, value in targets.fit_arguments().items() if has_fit_parameter(estimator, name)}
-    estimator.fit(rows.X, targets.of_class(0).labels if method.labels == "none" else rows.labels, **extras)
+    if method.labels == "none":
+        estimator.fit(rows.looks, targets.of_class(0).labels, **extras)
+    else:
+        estimator.fit(rows.X, rows.labels, **extras)
     # The callback belongs to this one fit, and would keep its caller alive.
     return estimator.set_params(callback=None) if "callback" in known else estimator
 

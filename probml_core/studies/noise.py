@@ -306,7 +306,7 @@ class Noise:
         kind.labels_after(split.train.targets)
         if not self.changes_features:
             chosen = [self.named] if kind.names else []
-            return replace(split, train=kind.add_noise(split.train, self.level, rng, *chosen))
+            return split.with_training_rows(kind.add_noise(split.train, self.level, rng, *chosen))
         X = kind.add_noise(split.train.joined(split.test), self.level, rng).X
         encoder, n_added = split.encoder, X.shape[1] - split.train.X.shape[1]
         # An encoder lists its numeric columns first.

@@ -52,7 +52,7 @@ def _without_rows(model: Model, rows: Rows, error: float, *, source_holds_rows: 
     metric = model.fitted_map
     if isinstance(predictor, ProfileMap):
         metric = replace(metric, features=predictor)
-    return replace(model, metric=metric, predictor=predictor, sketch=RowSketch.of(rows.X))
+    return replace(model, metric=metric, predictor=predictor, sketch=RowSketch.of(rows.looks))
 
 
 def _with_checks(model: Model, rows: Rows) -> Model:

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.embedding.hub import Embedder
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.tables.formats.cells import (
     MISSING,
@@ -70,12 +72,21 @@ class ParsedNumbers(NamedTuple):
         )
 
 
+class Embedded(NamedTuple):
+    """Vectors by cell, as half-precision bytes."""
+
+    embedder: Embedder
+    vectors: dict[str, bytes]
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """`cells` are stripped text or stored numbers, indexed by the row numbers of the file.
 
     `table_mark` is the decimal mark of the other columns. `parsed` is lacking where the cells are plainly words.
-    `labels` has a word for each code, in order, if the file gives them. The cells hold either.
+    `labels` has a word for each code, in order, if the file gives them. The cells hold either. `pictures` are those
+    that the cells name, and `embedded` has the cells' vectors so far, by the name under which an encoder was chosen.
+    A run of columns that is read as one has their names as its `parts`.
     """
 
     name: str
@@ -83,6 +94,9 @@ class Column:
     table_mark: str | None = "."
     parsed: ParsedNumbers | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
+    pictures: Pictures | None = None
+    embedded: dict[str, Embedded] = field(default_factory=dict, repr=False)
+    parts: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, sample: Numerals, table_mark: str | None) -> Self:

@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
-from probml_core.tables.limits import MAX_LEVELS, check_shape
-from probml_core.tables.missing_codes import describe_suspects, meant_for
+from probml_core.tables.faces import Faces
+from probml_core.tables.features import read_features
+from probml_core.tables.kinds import embedding_runs
+from probml_core.tables.missing_codes import describe_suspects
 from probml_core.tables.records import find_spread
-from probml_core.tables.roles import MIN_LABELLED_ROWS, arranged, free_columns, read_labels
+from probml_core.tables.roles import MIN_LABELLED_ROWS, arranged, free_columns, read_labels, with_kinds_settled
 from probml_core.tables.roles import Setup as Setup
 from probml_core.tables.screening import Screening, describe_left_out
 from probml_core.tables.table import Table
@@ -46,7 +49,7 @@ class Dataset:
     table : Table
         A row for each case. `record` names the column by which rows were joined, if any were.
     candidates : DataFrame of shape (n_rows, n_candidates)
-        The features, as floats and categories with gaps. Each split screens them again, by its training labels.
+        The features as their `rules` read them, with gaps. Each split screens them again, by its training labels.
     rules : dict
         How each candidate's cells were read.
     targets, own_targets : Targets
@@ -144,6 +147,22 @@ class Dataset:
         return ids_of(self.table, self.setup)
 
     @property
+    def faces(self) -> Faces:
+        return Faces.of(self.table, self.setup.shown, self.setup.id)
+
+    def showing(self, names: tuple[str, ...]) -> "Dataset":
+        """The same dataset, with other columns shown with each case."""
+        if names == self.recipe.setup.show:
+            return self
+        recipe = self.recipe._replace(setup=replace(self.recipe.setup, show=names))
+        return replace(self, recipe=recipe, setup=replace(self.setup, show=names))
+
+    @property
+    def has_wide_block(self) -> bool:
+        """Whether a text, a vector or a picture is among the features."""
+        return any(self.rules[name].is_wide for name in self.passing(self.screened))
+
+    @property
     def labels(self) -> Array:
         return self.targets.labels
 
@@ -199,6 +218,8 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
     Dataset
         Its `notes` and `left_out()` say all that was skipped or changed.
     """
+    if setup.pictures:
+        table = table.with_pictures(Pictures.open(setup.pictures), setup.picture)
     return _build(Recipe(table, second, setup), as_in_0_2=False)
 
 
@@ -206,6 +227,7 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
     setup = replace(recipe.setup, independent=True) if as_in_0_2 else recipe.setup
     tables, setup = arranged(recipe.table, setup, recipe.second)
     table, second = tables.table, tables.second
+    setup = with_kinds_settled(table, setup)
     labels = read_labels(table, setup, second)
     targets = labels.targets
     notes = [*table.notes, *(f"Second table: {note}" for note in (second.notes if second else ()))]
@@ -213,28 +235,34 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
 
     ignored, kept = (frozenset(table[name].name for name in names) for names in (setup.ignore, setup.keep))
     free = free_columns(table, setup)
-    screening = Screening.of(free, tables.unfit, has_id=bool(setup.id), as_in_0_2=as_in_0_2)
+    screening = Screening.of(free, tables.unfit, has_id=bool(setup.id), kinds=setup.kinds, as_in_0_2=as_in_0_2)
     screened = screening.reasons(targets)
     allowed = [column for column in free if column.name not in ignored]
     chosen = [column for column in allowed if column.name in kept or column.name not in screened]
-    features = _features(table, chosen, setup, notes)
+    if not chosen and (why := describe_left_out({name: screened[name] for name in screened if name not in ignored})):
+        raise InputError(f"No column is left to be a feature. {' '.join(why)}")
+    features, rules = read_features(table, chosen, setup, notes)
     order, dependence = np.arange(len(targets)), Dependence()
     if not as_in_0_2:
         targets, order, dependence = find_dependence(
-            table, features, targets, setup.keys, independent=setup.independent
+            table, features, rules, targets, setup.keys, independent=setup.independent
         )
-    notes += [] if setup.people else describe_suspects([*chosen, *_label_values(table, setup, second)])
+    plain = [column for column in chosen if column.name not in setup.kinds]
+    notes += [] if setup.people else describe_suspects([*plain, *_label_values(table, setup, second)])
     # Release 0.2 kept a column that only the held-out labels showed up as a giveaway.
     for column in allowed if as_in_0_2 else ():
         if column.name in screening.values and column.name not in features:
             with suppress(InputError):
-                features[column.name] = _features(table, [column], setup, [])[column.name]
+                values, own = read_features(table, [column], setup, [])
+                features[column.name], rules = values[column.name], rules | own
 
     if not setup.id and not targets.labelled.all() and (records := find_spread(table)):
         notes.append(
             f"Rows that share a {quoted(records.key.name)} fill different columns, so they seem to be one record. To "
             "join them, choose that column as the id (`id`)."
         )
+    for run in embedding_runs(table, plain):
+        notes.append(f"The columns {quoted(run)} each count alone. If they are one embedding, say so (`vector`).")
     if setup.id and table[setup.id].repeats:
         ids = table[setup.id].text
         notes.append(f"Some ids repeat: {listed(ids[ids.duplicated() & (ids != '')].unique(), 3)}.")
@@ -242,9 +270,9 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
         recipe=recipe,
         table=table,
         second=second,
-        setup=setup,
+        setup=replace(setup, show=tuple(table[name].name for name in setup.show)),
         candidates=features[[column.name for column in free if column.name in features]],
-        rules=_rules(table, setup, list(features)),
+        rules=rules,
         targets=targets,
         screening=screening,
         kept=kept,
@@ -258,15 +286,6 @@ def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
     )
 
 
-def _rules(table: Table, setup: Setup, names: list[str]) -> dict[str, CellRules]:
-    treatments, rules = table.by_column(setup.treat), {}
-    for name in names:
-        column = table[name]
-        missing = tuple(meant_for(column, table, setup.missing).values())
-        rules[name] = CellRules(treatments.get(column), column.unit if column.kind == "number" else "", missing)
-    return rules
-
-
 def _label_values(table: Table, setup: Setup, second: Table | None) -> list[Column]:
     label = setup.label
     named = [table[name] for name in label.columns if name not in label.keys]
@@ -275,31 +294,3 @@ def _label_values(table: Table, setup: Setup, second: Table | None) -> list[Colu
 
 def ids_of(table: Table, setup: Setup) -> Array:
     return np.asarray((table[setup.id].text if setup.id else table.row_names).to_numpy(object))
-
-
-def _features(table: Table, columns: list[Column], setup: Setup, notes: list[str]) -> pd.DataFrame:
-    if not columns:
-        raise InputError("No column is left to be a feature. Choose at least one that describes the rows.")
-    treatments = table.by_column(setup.treat)
-    features = {}
-    for column in columns:
-        treatment = treatments.get(column)
-        if column.kind == "number" and treatment != "category":
-            features[column.name] = column.numbers(treatment)
-            if column.odd.any():
-                notes.append(column.describe_odd_cells(treatment))
-        else:
-            features[column.name] = column.categories_with_minus.array
-    frame = pd.DataFrame(features, copy=False)
-    levels = frame.select_dtypes("str").nunique()
-    for name, count in levels[levels > MAX_LEVELS].items():
-        notes.append(
-            f"{quoted(name)} has {count:,} categories, which would make fitting slow. Only the commonest, fewer than "
-            f"{MAX_LEVELS}, are kept apart, and the rest are pooled as one."
-        )
-    width = frame.shape[1] - len(levels) + int(levels.clip(upper=MAX_LEVELS).sum())
-    check_shape(len(frame), width, "That is with a column for each level of a category. Leave some columns out.")
-    if len(gaps := frame.columns[frame.isna().any()]):
-        cells = counted(int(frame.isna().sum().sum()), "missing number")
-        notes.append(f"Filled {cells} with the training rows' median, in {listed(gaps)}.")
-    return frame

@@ -5,15 +5,20 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.feature_selection import r_regression
 
 from probml_core.arrays import Array
 from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
+from probml_core.tables.texts import CommonWords
 
 MIN_ROWS = 12
 MAX_ANSWERS = 7
 # A label may have been written with two decimals.
 ROUNDING = 0.011
+MAX_TELLING_WORDS = 3
+# The correlation from which words do not merely go with a class, but state it.
+STATED = 0.95
 HOLDS_VOTES = "holds votes from which the label was worked out"
 
 
@@ -33,6 +38,41 @@ def find_giveaways(columns: Mapping[str, Array], numeric: Collection[str], targe
                 counts[name] = values
     votes = [*_summands(few_valued, targets.labels), *_ratios(counts, targets.labels)]
     return reasons | dict.fromkeys(votes, HOLDS_VOTES)
+
+
+def telling_words(words: CommonWords, rows: Array, targets: Targets) -> list[str]:
+    """A few words or pairs of them by which alone these rows' texts tell their class, true or likeliest, or none."""
+    classes = [targets.truth, 1.0 * (targets.labels > 0.5)] if targets.labels_each_row else [targets.truth]
+    for own in classes:
+        known = ~np.isnan(own)
+        for side in (own[known], 1 - own[known]):
+            if min(side.sum(), (1 - side).sum()) >= MIN_ROWS / 2 and (found := _naming(words, rows[known], side)):
+                return found
+    return []
+
+
+def _naming(words: CommonWords, rows: Array, is_of_class: Array) -> list[str]:
+    """Take the word that best marks the class among the rows that have none so far, until those words mark it."""
+    found: list[str] = []
+    is_marked = np.zeros(len(rows), bool)
+    while len(found) < MAX_TELLING_WORDS and len(words.words) and not is_marked.all():
+        best = int(words.correlations(rows[~is_marked], is_of_class[~is_marked]).argmax())
+        found.append(str(words.words[best]))
+        is_marked |= words.present[rows][:, [best]].toarray()[:, 0] > 0
+        if _correlation(is_marked, is_of_class) >= STATED:
+            return found
+    return []
+
+
+def has_telling_place(vectors: Array, targets: Targets) -> bool:
+    """Whether one of the vectors' numbers follows the label or the true class."""
+    for labels in (targets.labels, targets.truth):
+        known = ~np.isnan(vectors[:, 0]) & ~np.isnan(labels)
+        if known.sum() >= MIN_ROWS:
+            best = np.abs(r_regression(vectors[known], labels[known])).argmax()
+            if _follows(vectors[:, best].astype(float), True, labels, None):
+                return True
+    return False
 
 
 def _follows(values: Array, is_number: bool, labels: Array, groups: Array | None) -> bool:

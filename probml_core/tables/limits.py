@@ -7,6 +7,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_ROWS = 2_000_000
 # Past this many, a category's rarer levels are pooled.
 MAX_LEVELS = 100
+MAX_EMBEDDED_ROWS = 200_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 # Python's csv module has the same one.

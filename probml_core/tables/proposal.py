@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
+from probml_core.embedding.hub import PIXELS, WORDS, is_downloaded
 from probml_core.tables import names
 from probml_core.tables.answers import POSITIVE_WORDS, answers_in, note_undecided, obvious_positives, ratings_in
 from probml_core.tables.column import Column, Treatment, plain_name
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
 from probml_core.tables.keys import keys_of, shared_keys
+from probml_core.tables.kinds import Kind, embedding_runs, is_embedding, kind_of
 from probml_core.tables.labels import Answers, Label, OneColumn, Parties, Percentage, Probability, Raters, Score, Votes
 from probml_core.tables.missing_codes import suspects
 from probml_core.tables.names import is_named
@@ -27,6 +29,7 @@ from probml_core.tables.table import Table
 from probml_core.tables.totals import likely_name
 
 MAX_COUNT_COLUMNS = 24
+MAX_PROPOSED_ROWS = 50_000
 DEGREE = r"^(very|highly|strongly|definitely|probably|likely) "
 
 
@@ -45,7 +48,7 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         label = answer_rows or _own_label(columns)
         taken = {*label.columns, *label.second_columns}
     free = [column for column in columns if column.name not in taken]
-    ids = list(filter(_is_key, free))
+    ids = [column for column in free if _is_key(column) and kind_of(column) in (None, "picture")]
     if isinstance(label, Answers):
         row_id: str | None = shared_keys(table, second)[0][0].name if second else label.item
     else:
@@ -54,13 +57,30 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     has_several = len(classes) > 2
     is_scale = getattr(label, "at_least", None) is not None
     truth = next((column.name for column in free if _is_truth_of(column, classes)), None)
-    return Setup(
+    setup = Setup(
         label,
         all_classes=has_several,
         ordered_classes=has_several and is_scale,
         id=row_id,
         truth=truth,
         treat={column.name: _treatment(column) for column in columns if column.kind == "number" and column.odd.any()},
+    )
+    return with_likely_kinds(setup, table, [column for column in free if column.name != truth])
+
+
+def with_likely_kinds(setup: Setup, table: Table, free: list[Column]) -> Setup:
+    """The set-up with these columns' texts, dates, vectors and pictures as features. Nothing is to be downloaded."""
+    kinds: dict[str, Kind] = dict.fromkeys(embedding_runs(table, free), "vector")
+    for column in free:
+        kind = kind_of(column)
+        is_slow = kind in ("text", "picture") and len(table) > MAX_PROPOSED_ROWS
+        if kind and not is_slow and (kind != "vector" or is_embedding(column)):
+            kinds[column.name] = kind
+    setup = setup.with_kinds(kinds)
+    return replace(
+        setup,
+        text_model=WORDS if setup.text and not is_downloaded("text") else None,
+        picture_model=PIXELS.name if setup.picture and not is_downloaded("picture") else None,
     )
 
 

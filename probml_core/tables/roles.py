@@ -2,25 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.embedding.hub import PIXELS, WORDS
 from probml_core.errors import InputError
 from probml_core.labels.shares import PrecinctTotals
 from probml_core.labels.targets import Targets
 from probml_core.tables.arranging import Arranged, arrange
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
+from probml_core.tables.dates import DateOrder
 from probml_core.tables.dependence.subjects import find_subject, without_placeholders
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
+from probml_core.tables.kinds import KINDS, Kind, kind_of
 from probml_core.tables.labels import Label, NoLabel
 from probml_core.tables.sources import LabelsRead, Sources
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY, PEOPLE, count_rows
-from probml_core.wording import counted, listed
+from probml_core.tables.vectors import run_named
+from probml_core.wording import counted, listed, quoted
 
 MIN_LABELLED_ROWS = 10
 
@@ -56,6 +61,18 @@ class Setup:
         With `people`: those who are in no party's count are a class.
     independent : bool
         Do not look for patients, repeated rows or a trend in time, which would otherwise decide the split.
+    text, date, vector, picture : column names
+        Features of these kinds. A vector is a list in each cell, or a run of columns: "e0..e383", "e0" or "e".
+    text_model, picture_model : str, optional
+        An encoder's name on Hugging Face, or its folder. The default is downloaded at its first use. "words" and
+        "pixels" need no download.
+    pictures : str, optional
+        The zip or folder with the files that the cells name.
+    date_order : {"dmy", "mdy"}, optional
+        Whether 03/04/2020 has its day or its month first, where no cell shows that.
+    show : column names
+        Shown with each case, whether they are features or not. By default its text and pictures. Set-ups that differ
+        in this alone are equal, so that no result is stale for it.
     """
 
     label: Label
@@ -75,6 +92,39 @@ class Setup:
     people: tuple[str, ...] = ()
     non_voters: bool = False
     independent: bool = False
+    text: tuple[str, ...] = ()
+    date: tuple[str, ...] = ()
+    vector: tuple[str, ...] = ()
+    picture: tuple[str, ...] = ()
+    text_model: str | None = None
+    picture_model: str | None = None
+    pictures: str | None = None
+    date_order: DateOrder | None = None
+    show: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        for role in (*KINDS, "show"):
+            if isinstance(name := getattr(self, role), str):
+                object.__setattr__(self, role, (name,))
+        for role in ("text_model", "picture_model", "pictures"):
+            if (path := getattr(self, role)) is not None:
+                object.__setattr__(self, role, str(path))
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"The dates' order is {quoted(self.date_order)}. Give dmy or mdy (`date_order`).")
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The columns that are features of another kind than numbers and categories."""
+        return {name: kind for kind in KINDS for name in getattr(self, kind)}
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return self.show or (*self.picture, *self.text)
+
+    def with_kinds(self, kinds: Mapping[str, Kind]) -> "Setup":
+        """A copy that has these in place of its own."""
+        roles: dict[str, Any] = {kind: tuple(name for name in kinds if kinds[name] == kind) for kind in KINDS}
+        return replace(self, **roles)
 
     @property
     def has_classes(self) -> bool:
@@ -173,5 +223,29 @@ def stable_keys(table: Table, setup: Setup, targets: Targets) -> Array:
 def free_columns(table: Table, setup: Setup) -> list[Column]:
     """The columns without another role."""
     roles = (*setup.label.columns, setup.id, setup.truth, setup.keep_together, setup.people and PEOPLE)
-    taken = {table[name] for name in roles if name}
-    return [column for column in table.columns.values() if column not in taken]
+    named = [table[name] for name in setup.kinds]
+    # A sentence or a picture's name may be its row's id too.
+    taken = {table[name] for name in roles if name and not (name == setup.id and table[name] in named)}
+    runs = {table[part]: column for column in named for part in column.parts}
+    return list(dict.fromkeys(runs.get(column, column) for column in table.columns.values() if column not in taken))
+
+
+def with_kinds_settled(table: Table, setup: Setup) -> Setup:
+    """The set-up with each kind's columns named as the table has them. One that is to be kept gets its own kind."""
+    treated = table.by_column(setup.treat)
+    kept = (column for column in map(table.find, setup.keep) if column and treated.get(column) != "category")
+    kinds = {column.name: kind for column in kept if (kind := kind_of(column))}
+    named: dict[str, Kind] = {}
+    for kind in KINDS:
+        for name in getattr(setup, kind):
+            column = table[run_named(name, table.columns) if kind == "vector" else name]
+            if named.setdefault(column.name, kind) != kind:
+                raise InputError(f"{quoted(name)} is given as both {named[column.name]} and {kind}. Choose one.")
+    if "text" in kinds.values() and not setup.text:
+        setup = replace(setup, text_model=setup.text_model or WORDS)
+    if "picture" in kinds.values() and not setup.picture:
+        setup = replace(setup, picture_model=setup.picture_model or PIXELS.name)
+    settled = setup.with_kinds(kinds | named)
+    if taken := [name for name in named if table[name] not in free_columns(table, settled)]:
+        raise InputError(f"{quoted(taken[0])} has another role, such as the label, and so cannot be a feature too.")
+    return settled

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from probml_core.embedding.hub import Embedder
+from probml_core.embedding.pictures import Pictures
 from probml_core.locations import APP_FOLDER
+from probml_core.tables.column import Embedded
 from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import GroupShare, RandomGroups
-from probml_core.tables.labels import Answers, Probability, Score
+from probml_core.tables.labels import Answers, Probability, Raters, Score
 from probml_core.tables.reading import read_table
 from probml_core.tables.roles import Setup
 
@@ -14,12 +19,17 @@ SAMPLE_FOLDER = APP_FOLDER / "sample_data"
 
 @dataclass(frozen=True)
 class SampleTable:
-    """A table that comes with the app, with its set-up and the file name of any `second` table."""
+    """A table that comes with the app, with its set-up and the file name of any `second` table.
+
+    `pictures` is a zip with one for each id, and `vectors` a file with the sentence encoder's for each id.
+    """
 
     title: str
     description: str
     setup: Setup
     second: str | None = None
+    pictures: str | None = None
+    vectors: str | None = None
 
 
 SAMPLES = {
@@ -33,8 +43,22 @@ SAMPLES = {
             keep_together="patient",
             ignore=("probability", "malignant_votes", "votes"),
             rater_positions=True,
+            show=("nodule",),
         ),
         "lung_ratings.csv",
+        pictures="lung_outlines.zip",
+    ),
+    "rated_words": SampleTable(
+        "Rated words",
+        "Ten people rated each word from −4, most negative, to 4. A sentence encoder takes opposites for neighbours, "
+        "and the ratings teach it better. From the VADER lexicon (Hutto and Gilbert, 2014).",
+        Setup(
+            Raters(tuple(f"rating_{number}" for number in range(1, 11)), mean=True),
+            id="word",
+            text=("word",),
+            rater_positions=True,
+        ),
+        vectors="rated_words.npz",
     ),
     "voters": SampleTable(
         "Voters by state",
@@ -69,4 +93,12 @@ SAMPLES = {
 def load_sample(name: str) -> Dataset:
     sample = SAMPLES[name]
     second = read_table(SAMPLE_FOLDER / sample.second) if sample.second else None
-    return build_dataset(read_table(SAMPLE_FOLDER / f"{name}.csv"), sample.setup, second)
+    table, id = read_table(SAMPLE_FOLDER / f"{name}.csv"), sample.setup.id or ""
+    if sample.pictures:
+        table = table.with_pictures(Pictures.open(SAMPLE_FOLDER / sample.pictures), [id])
+    if sample.vectors:
+        with np.load(SAMPLE_FOLDER / sample.vectors) as stored:
+            embedder = Embedder("text", *stored["embedder"].tolist())
+            vectors = dict(zip(table[id].text, map(bytes, stored["vectors"].view(np.uint8)), strict=True))
+        table[id].embedded[embedder.name] = Embedded(embedder, vectors)
+    return build_dataset(table, sample.setup, second)

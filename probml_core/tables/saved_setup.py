@@ -9,6 +9,7 @@ from probml_core.errors import DAMAGE
 from probml_core.stored import StoredForm
 from probml_core.tables import group_labels, labels
 from probml_core.tables.dataset import Dataset
+from probml_core.tables.kinds import KINDS
 from probml_core.tables.labels import Label, OrderedClass
 from probml_core.tables.roles import Setup
 
@@ -30,9 +31,11 @@ SETUP = StoredForm(
     "Setup",
     Setup,
     "label id truth truth_positive keep_together ignore keep treat missing all_classes ordered_classes class_order "
-    "rater_model rater_positions people non_voters independent",
+    "rater_model rater_positions people non_voters independent text date vector picture text_model picture_model "
+    "date_order show",
 )
-NO_ROLES = ("label", "ignore", "keep", "rater_model")
+# A model's blocks say how they read their columns, and an encoder's name may be a path.
+NO_ROLES = ("label", "ignore", "keep", "rater_model", *KINDS, "text_model", "picture_model", "date_order", "show")
 
 
 def remember(dataset: Dataset) -> dict[str, Any]:
@@ -43,6 +46,7 @@ def remember(dataset: Dataset) -> dict[str, Any]:
         # A later table may lack a class, and the others have to keep their places.
         label = replace(label, order=steps)
     roles = {name: value for name, value in SETUP.fields_of(setup).items() if value and name not in NO_ROLES}
+    roles |= {"show": dataset.setup.shown} if dataset.setup.shown else {}
     about: dict[str, Any] = {"label": _described(label), "roles": roles}
     if dataset.setup.has_classes and steps:
         about["two_classes"] = list(steps)

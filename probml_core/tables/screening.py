@@ -13,11 +13,21 @@ from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets
 from probml_core.tables import names
 from probml_core.tables.column import Column
-from probml_core.tables.giveaways import find_giveaways
+from probml_core.tables.giveaways import find_giveaways, has_telling_place, telling_words
+from probml_core.tables.kinds import Kind, kind_of
 from probml_core.tables.names import is_named
+from probml_core.tables.texts import CommonWords
+from probml_core.tables.vectors import as_matrix, lengths_of, read_vectors
 from probml_core.wording import listed
 
-UNUSABLE = {"date": "holds dates", "text": "holds free text or ids", "empty": "is empty"}
+UNUSABLE = {"text": "holds ids or codes", "empty": "is empty"}
+UNCHOSEN: dict[Kind, str] = {
+    "date": "holds dates",
+    "text": "holds free text",
+    "vector": "holds lists of numbers",
+    "picture": "names pictures",
+}
+REMEDIES = {reason: f" To learn from such a column, choose it (`{kind}`)." for kind, reason in UNCHOSEN.items()}
 RECORD_NUMBER = "looks like a record number"
 MAX_SCREENED_ROWS = 20_000
 
@@ -31,25 +41,38 @@ class Screening:
     """Reasons to leave columns out, each worded to follow the column's name.
 
     `unfit` holds those that need no label. The other columns are kept as numbers, so that each split can judge them
-    by its own training labels.
+    by its own training labels: a text as its common `words`, and a vector as its `places`.
     """
 
     unfit: dict[str, str]
     values: dict[str, Array]
     numeric: frozenset[str]
+    words: dict[str, CommonWords]
+    places: dict[str, Array]
 
     @classmethod
-    def of(cls, columns: list[Column], known: Mapping[str, str], *, has_id: bool, as_in_0_2: bool = False) -> Self:
-        """`known` holds the reasons that are already found."""
-        unfit = {
-            column.name: why
-            for column in columns
-            if (why := known.get(column.name) or _why_unfit(column, has_id, as_in_0_2))
-        }
+    def of(
+        cls,
+        columns: list[Column],
+        known: Mapping[str, str],
+        *,
+        has_id: bool,
+        kinds: Mapping[str, Kind],
+        as_in_0_2: bool = False,
+    ) -> Self:
+        """`known` holds the reasons that are already found, and `kinds` the columns that were chosen as such."""
+        unfit = {}
+        for column in columns:
+            why = None if column.name in kinds else _why_unfit(column, has_id, as_in_0_2)
+            if why := known.get(column.name) or why:
+                unfit[column.name] = why
         rest = [column for column in columns if column.name not in unfit]
-        numeric = frozenset(column.name for column in rest if column.kind == "number")
-        values = {column.name: column.values if column.name in numeric else column.category_numbers for column in rest}
-        return cls(unfit, values, numeric)
+        plain = [column for column in rest if column.name not in kinds]
+        numeric = frozenset(column.name for column in plain if column.kind == "number")
+        values = {own.name: own.values if own.name in numeric else own.category_numbers for own in plain}
+        words = {own.name: CommonWords.of(own.text, with_pairs=True) for own in rest if kinds.get(own.name) == "text"}
+        places = {own.name: _places(own) for own in rest if kinds.get(own.name) == "vector"}
+        return cls(unfit, values, numeric, words, places)
 
     def reasons(self, targets: Targets, rows: Array | None = None) -> dict[str, str]:
         """The reason for each column to leave out, going by the labels of any given rows alone."""
@@ -62,6 +85,12 @@ class Screening:
         chosen, reasons = targets.take(rows), dict(self.unfit)
         for number in range(len(targets.class_names) or 1):
             reasons |= find_giveaways(sampled, self.numeric, chosen.of_class(number))
+            for name, words in self.words.items():
+                if stated := telling_words(words, rows, chosen.of_class(number)):
+                    reasons[name] = f"states the label in so many words ({listed(stated)}), which would give it away"
+            for name, places in self.places.items():
+                if has_telling_place(places[rows], chosen.of_class(number)):
+                    reasons[name] = "has a number that follows the label so closely that it would give it away"
         return reasons
 
 
@@ -70,11 +99,22 @@ def describe_left_out(reasons: dict[str, str]) -> list[str]:
     by_name = pd.Series(reasons, dtype="str")
     return [
         f"Left out {listed(found.index, 8)}{': it' if len(found) == 1 else ', as each'} {reason}."
+        + REMEDIES.get(str(reason), "")
         for reason, found in by_name.groupby(by_name, sort=False)
     ]
 
 
+def _places(column: Column) -> Array:
+    """The vectors' numbers. Uneven lists are refused when the features are read."""
+    vectors = read_vectors(column)[0]
+    lengths = lengths_of(vectors)
+    vectors[lengths < lengths.max()] = None
+    return as_matrix(pd.Series(vectors)).astype(np.float32)
+
+
 def _why_unfit(column: Column, has_id: bool, as_in_0_2: bool) -> str | None:
+    if kind := kind_of(column):
+        return UNCHOSEN[kind]
     if column.kind in UNUSABLE:
         return UNUSABLE[column.kind]
     if _is_plain_id(column, in_any_order=not as_in_0_2):

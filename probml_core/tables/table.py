@@ -13,12 +13,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.tables.column import Column, Treatment, plain_name
+from probml_core.tables.embedded import names_pictures
 from probml_core.tables.formats.cells import ESCAPE, sample_of, to_cells, to_text, unescaped
 from probml_core.tables.formats.merged import JOINT
 from probml_core.tables.formats.numerals import Numerals
 from probml_core.tables.limits import check_shape
+from probml_core.tables.objects import from_objects
+from probml_core.tables.vectors import joined_run, parts_of_run
 from probml_core.wording import listed, quoted
 
 
@@ -80,11 +84,14 @@ class Table:
         check_shape(*frame.shape)
         rows = frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
         rows.attrs = {}  # They would be copied with every column.
-        cells = pd.DataFrame({place: to_cells(values) for place, (_, values) in enumerate(rows.items())}, copy=False)
+        stored = [from_objects(values) for _, values in rows.items()]
+        cells = pd.DataFrame({place: to_cells(values) for place, (values, _) in enumerate(stored)}, copy=False)
         cells.columns = list(map(str, frame.columns))
         if durations := [str(title) for title, dtype in frame.dtypes.items() if dtype.kind == "m"]:
             notes = [*notes, f"Read the durations in {listed(durations)} as seconds."]
         table = cls.from_cells(cells, name, notes, decimal=decimal, points_are_decimal=True)
+        held = zip(table.columns.values(), (files for _, files in stored), strict=True)
+        table = table.with_columns(replace(own, pictures=Pictures(name, files)) for own, files in held if files)
         labels = dict(frame.attrs.get("value labels", {}))
         for title, dtype in zip(table.columns, frame.dtypes, strict=True):
             if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
@@ -118,6 +125,12 @@ class Table:
         columns = {column.name: column for column in changed}
         return replace(self, columns=self.columns | columns) if columns else self
 
+    def with_pictures(self, pictures: Pictures, named: Iterable[str] = ()) -> Self:
+        """A copy in which these are the pictures of the named columns, and of any whose cells end like a picture's."""
+        chosen = {*filter(None, map(self.find, named)), *filter(names_pictures, self.columns.values())}
+        lacking = (column for column in chosen if not column.pictures or column.pictures.name != self.name)
+        return self.with_columns(replace(column, pictures=pictures, embedded={}) for column in lacking)
+
     def __len__(self) -> int:
         return len(self.row_numbers)
 
@@ -134,9 +147,12 @@ class Table:
     def find(self, name: str) -> Column | None:
         """The column of this name, whatever its letter case, and with spaces for underscores or the reverse.
 
-        Under a header of two rows, the lower name is enough.
+        Under a header of two rows, the lower name is enough. A name such as e0..e383 gives that run as one column.
         """
-        return self.columns.get(name) or self._by_plain_name.get(plain_name(re.sub(ESCAPE, r"\1", name)))
+        found = self.columns.get(name) or self._by_plain_name.get(plain_name(re.sub(ESCAPE, r"\1", name)))
+        if not found and name not in self._runs and (parts := parts_of_run(name)) and all(map(self.find, parts)):
+            self._runs[name] = joined_run(name, [self[part] for part in parts])
+        return found or self._runs.get(name)
 
     def check_saved(self, columns: Iterable[Column]) -> None:
         """Refuse any of these columns whose formulas have no stored results."""
@@ -157,6 +173,10 @@ class Table:
     def by_column(self, treat: Mapping[str, Treatment]) -> dict[Column, Treatment]:
         """The treatments that name a column of this table."""
         return {column: how for name, how in treat.items() if (column := self.find(name))}
+
+    @cached_property
+    def _runs(self) -> dict[str, Column]:
+        return {}
 
     @cached_property
     def _by_plain_name(self) -> dict[str, Column]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from probml_core.learners.gaussian_process import Hyperparameters
 from probml_core.learners.profile import ProfileML
 from probml_core.model import Model
 from probml_core.tables.dataset import Dataset
+from probml_core.tables.faces import Faces
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, count_votes, vote_values
 from probml_core.teaching.answers import Answer, answers_table
@@ -46,9 +48,10 @@ class CaseChooser:
         self._dataset = own = dataset.without_votes()
         self._held_out = partial(held_out_rows, share=held_out, seed=seed, stable=stable)
         self._split = split = make_split(own, held_out, seed, stable=stable) if own.targets.labelled.any() else None
-        encoder = split.encoder if split else Encoder.fit(own.features)
-        self._X = encoder.encode(own.candidates)
-        self._start = ProfileML(blocks=encoder.scaled_together, random_state=seed, **own.targets.learner_parameters())
+        encoder = split.encoder if split else Encoder.fit(own.features, own.rules)
+        self._X = split.train.table.encoded() if split else encoder.encode(own.candidates)
+        layout: dict[str, Any] = {"blocks": encoder.scaled_together, "scores": encoder.scores}
+        self._start = ProfileML(random_state=seed, **layout, **own.targets.learner_parameters())
         if split:
             self._start.fit(split.train.X, split.train.labels, split.train.targets.votes)
         self._course = AnswerByAnswer[tuple[ProfileML, GivenVotes], Vote](
@@ -137,12 +140,11 @@ def most_informative_for(model: Model, X: Array, count: int) -> Array:
 
 
 def question_list(
-    table: Table, features: Sequence[str], rows: Array, names: Array, label: str, expert: str
+    table: Table, features: Sequence[str], rows: Array, names: Array, label: str, expert: str, faces: Faces
 ) -> pd.DataFrame:
     """Cases with a blank answer and their own cells. Once filled in, it is a file of answers."""
     asked = answers_table(Answer(name, "", "", expert, label) for name in names[rows]).drop(columns="other_case")
     taken = {column.name for column in map(table.find, Answer._fields) if column}
-    cells = {
-        f"{name} (input)" if name in taken else name: column.text.array[rows] for name, column in table.columns.items()
-    }
+    ordered = dict.fromkeys([*faces.names, *table.columns])
+    cells = {f"{name} (input)" if name in taken else name: table[name].text.array[rows] for name in ordered}
     return asked.drop(columns="fingerprint").assign(**cells, fingerprint=fingerprints(table, features, rows.tolist()))

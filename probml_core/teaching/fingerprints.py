@@ -17,6 +17,7 @@ FINGERPRINT = f"v(?:{CELL.pattern})*"
 
 def fingerprints(table: Table, names: Sequence[str], rows: Sequence[int]) -> list[str]:
     """Each row's fingerprint, from its filled cells in these columns, or in an even spread of them."""
+    names = [part for name in names for part in table[name].parts or [name]]
     columns = [table[name] for name in names[:: math.ceil(len(names) / MAX_COLUMNS) or 1]]
     cells = [[cell and _name_sum(column) + cell for cell in _cell_sums(column, rows)] for column in columns]
     return ["v" + "".join(column[place] for column in cells) for place in range(len(rows))]

@@ -1,16 +1,23 @@
 """An earlier model as the start of a new one. Columns are matched by name."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+from sklearn.linear_model import LinearRegression
 
 from probml_core.arrays import Array
+from probml_core.columns.block import Block
 from probml_core.columns.encoder import Encoder
+from probml_core.columns.wide import WideBlock
 from probml_core.errors import InputError
+from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.split import Split
 from probml_core.fitted.borrowing import Borrowed
 from probml_core.fitted.predictor import SavedPredictor
 from probml_core.model import Model
+from probml_core.tables.column import plain_name
 from probml_core.wording import counted, listed, quoted
 
 # Further apart than this many of the source's standard deviations, two medians suggest two units.
@@ -31,20 +38,27 @@ class Source:
     name: str
     model: Model
 
-    def borrowed(self, encoder: Encoder) -> Borrowed:
-        """The source's predictor for rows of this encoder. What they lack takes its usual value there."""
-        predictor, theirs, take = self._predictor, self.model.encoder, self._take(encoder)
+    def borrowed(self, rows: Rows) -> Borrowed:
+        """The source's predictor for rows that are encoded as these are. What they lack takes its usual value there."""
+        predictor, theirs, take = self._predictor, self.model.encoder, self._take(rows.encoder)
+        shift = np.zeros(len(theirs.names))
+        for own, block in self._with_other_axes(rows.encoder, take):
+            here, there = rows.encoder.places[own.name], theirs.places[block.name]
+            bridge = LinearRegression().fit(
+                rows.X[:, here], block.encode(rows.table.features[own.name].iloc[rows.index])
+            )
+            take[here, there], shift[there] = bridge.coef_.T, bridge.intercept_
         if not take.any():
             raise InputError(
                 f"{quoted(self.name)} shares no column with this table. It needs some of "
                 f"{listed(theirs.columns, 8)}. Rename the columns, or start from another model."
             )
         usual = theirs.by_column(lambda block, own: block.stand_in(own), predictor.landmarks)
-        return Borrowed(predictor, take, usual * np.isin(theirs.sources, self._lacking(take)))
+        return Borrowed(predictor, take, shift + usual * np.isin(theirs.sources, self._lacking(take)))
 
     def warnings(self, split: Split) -> list[str]:
         """What to know before trusting it on this split. It raises where the model cannot be used."""
-        borrowed, name, table = self.borrowed(split.encoder), quoted(self.name), split.dataset.table
+        borrowed, name, table = self.borrowed(split.train), quoted(self.name), split.dataset.table
         theirs, warnings = self.model.encoder, []
         for block in theirs.numbers:
             column, unit, ours = block.name, block.rules.unit, table.find(block.name)
@@ -80,6 +94,13 @@ class Source:
             if key in places:
                 take[places[key], place] = 1
         return take
+
+    def _with_other_axes(self, encoder: Encoder, take: Array) -> Iterator[tuple[Block, Block]]:
+        """Our blocks and theirs that read one column alike, but have each fitted their own axes to it."""
+        for own, block in product(encoder.blocks, map(self.model.encoder.__getitem__, self._lacking(take))):
+            are_wide = isinstance(own, WideBlock) and isinstance(block, WideBlock) and own.origin == block.origin
+            if are_wide and plain_name(own.name) == plain_name(block.name):
+                yield own, block
 
     def _lacking(self, take: Array) -> list[str]:
         theirs = self.model.encoder

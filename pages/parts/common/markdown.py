@@ -24,6 +24,9 @@ CONTROLS = {
     "non_voters": "tick ‘Non-voters are a class’",
     "group": "under ‘Group’",
     "second": "under ‘Labels in a second table’",
+    **dict.fromkeys(("text", "date", "vector", "picture"), "under ‘Features’"),
+    "date_order": "in the box that asks",
+    "pictures": "under ‘Pictures, in a zip’",
     "id": "under ‘Ids, true class and the held-out split’",
     "independent": "‘Keep together’, under ‘Ids, true class and the held-out split’",
 }

@@ -10,7 +10,11 @@ from pages.parts.common.markdown import code
 from pages.parts.common.widgets import show_error
 from pages.parts.state.drafts import Upload
 from pages.parts.state.workspace import Workspace
+from probml_core.embedding.pictures import Pictures
+from probml_core.errors import InputError
+from probml_core.tables.embedded import names_pictures
 from probml_core.tables.table import ReadOptions, Table
+from probml_core.wording import counted
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet", "sav", "zsav", "dta", "gz"]
 SEPARATORS = {None: "Automatic", ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
@@ -59,7 +63,30 @@ def table_upload(space: Workspace, slot: str, label: str, help: str | None = Non
     if options != upload.options:
         space.uploads[slot] = replace(upload, options=options)
         st.rerun()
+    if table and any(names_pictures(own) and (upload.pictures or not own.pictures) for own in table.columns.values()):
+        _pictures_upload(space, slot)
     return table
+
+
+def _pictures_upload(space: Workspace, slot: str) -> None:
+    received = st.session_state["files received"]
+    key = f"pictures {slot} {space.name} {received['pictures']}"
+
+    def receive() -> None:
+        if (file := st.session_state[key]) and slot in space.uploads:
+            received["pictures"] += 1
+            try:
+                pictures = Pictures.unzipped(file.name, file.getvalue())
+                space.uploads[slot] = replace(space.uploads[slot], pictures=pictures)
+            except InputError as error:
+                st.session_state["pictures refused"] = str(error)
+
+    help = "The PNG or JPEG files that the table names."
+    st.file_uploader("Pictures, in a zip", ["zip"], key=key, on_change=receive, help=help)
+    if refusal := st.session_state.pop("pictures refused", None):
+        show_error(refusal)
+    if pictures := space.uploads[slot].pictures:
+        st.markdown(f":material/photo_library: {code(pictures.name)}, with {counted(len(pictures.files), 'picture')}")
 
 
 def _options(upload: Upload, key: str, sheets: list[str], *, expanded: bool) -> ReadOptions:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.parts.common.markdown import sentence
 from pages.parts.common.widgets import lacks_labels, show_error
 from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
@@ -46,7 +47,8 @@ def show_progress(job: Job) -> None:
         words = "Waiting for other work on this server to end…"
     else:
         words = job.title + steps.get(job.progress["stage"], f"… {time.monotonic() - job.started:.0f} s")
-    st.progress(job.progress["done"], words)
+    errand = None if job.stopped else job.errand
+    st.progress(errand[1] if errand else job.progress["done"], sentence(errand[0]) if errand else words)
 
 
 def finished(job: Job, key: str) -> bool:

@@ -2,19 +2,23 @@
 
 import secrets
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from pages.parts.common.pickers import Pickers
+from pages.parts.common.waiting import finished
+from pages.parts.data.features_form import features_form
 from pages.parts.data.label_form import label_form
 from pages.parts.data.odd_cells import odd_cells_form
+from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.studies.plan import Conditions
-from probml_core.tables.column import Treatment
+from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import RandomGroups
-from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
-from probml_core.tables.screening import Screening
+from probml_core.tables.roles import Setup
+from probml_core.tables.table import Table
 
 
 def form_scope(space: Workspace) -> str:
@@ -34,8 +38,11 @@ def _shown(space: Workspace) -> str:
     return repr((space.revision, space.wants_own_file, space.draft.setup, space.conditions.clean))
 
 
-def setup_form(space: Workspace, scope: str) -> None:
-    """Show the draft's set-up, and hand every change to the workspace. Raises what is wrong with it."""
+def setup_form(space: Workspace, scope: str) -> bool:
+    """Show the draft's set-up, and hand every change to the workspace. Raises what is wrong with it.
+
+    Returns False while its texts or pictures are still being read.
+    """
     draft = space.draft
     label_area, odd_area, features_area = st.container(), st.container(), st.container()
     with odd_area:
@@ -48,8 +55,25 @@ def setup_form(space: Workspace, scope: str) -> None:
         setup = label_form(replace(seen, setup=setup), scope)
     space.draft = replace(draft, setup=setup)
     with features_area:
-        setup = replace(setup, ignore=(), keep=()) if setup.people else _features(space, setup, scope)
-    space.set_up(setup, conditions)
+        setup = replace(setup, ignore=(), keep=()) if setup.people else features_form(space, setup, scope)
+        space.draft = replace(draft, setup=setup)
+        is_slow, built = bool(setup.text or setup.picture), None
+        if is_slow and space.dataset.recipe[:3] != (draft.table, draft.second, setup):
+            work = partial(_build, draft.table, setup, draft.second)
+            job = space.job("dataset", "Reading the cases", work, (draft.table, draft.second, setup))
+            job.wait(0.3)
+            if job.error:
+                st.button("Try again", on_click=job.discard, icon=":material/replay:", type="tertiary")
+                raise InputError(job.error)
+            if not finished(job, "dataset"):
+                return False
+            built = job.result
+    space.set_up(setup, conditions, built)
+    return True
+
+
+def _build(table: Table, setup: Setup, second: Table | None, _: Job) -> Dataset:
+    return build_dataset(table, setup, second)
 
 
 def _other_roles(pick: Pickers, setup: Setup) -> Setup:
@@ -115,48 +139,3 @@ def _split(conditions: Conditions, scope: str) -> Conditions:
         help="Each row's group or id decides whether it is held out, so the held-out share is only about as set.",
     )
     return replace(conditions, held_out=percent / 100, seed=seed, stable=stable)
-
-
-def _features(space: Workspace, setup: Setup, scope: str) -> Setup:
-    draft = space.draft
-    roles = replace(setup, ignore=(), keep=(), treat={})
-    tables, used = space.remember(
-        "arranged", (draft.table, draft.second, roles), lambda: arranged(draft.table, roles, draft.second)
-    )
-    table = tables.table
-    used = replace(used, treat=setup.treat)
-    free = free_columns(table, used)
-    if not free:
-        raise InputError("No column is left to be a feature, so no metric can be learned. Add some to the table.")
-
-    def screen() -> dict[str, str]:
-        targets = read_labels(table, used, tables.second).targets
-        return Screening.of(free, tables.unfit, has_id=bool(used.id)).reasons(targets)
-
-    screened = space.remember("screening", (tables, used), screen)
-    names = [column.name for column in free]
-    usual = [name for name in names if name not in screened]
-    start = [name for name in names if name in setup.keep or (name in usual and name not in setup.ignore)]
-    with st.expander("Features"):
-        chosen = set(
-            st.multiselect(
-                "Columns that describe a row", names, start, key=f"features {names} {usual} {scope}", wrap=True
-            )
-        )
-        numbers = [column.name for column in free if column.kind == "number" and not column.odd.any()]
-        coded = st.multiselect(
-            "Numbers that are codes for categories",
-            numbers,
-            [name for name in numbers if setup.treat.get(name) == "category"],
-            key=f"codes {numbers} {scope}",
-            help="Such as a site numbered 1 to 5, where 2 is no nearer to 1 than 5 is.",
-        )
-    if not chosen:
-        raise InputError("No feature is chosen. Choose at least one column under Features.")
-    treat: dict[str, Treatment] = {name: how for name, how in setup.treat.items() if name not in numbers}
-    return replace(
-        setup,
-        ignore=tuple(name for name in names if name not in chosen and (name in usual or name in setup.ignore)),
-        keep=tuple(name for name in names if name in chosen and (name in screened or name in setup.keep)),
-        treat=treat | dict.fromkeys(coded, "category"),
-    )

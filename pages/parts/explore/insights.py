@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.waiting import finished
@@ -16,9 +17,11 @@ from probml_core.figures.maps import Dots
 from probml_core.fitted.metric import Iterative
 from probml_core.inspection import explain
 from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
+from probml_core.inspection.exports import with_faces
 from probml_core.inspection.maps import replay, rows_to_plot
 from probml_core.inspection.second_look import second_look
 from probml_core.inspection.space import Spaces, euclidean_of
+from probml_core.tables.faces import NO_FACES
 from probml_core.wording import counted
 
 MAX_LISTED = 100
@@ -42,7 +45,12 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
         st.markdown(f"**How many directions matter.** It takes {needed} to hold 90% of the distance.")
         plot(direction_bars(shares), "Each direction's share of the distance")
     with right:
-        names = st.multiselect("Columns to follow", weights.index, weights.index[:MAX_EFFECTS], max_selections=12)
+        offered = weights.index.drop(run.split.encoder.holding("vector", "picture"))
+        names = (
+            st.multiselect("Columns to follow", offered, offered[:MAX_EFFECTS], max_selections=12)
+            if len(offered)
+            else []
+        )
         shown = choose_class(space, "Class to follow")
         if curves := space.remember("effects", (run, names, shown), lambda: effects(run, names, shown)):
             first = describe_effect(
@@ -50,8 +58,11 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
             )
             st.markdown(f"**Which way.** {sentence(first)}")
             plot(effect_curves(curves), "Each column's effect on the predicted probability")
-            st.caption("One column is changed at a time. That shows what goes with the label, and not what causes it.")
-        if run.linear:
+            how = "One column is changed at a time."
+            if run.split.encoder.holding("text", "words"):
+                how += " For a word, it is the mean of the training rows that have it."
+            st.caption(f"{how} That shows what goes with the label, and not what causes it.")
+        if run.linear and run.split.encoder.has_meaning.any():
             st.markdown(
                 "**How columns combine.** Green pairs add up, and purple pairs offset each other.",
                 help="W, for the heaviest standardised features.",
@@ -72,6 +83,13 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
     table = ranked[["id", *(() if by_row else ("size",)), "label", "predicted", "surprise"]]
     if (before := ranked["label_before_noise"]).notna().any():
         table = table.assign(changed_by_noise=before.notna(), label_before_noise=before)
+    faces = space.dataset.faces if by_row else NO_FACES
+
+    def pick() -> None:
+        if (row := st.session_state["doubtful"]) is not None:
+            picks.row = row
+            show_tab(space, "explore", "Similar rows")
+
     words, listing = st.columns([2, 3], gap="large")
     with words:
         st.write(
@@ -79,29 +97,25 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
             "predict. Each prediction was made without the label in question. A surprising label may be a mistake, "
             "or a case that the features do not describe."
         )
-        st.caption("Tick a row to see its neighbours." if by_row else "Surprise is the gap in standard errors.")
+        if by_row:
+            rows = dict(zip(ranked["row"].head(MAX_LISTED).tolist(), map(str, ranked["id"]), strict=False))
+            st.selectbox("See the neighbours of", rows, None, rows.__getitem__, key="doubtful", on_change=pick)
+        else:
+            st.caption("Surprise is the gap in standard errors.")
         if "changed_by_noise" in table:
             count = table["changed_by_noise"].head(MAX_LISTED).sum()
             st.warning(f"The added noise itself changed {count} of the labels in this list.", icon=":material/grain:")
-        download_csv("Download the ranking", "second_look.csv", lambda: table)
-
-    def pick() -> None:
-        for place in st.session_state["doubtful"]["selection"]["rows"]:
-            picks.row = int(ranked["row"][place])
-            show_tab(space, "explore", "Similar rows")
+        download_csv(
+            "Download the ranking",
+            "second_look.csv",
+            lambda: with_faces(table, faces.written(ranked["row"].to_numpy())),
+        )
 
     top, dataset = table.head(MAX_LISTED), scene.run.split.dataset
     top = top.assign(**dataset.targets.answers_column("answers", ranked["row"].head(MAX_LISTED).to_numpy()))
     top = top.round(2).rename(columns=lambda name: name.replace("_", " ").capitalize())
-    listing.dataframe(
-        top,
-        hide_index=True,
-        height=320,
-        placeholder="",
-        key="doubtful",
-        on_select=pick if by_row else "ignore",
-        selection_mode="single-row",
-    )
+    with listing:
+        show_cases(with_faces(top, faces.drawn(ranked["row"].head(MAX_LISTED))), "Labels worth a second look")
 
 
 def show_replay(space: Workspace, scene: Spaces, dots: Dots) -> None:

@@ -193,8 +193,10 @@ class MapCanvas {
     this.tip.hidden = at === null;
     if (at === null) return;
     const { id, words } = this.data.dots.get(at);
-    this.tip.textContent = `${id}\n${words}`;
-    const left = Math.min(x + 14, this.canvas.clientWidth - this.tip.offsetWidth);
+    const [caption, picture] = window.probmlFaces?.[this.rows[at]] ?? [];
+    this.tip.textContent = [caption, id, words].filter(Boolean).join("\n");
+    if (picture) this.tip.prepend(Object.assign(new Image(), { src: picture, alt: "" }));
+    const left = Math.max(0, Math.min(x + 14, this.canvas.clientWidth - this.tip.offsetWidth));
     Object.assign(this.tip.style, { left: `${left}px`, top: `${y + 14}px` });
   }
 

@@ -1,5 +1,6 @@
 """The Explore page's map. Streamlit rebuilds a Plotly chart at every click, which takes seconds and loses the zoom."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -13,6 +14,7 @@ import streamlit as st
 from plotly.colors import sample_colorscale
 
 from pages.parts.common.charts import figure_format
+from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.figures.maps import Dots
 from probml_core.figures.style import GREY, translucent
@@ -110,6 +112,18 @@ def map_canvas(
 
     component = st.components.v2.component("map_canvas", html=HTML, css=CSS, js="".join(SCRIPTS))
     component(data=data, key=key, on_row_change=clicked, on_lasso_change=lassoed)
+
+
+def share_faces(space: Workspace, dots: Dots) -> None:
+    """Give the page's maps the faces for their tips. Sent apart, they are cached, and do not travel with each click."""
+    faces, rows = space.dataset.faces, dots.shown
+
+    def by_row() -> str:
+        drawn = zip(faces.captions(rows), faces.thumbnails(rows), strict=True)
+        return json.dumps(dict(zip(rows.tolist(), drawn, strict=True)) if faces.columns else {})
+
+    script = "export default ({ data }) => { window.probmlFaces = JSON.parse(data.faces); };"
+    st.components.v2.component("faces", js=script)(data={"faces": space.remember("faces", faces, by_row)})
 
 
 @cache

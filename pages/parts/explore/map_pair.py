@@ -103,8 +103,9 @@ def _search(space: Workspace, scene: Spaces, picks: Picks) -> None:
         if picks.unfound and (row := find_id(ids, picks.unfound)) is not None:
             _choose(space, picks, row)
 
+    sought = "an id or some words" if any(space.dataset.faces.captions(np.arange(1))) else "an id"
     st.text_input(
-        "Find an id, click a point, or draw round some. The details appear below the maps.",
+        f"Find {sought}, click a point, or draw round some. The details appear below the maps.",
         key="find",
         on_change=look_up,
         placeholder=str(ids[picks.row]),
@@ -117,13 +118,20 @@ def _offer_ids(space: Workspace, scene: Spaces, picks: Picks) -> None:
         return
     ids = scene.run.split.dataset.ids
     partly = ids_containing(ids, picks.unfound)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    faces = space.dataset.faces
+    worded = faces.containing(picks.unfound)
+    if len(worded):
+        offer, rows = f"Those words are in {counted(len(worded), 'case')}:", worded[:MAX_OFFERED_IDS].tolist()
+        names = [caption or ids[row] for row, caption in zip(rows, faces.captions(np.array(rows)), strict=True)]
+    else:
         offer = f"It is part of {counted(len(partly), 'id')}:" if partly else "None contains it either."
-        st.markdown(f":material/search_off: No id is {code(picks.unfound)}. {offer}", width="content")
-        for name in partly[:MAX_OFFERED_IDS]:
-            st.button(
-                code(name), key=f"id {name}", on_click=_choose, args=(space, picks, find_id(ids, name)), size="small"
-            )
+        offer, names = f"No id is {code(picks.unfound)}. {offer}", partly[:MAX_OFFERED_IDS]
+        rows = [find_id(ids, name) for name in names]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/search: {offer}", width="content")
+        for row, name in zip(rows, names, strict=True):
+            label = code(name if len(name) <= 60 else name[:59] + "…")
+            st.button(label, key=f"id {name} {row}", on_click=_choose, args=(space, picks, row), size="small")
 
 
 def _highlighted_group(space: Workspace, scene: Spaces) -> Mark:

@@ -1,11 +1,13 @@
 """Typed or uploaded cases, each with its prediction, its place on the map and its nearest past cases."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.parts.common.cases import has_encoders
 from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.settings import kept
@@ -15,7 +17,7 @@ from pages.parts.common.widgets import answer, download_csv, show_error, show_wa
 from pages.parts.explore.map_canvas import Mark, map_canvas
 from pages.parts.state.workspace import Workspace
 from probml_core.columns.number import NumberBlock
-from probml_core.errors import InputError
+from probml_core.embedding.pictures import name_for
 from probml_core.figures.maps import Dots
 from probml_core.figures.style import GREEN
 from probml_core.inspection.look_up import Firmness, LookUp, PastRows, refit_to_resamples
@@ -24,6 +26,7 @@ from probml_core.report.case_sheet import N_LISTED, CaseSheet
 from probml_core.studies.run import Run
 from probml_core.tables.formats.numerals import TRUTH_WORDS
 from probml_core.tables.table import Table
+from probml_core.wording import quoted
 
 SOURCES = ("Type one", "Upload many")
 MAX_TYPED_COLUMNS = 40
@@ -39,6 +42,8 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
     if run.conditions != run.conditions.on_real_columns:
         show_error("The noise that is on changes the columns, so real cases do not fit in. Turn it off.")
         return
+    if not has_encoders(space, run.split.encoder):
+        return
     source = kept(space, "new cases", SOURCES[0]).show(st.segmented_control, "New cases", SOURCES, required=True)
     if source == SOURCES[0]:
         table = _typed_case(space, scene)
@@ -46,17 +51,17 @@ def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
         table = table_upload(space, "new rows", "A row for each new case", "Columns are found by name, in any order.")
     if table is None or (past := _past_rows(space, run)) is None:
         return
-    try:
-        found = space.remember("look-up", (scene, past.model, table), partial(LookUp.of, scene, past, table))
-    except InputError as error:
-        show_error(error)
+    job = space.job("look-up", "Looking up", lambda _: LookUp.of(scene, past, table), (scene, past.model, table))
+    job.wait(1)
+    if not finished(job, "look-up"):
         return
+    found = job.result
     show_warnings(found.notes)
     case = _choose_case(space, found) if source != SOURCES[0] else 0
     result, waiting = st.container(), st.container()
     with waiting:
         firmness = _firmness(space, found)
-    sheet = CaseSheet(found, case, firmness)
+    sheet = CaseSheet(found, case, firmness, space.dataset.faces)
     with result:
         _show_case(sheet, dots)
     with st.container(horizontal=True):
@@ -78,11 +83,13 @@ def _typed_case(space: Workspace, scene: Spaces) -> Table | None:
     split, key = scene.run.split, f"typed case {space.revision}"
     assert scene.importances is not None
     offered = [name for name in split.columns if name in scene.importances.index[:MAX_TYPED_COLUMNS]]
-    typed: dict[str, str] = space.settings.get(key, {})
+    typed: dict[str, Any] = space.settings.get(key, {})
     with st.form(key):
-        cells = {}
-        for start in range(0, len(offered), PER_ROW):
-            for place, name in zip(st.columns(PER_ROW), offered[start : start + PER_ROW], strict=False):
+        wide = [name for name in offered if split.encoder[name].rules.is_wide]
+        cells = {name: _wide_cell(scene, name, typed.get(name, ""), f"{key} {name}") for name in wide}
+        narrow = [name for name in offered if name not in wide]
+        for start in range(0, len(narrow), PER_ROW):
+            for place, name in zip(st.columns(PER_ROW), narrow[start : start + PER_ROW], strict=False):
                 with place:
                     cells[name] = _cell(scene, name, typed.get(name, ""), f"{key} {name}")
         if len(offered) < len(split.columns):
@@ -99,9 +106,26 @@ def _typed_case(space: Workspace, scene: Spaces) -> Table | None:
     return space.remember("typed case", values, lambda: Table.from_frame(pd.DataFrame([values]), "the typed case"))
 
 
+def _wide_cell(scene: Spaces, name: str, value: Any, key: str) -> str | bytes:
+    """A text, a vector, or a picture's file. The uploader is empty after a refresh, and the last picture stays."""
+    content = scene.run.split.encoder[name].rules.content
+    if content != "picture":
+        return str(
+            st.text_area(code(name), value, 68, key=key, placeholder="[0.1, 0.2, …]" if content == "vector" else None)
+        ).strip()
+    if (file := st.file_uploader(code(name), ["png", "jpg", "jpeg"], key=key)) is None:
+        return value or ""
+    if not name_for(file.getvalue()):
+        show_error(f"{quoted(file.name)} is damaged, or is no PNG or JPEG. Choose another picture.")
+        return ""
+    return file.getvalue()
+
+
 def _cell(scene: Spaces, name: str, value: str, key: str) -> str:
     split = scene.run.split
     column, block = split.dataset.table[name], split.encoder[name]
+    if block.rules.content == "date":
+        return str(st.text_input(code(name), value, key=key, placeholder="such as 2020-03-04")).strip()
     if not isinstance(block, NumberBlock) or (column.n_distinct <= 3 and set(column.levels) <= set(TRUTH_WORDS)):
         options = ["", *column.as_categorical().cat.categories]
         return str(st.selectbox(code(name), options, options.index(value) if value in options else 0, key=key))
@@ -143,8 +167,8 @@ def _show_case(sheet: CaseSheet, dots: Dots) -> None:
     )
     table, picture = st.columns([5, 3], gap="medium")
     with table:
-        st.html(sheet.side_by_side())
-        st.caption(sheet.key)
+        st.html(str(sheet.side_by_side()))
+        st.caption(sentence(sheet.key))
     with picture:
         space = sheet.found.spaces.after
         marks = [

@@ -1,7 +1,7 @@
 """A chosen row's neighbours, why a pair is as near as it is, and a lassoed region."""
 
 from collections.abc import Iterable
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.common.answering import judge_in_passing
+from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.widgets import before_and_after, download_csv
@@ -17,48 +18,40 @@ from pages.parts.explore.scene import Picks
 from pages.parts.explore.waterfall import show_waterfall
 from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
+from probml_core.embedding.hub import is_at_hand
+from probml_core.evaluation.split import Split
 from probml_core.figures.explain import MAX_BARS, gap_bars
 from probml_core.fitted.metric import FittedMap
 from probml_core.inspection.explain import contributions, differences, region_profile
-from probml_core.inspection.exports import listing
+from probml_core.inspection.exports import listing, with_faces
 from probml_core.inspection.space import Spaces
+from probml_core.inspection.words import weighed_texts
 from probml_core.studies.run import Run
+from probml_core.tables.faces import Faces
 from probml_core.tables.keys import find_id, ids_containing
 from probml_core.wording import as_closeness, counted, listed
 
-MAX_LISTED_ROWS = 500
+MAX_LISTED_ROWS = 200
 MAX_LISTED_COLUMNS = 60
-MAX_SHOWN_CHARACTERS = 28
 CLOSENESS = "The share of all pairs of rows that lie farther apart."
 
 
 def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
-    row, split = picks.row, scene.run.split
+    row, split, faces = picks.row, scene.run.split, space.dataset.faces
     spaces = {"Under Euclidean distance": scene.before, "Under the learned metric": scene.after}
     euclidean, learned = lists = [each.neighbours(row) for each in spaces.values()]
     shared = len(learned.index.intersection(euclidean.index))
     chosen = code(split.dataset.ids[row])
     st.markdown(f"The rows nearest to {chosen}, which heads each list. The lists have {shared} in common.")
     for place, (title, own), nearest in zip(before_and_after("lists"), spaces.items(), lists, strict=True):
-        closeness = np.append(np.nan, np.floor(100 * own.past.closeness(nearest.to_numpy())) / 100)
-        table = _listing(
-            scene.run, np.append(row, nearest.index), split.columns[:MAX_LISTED_COLUMNS], Closeness=closeness
-        )
-        wordy = [name for name, cells in table.items() if cells.astype("str").str.len().max() > MAX_SHOWN_CHARACTERS]
+        closeness = own.past.closeness(nearest.to_numpy())
+        rows = np.append(row, nearest.index)
+        table = _listing(scene.run, rows, _beside(faces, split), Closeness=["", *map(as_closeness, closeness)])
         place.markdown(f"**{title}**")
-        place.dataframe(
-            table,
-            hide_index=True,
-            height="content",
-            row_height=27,
-            placeholder="",
-            column_config={
-                **dict.fromkeys(wordy, st.column_config.Column(width=180)),
-                table.columns[2]: st.column_config.NumberColumn(format="%.2f%%", help=CLOSENESS),
-            },
-            alt=f"Nearest rows {title.lower()}",
-        )
+        with place:
+            show_cases(with_faces(table, faces.drawn(rows)), f"Nearest rows {title.lower()}", lead="row")
     st.caption(f"Closeness: {CLOSENESS[0].lower()}{CLOSENESS[1:]}")
+    _show_words(space, scene, row)
     st.subheader("Are they alike, and why?", anchor=False)
     words, figure = st.columns([2, 3], gap="large")
     with words:
@@ -73,7 +66,28 @@ def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
         figure.caption(f"{scene.run.method.title}'s distance cannot be split by column.")
 
 
-def _listing(run: Run, rows: Array, names: Iterable[str], **figures: Array) -> pd.DataFrame:
+def _beside(faces: Faces, split: Split) -> list[str]:
+    """The features that are listed beside a case's id and face."""
+    setup = split.dataset.setup
+    return [name for name in split.columns if name not in (*faces.names, setup.id, *setup.vector)][:MAX_LISTED_COLUMNS]
+
+
+def _show_words(space: Workspace, scene: Spaces, row: int) -> None:
+    model, table = scene.run.model, scene.run.split.dataset.table
+    names = model.encoder.holding("text", "words")
+    if not (names and scene.run.mahalanobis and all(map(is_at_hand, model.encoder.embedders))):
+        return
+    texts = {name: table[name].text.iloc[row] for name in names}
+    weighed = space.remember("weighed", (model, row), lambda: weighed_texts(model, texts, scene.X[row]))
+    if weighed:
+        st.subheader("Which words count?", anchor=False)
+        st.write(sentence(" ".join(text.describe() for text in weighed.values())))
+        show_cases(
+            pd.DataFrame(weighed.items(), columns=["Column", "Orange raises it, and blue lowers it"]), "Its words"
+        )
+
+
+def _listing(run: Run, rows: Array, names: Iterable[str], **figures: Any) -> pd.DataFrame:
     """The rows, under a heading that says so where their labels have noise and their other cells have none."""
     table = listing(run.split, rows, names, **figures)
     return table.rename(columns={table.columns[1]: table.columns[1] + noise_mark(run)})
@@ -98,7 +112,8 @@ def _explain_pair(
     split, ids = scene.run.split, scene.run.split.dataset.ids
     parts = contributions(metric, split, scene.X[row], scene.X[other])
     pair = differences(split, scene.X, parts.index[:MAX_BARS], row, other)
-    words.dataframe(pair, hide_index=True, height="content", row_height=27, alt="The two rows' values")
+    with words:
+        show_cases(pair, "The two rows' values", lead="column", picture_size=96)
     with figure:
         closeness = as_closeness(float(scene.after.past.closeness(parts.sum())))
         st.markdown(f"{code(ids[row])} and {code(ids[other])} are closer than **{closeness}** of all pairs.")
@@ -109,7 +124,7 @@ def _explain_pair(
         )
 
 
-def show_region(scene: Spaces, picks: Picks) -> None:
+def show_region(faces: Faces, scene: Spaces, picks: Picks) -> None:
     rows, split = picks.region, scene.run.split
     if not 0 < len(rows) < len(scene.X):
         st.write(
@@ -121,21 +136,27 @@ def show_region(scene: Spaces, picks: Picks) -> None:
     inside, outside = split.dataset.targets.in_words(means.reshape(2, *scene.labels.shape[1:]))
     if split.dataset.targets.class_names:
         inside, outside = code(inside), code(outside)
+    how = "are chosen" if profile.empty else f"differ from the rest most in {listed(profile.index[:3])}"
     st.markdown(
-        sentence(f"These {counted(len(rows), 'row')} differ from the rest most in {listed(profile.index[:3])}. ")
-        + f"Their mean label is {inside}, against {outside}."
+        sentence(f"These {counted(len(rows), 'row')} {how}. ") + f"Their mean label is {inside}, against {outside}."
     )
     left, right = st.columns([2, 3], gap="large")
-    with left:
-        plot(gap_bars(profile), "What sets the lassoed rows apart")
-    first = _listing(scene.run, rows[:MAX_LISTED_ROWS], split.columns[:MAX_LISTED_COLUMNS])
-    right.dataframe(first, hide_index=True, height=280, alt="The lassoed rows")
+    if not profile.empty:
+        with left:
+            plot(gap_bars(profile), "What sets the lassoed rows apart")
+    first = rows[:MAX_LISTED_ROWS]
+    with right, st.container(height=300, border=False):
+        show_cases(
+            with_faces(_listing(scene.run, first, _beside(faces, split)), faces.drawn(first)), "The lassoed rows"
+        )
+
+    def whole() -> pd.DataFrame:
+        others = [name for name in split.dataset.table.columns if name not in faces.written(first)]
+        return with_faces(_listing(scene.run, rows, others), faces.written(rows))
 
     def clear() -> None:
         picks.region = rows[:0]
 
     with right, st.container(horizontal=True):
-        download_csv(
-            "Download these rows", "lassoed.csv", partial(_listing, scene.run, rows, split.dataset.table.columns)
-        )
+        download_csv("Download these rows", "lassoed.csv", whole)
         st.button("Clear the lasso", on_click=clear)

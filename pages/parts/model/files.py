@@ -85,7 +85,7 @@ def report_download(space: Workspace, run: Run) -> None:
     private = kept(space, "private report", False).show(st.checkbox, "Leave out ids and row values")
     download(
         "Download the report",
-        lambda: render_report(run, studies, private=private),
+        lambda: render_report(run, studies, private=private, faces=space.dataset.faces),
         "report.html",
         icon=":material/description:",
     )

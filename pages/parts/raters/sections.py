@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.settings import Bound, kept
@@ -12,11 +13,13 @@ from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.figures.raters import accuracy_plot, share_heat_map
+from probml_core.inspection.exports import with_faces
 from probml_core.inspection.summary import describe_changes
 from probml_core.raters.agreement import MIN_SHARED_ITEMS
 from probml_core.raters.labels import own_panel, recommend
 from probml_core.raters.review import MIN_OF_A_CLASS, Review
 from probml_core.studies.noise import Noise, blaming, label_changes
+from probml_core.tables.faces import Faces
 from probml_core.wording import quoted
 
 MAX_PLOTTED = 20
@@ -58,12 +61,17 @@ def show_pairs(review: Review) -> None:
     download_csv("Download all pairs", "pairs.csv", lambda: review.pairs)
 
 
-def show_disputed(ids: Array, review: Review) -> None:
+def show_disputed(ids: Array, faces: Faces, review: Review) -> None:
     gap = "how far apart two of a case's ratings are" if review.panel.ordered else "how often two answers differ"
     st.write(f"The cases on which the raters disagree most. Disagreement is {gap}, from 0 to 1.")
     shown = review.disputed(ids, MAX_DISPUTED).round(2).rename(columns=str.capitalize)
-    st.dataframe(shown, hide_index=True, height=320, alt="The most disputed cases")
-    download_csv("Download all disputed cases", "disputed.csv", lambda: review.disputed(ids, len(ids)))
+    show_cases(with_faces(shown, faces.drawn(shown.index)), "The most disputed cases")
+
+    def every() -> pd.DataFrame:
+        table = review.disputed(ids, len(ids))
+        return with_faces(table, faces.written(table.index.to_numpy()))
+
+    download_csv("Download all disputed cases", "disputed.csv", every)
 
 
 def show_labels(space: Workspace) -> None:

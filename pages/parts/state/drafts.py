@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from probml_core.arrays import Array
+from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
 from probml_core.studies.plan import Conditions
@@ -28,16 +29,20 @@ class ParsedUpload(NamedTuple):
 
 @dataclass(frozen=True)
 class Upload:
-    """A file as it arrived, kept so that it can be read again with other options."""
+    """A file as it arrived, kept so that it can be read again with other options, and the pictures that it names."""
 
     name: str
     content: bytes = field(repr=False)
     options: ReadOptions = field(default_factory=ReadOptions)
+    pictures: Pictures | None = None
 
     @classmethod
     def of(cls, table: Table) -> Self:
         """An upload that reads as this very table."""
-        upload = cls(table.name, table.content, table.options)
+        zips = (column.pictures for column in table.columns.values() if column.pictures)
+        upload = cls(
+            table.name, table.content, table.options, next((own for own in zips if own.name != table.name), None)
+        )
         vars(upload)["reading"] = ParsedUpload(table, None, list(table.sheets))
         return upload
 
@@ -48,7 +53,7 @@ class Upload:
             table = parse_table(self.content, self.name, self.options)
         except InputError as error:
             return ParsedUpload(None, str(error), sheet_names(self.content))
-        return ParsedUpload(table, None, list(table.sheets))
+        return ParsedUpload(table.with_pictures(self.pictures) if self.pictures else table, None, list(table.sheets))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from probml_core.errors import InputError
 from probml_core.parallel import one_blas_thread
-from probml_core.progress import Progress, Stopped, abandoned_when, not_started
+from probml_core.progress import Progress, Stopped, abandoned_when, narrated_to, not_started
 
 MAX_RUNNING = 8
 POOL = ThreadPoolExecutor(MAX_RUNNING, "job")
@@ -41,6 +41,8 @@ class Job:
         self.title, self.inputs = title, inputs
         self.started: float | None = None
         self.progress = not_started()
+        # A download or an embedding that the work is waiting for, and how far that is.
+        self.errand: tuple[str, float] | None = None
         self.updates: list[Any] = []
         self.result: Any = None
         self.error: str | None = None
@@ -89,11 +91,14 @@ class Job:
             self.updates.append(update)
             self.progress["done"] = len(self.updates) / total
 
+    def _hear(self, title: str, done: float) -> None:
+        self.errand = (title, done) if done < 1 else None
+
     def _run(self, work: Work) -> None:
         try:
             if self.running:
                 self.started = time.monotonic()
-                with one_blas_thread(), abandoned_when(lambda: not self.running):
+                with one_blas_thread(), abandoned_when(lambda: not self.running), narrated_to(self._hear):
                     result = work(self)
                 self.result = result if self.running else None
         except Stopped:

@@ -16,7 +16,7 @@ from pages.parts.state.jobs import Job, TrainingJob, Work
 from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
 from probml_core.labels.targets import Targets
-from probml_core.methods.table import RECOMMENDED
+from probml_core.methods.table import recommended
 from probml_core.model import Model
 from probml_core.progress import checkpoint, do_nothing
 from probml_core.studies.noise import NOISE_KINDS, PAPER_LEVELS, Noise
@@ -115,7 +115,8 @@ class Workspace:
         namesakes = [upload for upload in past if upload and upload.name == name]
         earlier = max(namesakes, key=lambda upload: upload.content == content, default=Upload(name, b""))
         is_same = earlier.content == content
-        self.uploads[slot] = earlier if is_same else Upload(name, content, replace(earlier.options, encoding=None))
+        corrected = replace(earlier, content=content, options=replace(earlier.options, encoding=None))
+        self.uploads[slot] = earlier if is_same else corrected
 
     def note_step(self) -> None:
         """Once the Data page has settled. A change since the last step can then be undone."""
@@ -157,12 +158,13 @@ class Workspace:
         self._use(step.dataset, step.sample)
         self.revision = next(_revisions)
 
-    def set_up(self, setup: Setup, conditions: Conditions) -> None:
+    def set_up(self, setup: Setup, conditions: Conditions, built: Dataset | None = None) -> None:
         """Make the draft the dataset, or raise an InputError and leave the dataset as it was."""
         self.draft = draft = replace(self.draft, setup=setup)
         dataset = self.dataset
         if dataset.recipe[:3] != (draft.table, draft.second, setup):
-            dataset = build_dataset(draft.table, setup, draft.second)
+            dataset = built or build_dataset(draft.table, setup, draft.second)
+        dataset = dataset.showing(setup.show)
         if not (dataset := self._with_votes(dataset)).lack_of_labels:
             self._clean_split(dataset, conditions)
         self.conditions = conditions
@@ -253,7 +255,9 @@ class Workspace:
 
     def start_training(self, training: Training | None = None) -> None:
         dataset, conditions = self.dataset, self.conditions
-        chosen = training or Training(RECOMMENDED[dataset.targets.case].name, seed=conditions.seed)
+        chosen = training or Training(
+            recommended(dataset.targets.case, has_wide_block=dataset.has_wide_block).name, seed=conditions.seed
+        )
 
         def work(job: Job) -> Run:
             run = train(dataset, chosen, conditions, job.report)

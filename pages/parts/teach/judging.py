@@ -1,19 +1,23 @@
 """The pair that is most worth judging, beside the map that the answers change."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from pages.parts.common.answering import pair_buttons, undo_button
+from pages.parts.common.cases import show_cases
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.waiting import current_run
 from pages.parts.common.widgets import answer, next_step, show_source
 from pages.parts.explore.colouring import label_dots
-from pages.parts.explore.map_canvas import Mark, map_canvas
+from pages.parts.explore.map_canvas import Mark, map_canvas, share_faces
 from pages.parts.explore.scene import spaces_of
 from pages.parts.state.workspace import Workspace
 from probml_core.figures.style import GREEN, PINK
 from probml_core.inspection.side_by_side import gaps, side_by_side
 from probml_core.inspection.space import Spaces
+from probml_core.report.case_table import Bar
+from probml_core.tables.limits import MAX_CELL_CHARACTERS
 from probml_core.teaching.answers import case_names
 from probml_core.teaching.pairs import describe_forecasts, describe_shift
 from probml_core.wording import counted
@@ -35,6 +39,7 @@ def show_pair(space: Workspace) -> None:
         shift = sentence(describe_shift(teacher.shares(pairs))) if pairs else "The map changes with each answer."
         st.markdown(f"**{counted(len(pairs), 'pair')} judged.** {shift}")
         _show_map(scene, asked)
+        share_faces(space, label_dots(run))
         st.caption(describe_forecasts(teacher.forecasts(pairs)))
         show_source(scene.run)
         next_step("explore", "see any case's neighbours")
@@ -49,17 +54,10 @@ def _ask(space: Workspace, scene: Spaces, asked: tuple[int, int] | None) -> None
             pair_buttons(space, *asked, is_asked=True)
         undo_button(space, lambda each: bool(each.other_case), "U")
     if asked:
-        table = side_by_side(dataset, list(asked)).assign(Gap=gaps(scene.run.split, scene.X, *asked))
-        bars = st.column_config.ProgressColumn(format=" ", max_value=1, help="How far they differ, for this column.")
-        st.dataframe(
-            table,
-            hide_index=True,
-            row_height=27,
-            height="content",
-            placeholder="",
-            column_config={"Gap": bars},
-            alt="The two cases",
-        )
+        table = side_by_side(dataset, list(asked))
+        bars = {name: Bar(gap) for name, gap in gaps(scene.run.split, scene.X, *asked).items()}
+        table["Gap"] = pd.Series([bars.get(name, "") for name in table.index], table.index, object)
+        show_cases(table, "The two cases", lead="column", picture_size=128, most_characters=MAX_CELL_CHARACTERS)
 
 
 def _show_map(scene: Spaces, asked: tuple[int, int] | None) -> None:

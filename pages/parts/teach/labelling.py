@@ -5,6 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.parts.common.answering import answer_button, expert, give_once, undo_button
+from pages.parts.common.cases import show_cases
 from pages.parts.common.markdown import code
 from pages.parts.common.settings import kept
 from pages.parts.common.waiting import finished
@@ -13,6 +14,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.inspection.side_by_side import side_by_side
 from probml_core.tables.formats.numerals import Numerals
+from probml_core.tables.limits import MAX_CELL_CHARACTERS
 from probml_core.tables.votes import offered_answers
 from probml_core.teaching.answers import SKIP, Answer, case_names, label_name
 from probml_core.teaching.cases import CaseChooser, describe_forecasts, question_list
@@ -64,7 +66,13 @@ def show_case(space: Workspace) -> None:
 
         def listing() -> pd.DataFrame:
             return question_list(
-                dataset.table, list(dataset.features), rows, case_names(dataset), label_name(dataset), expert(space)
+                dataset.table,
+                list(dataset.features),
+                rows,
+                case_names(dataset),
+                label_name(dataset),
+                expert(space),
+                dataset.faces,
             )
 
         download_csv(f"Download the next {len(rows)} for a labelling tool", "next.csv", listing)
@@ -89,7 +97,7 @@ def _ask(space: Workspace, row: int) -> None:
             _ask_for_a_number(space, blank)
         answer_button(space, "Skip it", blank._replace(answer=SKIP), "S" if choices else None)
     _undo(space)
-    st.dataframe(side_by_side(dataset, [row]), hide_index=True, row_height=27, height="content", alt="The case")
+    show_cases(side_by_side(dataset, [row]), "The case", picture_size=160, most_characters=MAX_CELL_CHARACTERS)
 
 
 def _ask_for_a_number(space: Workspace, blank: Answer) -> None:

@@ -10,7 +10,7 @@ from pages.parts.common.widgets import show_error
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.methods import METHODS, Method
-from probml_core.methods.table import RECOMMENDED
+from probml_core.methods.table import recommended
 from probml_core.model_file import from_bytes
 from probml_core.studies.alternative import PROFILE
 from probml_core.studies.plan import Training
@@ -33,7 +33,9 @@ def fill_in(space: Workspace, training: Training, result: object) -> None:
 def choose_method(space: Workspace) -> Method:
     """The two main methods side by side, and the others behind a third choice."""
     targets = space.dataset.targets
-    main = [RECOMMENDED[targets.case].name, PROFILE]
+    main = [recommended(targets.case).name, PROFILE]
+    if space.dataset.has_wide_block:
+        main.reverse()
     others = [
         name for name, method in METHODS.items() if method.suits(targets) and method.maps_new_rows and name not in main
     ]

@@ -1,6 +1,6 @@
 """Which rows are not independent, so that no split may part them: a patient's, copies of a case, or a period's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +9,10 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.labels.shares import GroupShares
 from probml_core.labels.targets import Targets, number_keys
+from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.dependence.order import canonical_order
 from probml_core.tables.dependence.periods import find_periods
+from probml_core.tables.dependence.projections import with_projections
 from probml_core.tables.dependence.repeats import LONGEST_CHAIN, find_repeats, joined_groups
 from probml_core.tables.table import Table
 from probml_core.wording import counted, quoted
@@ -51,12 +53,19 @@ class Dependence:
 
 
 def find_dependence(
-    table: Table, features: pd.DataFrame, targets: Targets, keys: Iterable[str], *, independent: bool
+    table: Table,
+    features: pd.DataFrame,
+    rules: Mapping[str, CellRules],
+    targets: Targets,
+    keys: Iterable[str],
+    *,
+    independent: bool,
 ) -> tuple[Targets, Array, Dependence]:
     """The targets with their CV groups, the rows' canonical order, and what was found to tie rows together.
 
     `keys` name the columns of groups and patients, the first of which counts most where rows are otherwise equal.
     """
+    features = with_projections(features, rules)
     numeric = {name for name, own in features.items() if pd.api.types.is_numeric_dtype(own)}
     values = {
         name: own.to_numpy(float) if name in numeric else 1.0 * own.factorize(sort=True)[0]

@@ -8,7 +8,7 @@ import pandas as pd
 from probml_core.arrays import Array, distinct
 from probml_core.labels.targets import Targets
 from probml_core.tables import names
-from probml_core.tables.dates import as_times, holds_times
+from probml_core.tables.dates import as_seconds, holds_times, order_shown
 from probml_core.tables.dependence.clumps import clumping
 from probml_core.tables.names import is_named
 from probml_core.tables.table import Table
@@ -30,7 +30,8 @@ def find_periods(
     for column in filter(holds_times, table.columns.values()):
         if is_named(column, names.BIRTH) or not targets.labelled.any():
             continue
-        times = pd.Series(as_times(column)).groupby(targets.cv_groups).transform("median").to_numpy()
+        seconds = as_seconds(column, order_shown(column))
+        times = pd.Series(seconds).groupby(targets.cv_groups).transform("median").to_numpy()
         one_of_each = rows[~pd.Series(targets.cv_groups[rows]).duplicated() & ~np.isnan(times[rows])]
         if len(distinct(times[one_of_each])) < FEWEST_PERIODS:
             continue

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from probml_core.embedding.pictures import name_for
 from probml_core.tables import limits
 from probml_core.tables.limits import check_shape, check_unpacked_size
 from probml_core.wording import listed
@@ -51,6 +52,10 @@ def as_frame(table: pa.Table) -> tuple[pd.DataFrame, list[str]]:
 def _fit_for_pandas(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray | pa.Array, str]:
     """A column in a form that pandas can write out, and any note on it, with braces for its name."""
     kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if isinstance(kind, pa.FixedShapeTensorType):
+        return pa.chunked_array([chunk.storage for chunk in cells.chunks], kind.storage_type), ""
+    if _is_list_of_numbers(kind) or _holds_pictures(cells, kind):
+        return cells, ""
     if kind in BINARY or pa.types.is_fixed_size_binary(kind):
         try:
             return cells.cast(kind).cast(pa.large_string()), ""
@@ -70,6 +75,19 @@ def _fit_for_pandas(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray | pa.Array,
         if not within.equals(cells):
             return within, "Moved the dates in {} that lie at or past the ends of the calendar to the year 1 or 9999."
     return cells, ""
+
+
+def _is_list_of_numbers(kind: pa.DataType) -> bool:
+    if not (pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)):
+        return False
+    inner = kind.value_type
+    return bool(pa.types.is_floating(inner) or pa.types.is_integer(inner) or _is_list_of_numbers(inner))
+
+
+def _holds_pictures(cells: pa.ChunkedArray, kind: pa.DataType) -> bool:
+    if pa.types.is_struct(kind) and kind.get_field_index("bytes") >= 0:
+        cells, kind = pc.struct_field(cells, "bytes"), kind.field("bytes").type
+    return kind in BINARY[:2] and any(map(name_for, cells.drop_null()[:20].to_pylist()))
 
 
 def _read_within_limits(content: bytes) -> pa.Table:

@@ -1,0 +1,104 @@
+"""A text in its reader's terms: the words that go with each end of the label, and those that moved one case."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from probml_core.arrays import Array
+from probml_core.columns.cases import ReadingLog
+from probml_core.evaluation.split import Split
+from probml_core.labels.arrays import one_class
+from probml_core.model import Model
+from probml_core.tables.column import Column
+from probml_core.tables.texts import UNSPACED, CommonWords
+from probml_core.wording import joined, quoted
+
+N_AT_EACH_END = 6
+MAX_NAMED_WORDS = 500
+MAX_STRETCHES = 60
+PIECE = re.compile(rf"[{UNSPACED}]\s*|[^\s{UNSPACED}]+\s*")
+# In probability. A smaller move is not worth a mention.
+LEAST_MOVE = 0.01
+_COMMON: WeakKeyDictionary[Column, CommonWords] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class WeighedText:
+    """A text in pieces, and how much higher the prediction is with each than without it."""
+
+    pieces: list[str]
+    moves: Array
+    of_class: str | None
+
+    def __str__(self) -> str:
+        return "".join(self.pieces)
+
+    def describe(self) -> str:
+        what = f"the predicted probability{f' of {quoted(self.of_class)}' if self.of_class else ''}"
+        ends = {"raises": self.moves.argmax(), "lowers": self.moves.argmin()}
+        said = [
+            f"{quoted(self.pieces[place].strip(' .,;:!?'), 40)} {verb} it by {abs(self.moves[place]):.2f}"
+            for (verb, place), sign in zip(ends.items(), (1, -1), strict=True)
+            if sign * self.moves[place] >= LEAST_MOVE
+        ]
+        return f"Of all words, these move {what} most: {joined(said)}." if said else f"No one word moves {what}."
+
+
+def common_words(column: Column) -> CommonWords:
+    if column not in _COMMON:
+        _COMMON[column] = CommonWords.of(column.text)
+    return _COMMON[column]
+
+
+def words_at_each_end(column: Column, rows: Array, predictions: Array) -> pd.Series:
+    """The mean prediction for these rows' texts with each of the words that go most with a low one, or a high one.
+
+    Where no word is common, as in a table of single words, the texts themselves stand in.
+    """
+    common = common_words(column)
+    ties = common.correlations(rows, predictions)
+    order = np.argsort(ties)
+    chosen = [*order[ties[order] < 0][:N_AT_EACH_END], *order[ties[order] > 0][-N_AT_EACH_END:]]
+    if not chosen:
+        texts = pd.Series(predictions, column.text.iloc[rows]).groupby(level=0).mean().sort_values()
+        return pd.concat([texts.head(N_AT_EACH_END), texts.iloc[N_AT_EACH_END:].tail(N_AT_EACH_END)])
+    present = common.present[rows][:, chosen]
+    return pd.Series(predictions @ present / present.sum(axis=0), common.words[chosen]).sort_values()
+
+
+def weighed_texts(model: Model, texts: Mapping[str, str], x: Array) -> dict[str, WeighedText]:
+    """Those of one encoded case's texts, by column, that have several words. Its likeliest class counts."""
+    words = {name: PIECE.findall(text) for name, text in texts.items()}
+    return {name: _weighed(model, name, own, x) for name, own in words.items() if len(own) > 1}
+
+
+def _weighed(model: Model, name: str, words: list[str], x: Array) -> WeighedText:
+    """Leave out each word in turn, or of a long text each stretch."""
+    ends = np.linspace(0, len(words), min(len(words), MAX_STRETCHES) + 1).astype(int)
+    pieces = ["".join(words[start:end]) for start, end in pairwise(ends)]
+    shorter = ["".join(pieces[:place] + pieces[place + 1 :]).strip() for place in range(len(pieces))]
+    block, cells = model.encoder[name], pd.Series(["".join(pieces), *shorter], dtype="str")
+    values = block.read(Column(name, cells), ReadingLog(np.ones(len(cells), bool)))
+    X = np.tile(x, (len(cells), 1))
+    X[:, model.encoder.places[name]] = block.encode(pd.Series(values))
+    probabilities = model.probabilities(X)
+    likeliest = int(np.argmax(probabilities[0]))
+    predicted = one_class(probabilities, likeliest)
+    return WeighedText(pieces, predicted[0] - predicted[1:], model.classes[likeliest] if model.classes else None)
+
+
+def readable(split: Split, X: Array, rows: Array) -> pd.DataFrame:
+    """Some of all the rows X by what a person can name: the plain encoded columns, and each text's common words."""
+    encoder = split.encoder
+    parts = [pd.DataFrame(X[rows][:, encoder.has_meaning], columns=np.array(encoder.names)[encoder.has_meaning])]
+    for name in encoder.holding("text", "words"):
+        common = common_words(split.dataset.table[name])
+        present = common.present[rows]
+        often = np.argsort(-present.sum(axis=0), kind="stable")[:MAX_NAMED_WORDS]
+        parts.append(pd.DataFrame(present[:, often].toarray(), columns=[f"‘{word}’" for word in common.words[often]]))
+    return pd.concat(parts, axis=1)
