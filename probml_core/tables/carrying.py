@@ -58,10 +58,11 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
 
     treat = {name: how for name, how in setup.treat.items() if table.find(name) or (second and second.find(name))}
     new_kinds = {name: kind for name, kind in proposed.kinds.items() if not known & {name, *table[name].parts}}
+    for kind in ("text", "picture"):
+        if kind in new_kinds.values() and not getattr(setup, kind):
+            setup = replace(setup, **{f"{kind}_model": getattr(proposed, f"{kind}_model")})
     return replace(
         setup.with_kinds(new_kinds | {name: kind for name, kind in setup.kinds.items() if table.find(name)}),
-        text_model=setup.text_model if setup.text else proposed.text_model,
-        picture_model=setup.picture_model if setup.picture else proposed.picture_model,
         # The next file may come from a computer that writes dates the other way.
         date_order=None,
         show=_present(table, setup.show),

@@ -27,7 +27,12 @@ UNCHOSEN: dict[Kind, str] = {
     "vector": "holds lists of numbers",
     "picture": "names pictures",
 }
-REMEDIES = {reason: f" To learn from such a column, choose it (`{kind}`)." for kind, reason in UNCHOSEN.items()}
+REMEDIES = {
+    UNCHOSEN["date"]: " To learn from dates, choose them (`date`).",
+    UNCHOSEN["text"]: " To learn from text, choose it (`text`).",
+    UNCHOSEN["vector"]: " If they describe the case, and are no answers, choose them (`vector`).",
+    UNCHOSEN["picture"]: " To learn from pictures, choose them (`picture`).",
+}
 RECORD_NUMBER = "looks like a record number"
 MAX_SCREENED_ROWS = 20_000
 

@@ -22,7 +22,7 @@ from probml_core.learners.gaussian_process import Hyperparameters
 from probml_core.learners.profile import ProfileML
 from probml_core.model import Model
 from probml_core.tables.dataset import Dataset
-from probml_core.tables.faces import Faces
+from probml_core.tables.faces import NO_FACES, Faces
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, count_votes, vote_values
 from probml_core.teaching.answers import Answer, answers_table
@@ -140,7 +140,7 @@ def most_informative_for(model: Model, X: Array, count: int) -> Array:
 
 
 def question_list(
-    table: Table, features: Sequence[str], rows: Array, names: Array, label: str, expert: str, faces: Faces
+    table: Table, features: Sequence[str], rows: Array, names: Array, label: str, expert: str, faces: Faces = NO_FACES
 ) -> pd.DataFrame:
     """Cases with a blank answer and their own cells. Once filled in, it is a file of answers."""
     asked = answers_table(Answer(name, "", "", expert, label) for name in names[rows]).drop(columns="other_case")

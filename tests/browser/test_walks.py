@@ -245,7 +245,7 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(visit, 
     assert tab.page.url == f"{address}/explore"
     other = Tab(browser, tab.page.url).sees("lung_nodules.csv").sees("Nothing is learned yet").goes_to("Data")
     with_own_file(other, "other.csv", csv_bytes(clinic(40))).page.context.close()
-    tab.goes_to("Data").sees("520 rows with 4 features").goes_to("Model").sees("What to save")
+    tab.goes_to("Data").sees("520 rows with 6 features").goes_to("Model").sees("What to save")
     assert requests_elsewhere(tab, address) == [] and not any("secret" in url for url in tab.requests)
 
     tab.clicks("Your data").clicks("Forget my data").sees("Nothing is learned yet").page.reload()

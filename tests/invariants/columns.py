@@ -3,7 +3,14 @@
 A kind returns its cells, and any fields of `Setup` that it needs. The command's flags follow from those.
 """
 
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
+from made_up_cases import picture, reviews, tiny_encoder, zipped
 
 
 def numbers(hidden, rng):
@@ -19,3 +26,34 @@ def gaps(hidden, rng):
 
 
 COLUMN_KINDS = {"numbers": numbers, "categories": categories, "gaps": gaps}
+
+
+@cache
+def supplies():
+    """A folder with a small sentence encoder, and a zip with pictures in forty greys."""
+    folder = Path(tempfile.mkdtemp(dir=os.environ["PROBML_CACHE"]))
+    tiny_encoder(folder / "encoder")
+    rng = np.random.default_rng(0)
+    (folder / "greys.zip").write_bytes(zipped({f"{grey}.png": picture(grey / 40, rng) for grey in range(40)}))
+    return folder
+
+
+def spelled(hidden, rng):
+    """Text that is read without an encoder, and a date whose season follows the number."""
+    days = 365 * rng.integers(3, size=len(hidden)) + (90 + 40 * hidden).round()
+    born = (pd.Timestamp("1960-01-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
+    roles = {"text": ("note",), "text_model": "words", "date": ("born",), "date_order": "dmy"}
+    return {"note": reviews(hidden, rng), "born": born}, roles
+
+
+def embedded(hidden, rng):
+    """Text and pictures that go through encoders, and a run of columns that is one vector."""
+    greys = [f"{grey:.0f}.png" for grey in (20 + 6 * hidden).clip(0, 39)]
+    vectors = {f"e{place}": (hidden + rng.normal(size=len(hidden))).round(3) for place in range(3)}
+    roles = {"text": ("note",), "picture": ("scan",), "vector": ("e0..e2",), "picture_model": "pixels"}
+    roles |= {"text_model": str(supplies() / "encoder"), "pictures": str(supplies() / "greys.zip")}
+    return {"note": reviews(hidden, rng), "scan": greys, **vectors}, roles
+
+
+# Further columns, which return several cells each.
+CONTENTS = {None: lambda hidden, rng: ({}, {}), "spelled": spelled, "embedded": embedded}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from invariants.columns import COLUMN_KINDS
+from invariants.columns import COLUMN_KINDS, CONTENTS
 from scipy.signal import lfilter
 from scipy.special import softmax
 
@@ -54,7 +54,8 @@ def make_table(switches, seed=0, n_rows=None, random_labels=False, precinct_size
     cells, roles = COLUMN_KINDS[switches.column](finding, rng)
     frame = pd.DataFrame({"size": size, "weight": weight, "height": height}).round(3).assign(finding=cells)
     frame.insert(0, "case", [f"c{seed}-{row}" for row in range(n_rows)])
-    roles = {"id": "case", **roles}
+    further, their_roles = CONTENTS[switches.content](finding, np.random.default_rng([seed, 1]))
+    frame, roles = frame.assign(**further), {"id": "case", **roles, **their_roles}
     # Neither has a role: the product has to find by itself that a patient's visits belong together.
     if switches.together == "time":
         frame["seen"] = pd.date_range("2020-01-01", periods=n_rows)[patient].strftime("%Y-%m-%d")

@@ -4,7 +4,7 @@ import random
 from itertools import combinations, product
 from typing import NamedTuple
 
-from invariants.columns import COLUMN_KINDS
+from invariants.columns import COLUMN_KINDS, CONTENTS
 
 SWITCHES = {
     "form": ("probability", "votes", "raters", "score", "shares", "totals"),
@@ -18,6 +18,7 @@ SWITCHES = {
     "tune": (False, True),
     "small": (False, True),
     "column": tuple(COLUMN_KINDS),
+    "content": tuple(CONTENTS),
 }
 
 
@@ -33,6 +34,7 @@ class Switches(NamedTuple):
     tune: bool = False
     small: bool = False
     column: str = "numbers"
+    content: str | None = None
 
     @property
     def labels_each_row(self):
@@ -49,15 +51,15 @@ class Switches(NamedTuple):
         # A group's label is its own, and follows no time.
         if self.together == "time" and not self.labels_each_row:
             return False
-        # Totals hold no single cases to compare.
-        return not (self.taught == "pairs" and self.form == "totals")
+        # Totals hold no single cases, to compare or to describe.
+        return not ((self.taught == "pairs" or self.content) and self.form == "totals")
 
     @property
     def pairs(self):
         return set(combinations(self._asdict().items(), 2))
 
     def __str__(self):
-        words = [self.form, self.column]
+        words = [self.form, self.column, *filter(None, [self.content])]
         if self.classes > 2:
             words.append(f"{self.classes}_classes")
         if self.noise:
@@ -95,7 +97,7 @@ def cover():
 def cheapened(set_ups):
     """With the slow switches off wherever no pair needs them. A small table is fitted ten times."""
     wanted = pairs_in(set_ups)
-    for name in ("small", "tune", "noise", "source", "profile"):
+    for name in ("small", "content", "tune", "noise", "source", "profile"):
         for place in range(len(set_ups)):
             cheaper = set_ups[place]._replace(**{name: Switches._field_defaults[name]})
             trial = [*set_ups[:place], cheaper, *set_ups[place + 1 :]]

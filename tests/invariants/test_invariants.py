@@ -7,12 +7,13 @@ import json
 import traceback
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from invariants import generator
-from invariants.generator import CLASSES, PEOPLE, RATERS, added_votes, judged_pairs, make_table
+from invariants.generator import CLASSES, PEOPLE, RATERS, added_votes, flags_for, judged_pairs, make_table
 from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import SET_UPS, Switches, every_feasible, pairs_in
 from made_up import when_judging
@@ -79,7 +80,7 @@ class Work:
     def model_from(self, frame, setup):
         """The model that another table gives, without the work behind its scores."""
         dataset = dataset_from(frame, setup, self.folder / "other.csv")
-        return fit_model(self.trained(dataset, when_judging).taught(self.feedback.pairs))
+        return self.with_pictures(fit_model(self.trained(dataset, when_judging).taught(self.feedback.pairs)))
 
     @cached_property
     def untaught(self):
@@ -91,7 +92,10 @@ class Work:
 
     @cached_property
     def model(self):
-        return fit_model(self.run)
+        return self.with_pictures(fit_model(self.run))
+
+    def with_pictures(self, model):
+        return model.with_pictures(self.table.setup.pictures) if self.table.setup.pictures else model
 
     @cached_property
     def new_rows(self):
@@ -277,7 +281,7 @@ def probabilities_add_up_to_one(work):
 
 def a_saved_model_opens_the_same(work):
     save_model(work.model, work.folder / "model.probml")
-    opened = load_model(work.folder / "model.probml")
+    opened = work.with_pictures(load_model(work.folder / "model.probml"))
     assert_same_results(opened.apply(work.new_rows), work.scored)
     assert_same_claims(opened.about, work.model.about)
 
@@ -291,7 +295,7 @@ def a_saved_project_opens_the_same(work):
     assert str(run.advice) == str(work.run.advice)
     # The page, below, opens and refits the other runs.
     if work.switches.taught == "pairs" or not (work.switches.taught or work.switches.small):
-        model = fit_model(run)
+        model = work.with_pictures(fit_model(run))
         assert_same_results(model.apply(work.new_rows), work.scored)
         assert_same_claims(model.about, work.model.about)
 
@@ -303,7 +307,7 @@ def teaching_in_two_steps_equals_teaching_both(work):
         np.testing.assert_allclose(twice.targets.probabilities, work.dataset.targets.probabilities)
     if work.switches.taught == "pairs":
         twice = work.untaught.taught(pairs[:70]).taught(pairs[70:])
-        assert_same_results(fit_model(twice).apply(work.new_rows), work.scored)
+        assert_same_results(work.with_pictures(fit_model(twice)).apply(work.new_rows), work.scored)
         pd.testing.assert_frame_equal(twice.all_scores, work.run.all_scores)
 
 
@@ -326,7 +330,8 @@ def the_command_agrees_with_python(work):
     if switches.source:
         flags += ["--start-from", folder / "earlier.probml"]
     about = json.loads(probml("fit", folder / "table.csv", *flags, "--json", "-o", folder / "command.probml"))
-    probml("apply", folder / "command.probml", written(work.new_rows, folder / "new.csv"), "-o", folder / "scored.csv")
+    new = [written(work.new_rows, folder / "new.csv"), *flags_for({"pictures": work.table.setup.pictures or ()})]
+    probml("apply", folder / "command.probml", *new, "-o", folder / "scored.csv")
     assert_same_results(pd.read_csv(folder / "scored.csv"), work.scored, ranges=not tuned_then_dialled)
     if not tuned_then_dialled:
         assert_same_claims(about, work.model.about)
@@ -341,6 +346,8 @@ def the_page_agrees_with_python(work):
     save_project(project, work.folder / "work.probmlproj")
     app = App(work.folder / "work.probmlproj", "model")
     app.upload("New rows to score", written(work.new_rows, work.folder / "new.csv"))
+    if pictures := work.table.setup.pictures:
+        app.upload("Pictures, in a zip", Path(pictures))
     assert_same_results(app.screen.dataframe[0].value, work.scored)
     assert_same_claims(json.loads(app.screen.json[0].value), work.model.about)
 

@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 from invariants.generator import CLASSES, PEOPLE, RATERS, judged_pairs, make_table
 from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import Switches
+from made_up_cases import case_tables
 
 from probml_core import load_model
 from probml_core.inspection.rates import counted_rates
@@ -124,7 +125,7 @@ class TestAPrecinctWeighsAsMuchAsItsPeople:
     def test_in_the_second_look(self, totals, dataset, run, tmp_path):
         save_project(Project(dataset, runs=(run,)), tmp_path / "totals.probmlproj")
         app = App(tmp_path / "totals.probmlproj", "explore").open_tab("explore", "Labels worth a second look")
-        (ranked,) = [found.value for found in app.screen.dataframe if "Surprise" in found.value]
+        (ranked,) = case_tables(app.screen)
         assert totals["case"][199] in list(ranked["Id"][:3])
 
 

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 from bs4 import BeautifulSoup
+from made_up_cases import case_tables
 from streamlit.testing.v1 import AppTest
 
 import app
@@ -94,6 +95,10 @@ class Visitor:
         """Of a table of text."""
         page = BeautifulSoup("".join(found.proto.body for found in self.app.get("html")), "html.parser")
         return [cell.text for cell in page.find_all("td", {"data-column": name})]
+
+    @property
+    def cases(self):
+        return case_tables(self.app)
 
     @property
     def n_plots(self):

@@ -21,15 +21,15 @@ def test_only_a_whole_id_opens_a_case_and_the_same_search_works_twice(explorer):
     assert "nearest to ` N0078-1 `" in explorer.click("` N0078-1 `").text and "No id is" not in explorer.text
     assert explorer.widget("Find an id").value == ""
     assert "nearest to ` N0078-2 `" in explorer.choose("Find an id", "N0078-2").text
-    assert explorer.app.dataframe[0].value["Closeness"][1:].is_monotonic_decreasing
+    assert explorer.cases[0]["Closeness"][1:].str[:-1].astype(float).is_monotonic_decreasing
     for colour in ("Predicted probability", "Column: patient", "Column: diameter_mm"):
         assert explorer.choose("Colour by", colour).n_plots == 3
 
 
 def test_the_dial_changes_the_lists_and_the_scores_and_reaches_train_and_the_model(explorer):
-    before = explorer.app.dataframe[1].value["Id"].tolist()
+    before = explorer.cases[1]["Id"].tolist()
     explorer.choose("From alike in outcome", 0.0)
-    assert explorer.app.dataframe[1].value["Id"].tolist() != before and "One direction makes up" in explorer.text
+    assert explorer.cases[1]["Id"].tolist() != before and "One direction makes up" in explorer.text
     assert f"Resemblance **{explorer.space.run.scores['learned']['resemblance']:.2f}**" in explorer.text
     assert explorer.new_tab().visit("explore").widget("From alike in outcome").value == 0
     assert explorer.visit("train").widget("Shrinkage").value == 0 and "set by hand" in explorer.text

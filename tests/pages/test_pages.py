@@ -86,7 +86,7 @@ def test_grml_shows_its_divergence_on_a_log_scale(visitor):
 
 def test_a_clinical_workbook_from_upload_to_scoring(visitor):
     own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(ONE_SPLIT), Other=clinic(20, seed=3)))
-    assert f"{ONE_SPLIT} rows with 4 features" in visitor.text
+    assert f"{ONE_SPLIT} rows with 6 features" in visitor.text
     assert visitor.space.dataset.features["CRP"].notna().all()
     assert visitor.choose("CRP", "missing").space.dataset.features["CRP"].isna().any()
     visitor.visit("model").click("Learn the metric").upload(
@@ -190,8 +190,8 @@ def test_stopped_work_is_not_shown_as_a_result_and_can_be_started_again(visitor,
     visitor.visit("explore").click("Learn the metric")
     with monkeypatch.context() as patch:
         patch.setattr(insights, "second_look", lambda *_: visitor.space.jobs["second look"].stop())
-        assert not visitor.tab("explore", "Labels worth a second look").app.dataframe
-    assert len(visitor.click("Stopped. Start again").app.dataframe[0].value) == 100
+        assert not visitor.tab("explore", "Labels worth a second look").cases
+    assert len(visitor.click("Stopped. Start again").cases[0]) == 100
 
 
 @pytest.mark.parametrize("source", ["ratings", "parties"])

@@ -3,7 +3,7 @@ from made_up import ONE_SPLIT, RATERS, clinic, csv_bytes
 
 def test_positions_get_agreement_and_disputed_cases_only(visitor):
     assert "ordinal Krippendorff's alpha is 0.42" in visitor.visit("raters").text
-    assert visitor.n_plots == 0 and visitor.app.dataframe[0].value["Disagreement"].is_monotonic_decreasing
+    assert visitor.n_plots == 0 and visitor.cases[0]["Disagreement"].astype(float).is_monotonic_decreasing
     assert (
         visitor.choose("only positions", False).n_plots == 2
         and not visitor.visit("data").space.dataset.setup.rater_positions

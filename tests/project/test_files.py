@@ -83,7 +83,8 @@ def test_a_frozen_metric_turns_as_its_estimator_does(name):
 def test_every_field_of_a_stored_class_and_every_label_form_has_a_stored_name():
     for form in RECORDS:
         own = [field.name for field in fields(form.kind)] if is_dataclass(form.kind) else list(form.kind._fields)
-        assert sorted(filter(None, form.attributes.values())) == sorted(own), form.name
+        # A project holds the pictures themselves. A path in it would let a visitor name a folder of the server.
+        assert sorted(filter(None, form.attributes.values())) == sorted(set(own) - {"pictures"}), form.name
 
     def forms(kind):
         return {each for child in kind.__subclasses__() for each in (child, *forms(child))}

@@ -108,8 +108,8 @@ def test_a_clinical_workbook_needs_no_set_up():
     setup = propose_setup(table)
     dataset = build_dataset(table, setup)
     assert (setup.label, setup.id) == (Raters(RATERS, ("malignant",)), "Patient ID")
-    assert list(dataset.features) == ["Age", "Size (mm)", "Smoker", "CRP"]
-    assert dataset.left_out() == ["Left out “Visit”: it holds dates.", "Left out “Notes”: it holds free text or ids."]
+    assert list(dataset.features) == ["Visit", "Age", "Size (mm)", "Smoker", "CRP", "Notes"]
+    assert (setup.date, setup.text, setup.text_model, dataset.left_out()) == (("Visit",), ("Notes",), "words", [])
     votes = frame[list(RATERS)]
     np.testing.assert_allclose(dataset.labels, votes.eq("Malignant").sum(axis=1) / votes.count(axis=1))
     assert dataset.ids[0] == "00007"

@@ -12,6 +12,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.columns.encoder import Encoder
 from probml_core.embedding.hub import FAMILIES, Embedder, LacksEncoder, choose_again, files_of, is_at_hand, is_installed
 from probml_core.report.case_table import case_table
+from probml_core.wording import without_parameters
 
 
 def show_cases(table: pd.DataFrame, description: str, **options: Any) -> None:
@@ -29,7 +30,9 @@ def _offer(space: Workspace, embedder: Embedder) -> bool:
         try:
             return bool(files_of(embedder))
         except LacksEncoder as error:
-            show_error(f"{error} That takes the command line, on the computer that runs this app.")
+            show_error(
+                f"{without_parameters(str(error))} That takes the command line, on the computer that runs this app."
+            )
             return False
     if space.settings.get(wish):
         job = space.job("download", "Downloading", lambda _: choose_again(embedder, embedder.name), embedder)

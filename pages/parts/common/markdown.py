@@ -25,6 +25,8 @@ CONTROLS = {
     "group": "under ‘Group’",
     "second": "under ‘Labels in a second table’",
     **dict.fromkeys(("text", "date", "vector", "picture"), "under ‘Features’"),
+    "text_model": "‘Read the text by’, on the Data page",
+    "picture_model": "‘Read the pictures by’, on the Data page",
     "date_order": "in the box that asks",
     "pictures": "under ‘Pictures, in a zip’",
     "id": "under ‘Ids, true class and the held-out split’",
