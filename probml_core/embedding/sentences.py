@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,9 @@ class SentenceModel:
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         try:
             described = json.loads(files["tokenizer"].read_bytes()) | {"truncation": None, "padding": None}
-            self._tokenizer = Tokenizer.from_str(json.dumps(described))
+            tokenizer: Any = Tokenizer.from_str(json.dumps(described))
+            # From version 1 on it has to be compiled, but transformers holds it at an earlier one.
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             self._marks = list(self._tokenizer.encode("").ids)
             self._session = onnxruntime.InferenceSession(files["weights"], options, ["CPUExecutionProvider"])
             pooling = json.loads(files["pooling"].read_bytes()) if "pooling" in files else {}
