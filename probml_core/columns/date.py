@@ -54,7 +54,7 @@ class DateBlock(Block):
         are_months = days.is_month_start.all() or days.is_month_end.all()
         has = {
             "season": last - first >= YEAR / 2 and days.month.nunique() > 1,
-            "weekday": last - first >= 2 * WEEK and days.weekday.nunique() > 1 and not are_months,
+            "weekday": last - first >= 2 * WEEK and days.day_of_week.nunique() > 1 and not are_months,
             "time of day": np.ptp(seconds % DAY) > 3600,
             "trend": last - first > DAY,
         }

@@ -82,10 +82,21 @@ def draw_points(X: Array, subjects: Array, count: int) -> Array:
     is_kept = sizes[clusters] >= min(FEWEST_PEOPLE, sizes.max())
     centres = pd.DataFrame(U[is_kept]).groupby(clusters[is_kept]).transform("mean").to_numpy()
     residuals = U[is_kept] - centres
-    covariance = residuals.T @ residuals / len(residuals) + LEAST_SCATTER**2 * np.eye(len(mean))
+    covariance = _covariance(residuals, len(people)) + LEAST_SCATTER**2 * np.eye(len(mean))
     # Mixing the residuals themselves would be quicker, and whoever knows the seed could solve for them.
     scatter = rng.standard_normal((count, len(mean))) @ np.linalg.cholesky(covariance).T
     return np.asarray(mean + spread * np.sinh(rng.choice(centres, count) + scatter))
+
+
+def _covariance(residuals: Array, n_people: int) -> Array:
+    """With few people for the columns it would span just their rows, so all but its widest axes share one variance."""
+    covariance = residuals.T @ residuals / len(residuals)
+    if n_people >= 2 * len(covariance):
+        return np.asarray(covariance)
+    sizes, axes = np.linalg.eigh(covariance)
+    finer = slice(len(sizes) - n_people // FEWEST_PEOPLE)
+    sizes[finer] = sizes[finer].mean()
+    return np.asarray(axes * sizes @ axes.T)
 
 
 def _imitate(

@@ -224,8 +224,9 @@ def free_columns(table: Table, setup: Setup) -> list[Column]:
     """The columns without another role."""
     roles = (*setup.label.columns, setup.id, setup.truth, setup.keep_together, setup.people and PEOPLE)
     named = [table[name] for name in setup.kinds]
-    # A sentence or a picture's name may be its row's id too.
-    taken = {table[name] for name in roles if name and not (name == setup.id and table[name] in named)}
+    # A sentence or a picture may name its row too, or keep together the rows that share it.
+    keys = setup.id, setup.keep_together
+    taken = {table[name] for name in roles if name and not (name in keys and table[name] in named)}
     runs = {table[part]: column for column in named for part in column.parts}
     return list(dict.fromkeys(runs.get(column, column) for column in table.columns.values() if column not in taken))
 
