@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 LOWEST := .venv-lowest
+PICTURES := .venv-pictures
+ENCODER_TESTS := --override-ini addopts=--import-mode=importlib tests/encoders
 
 .PHONY: run test test-encoders test-lowest lint
 
@@ -12,9 +14,10 @@ test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q pages probml_core
 	$(BIN)/pytest
 
-# The tests that download the real encoders. Those for pictures are skipped without the extra.
-test-encoders: $(VENV)/.dev
-	HF_HUB_OFFLINE=0 $(BIN)/pytest --numprocesses=0 --override-ini addopts=--import-mode=importlib tests/encoders
+# The tests that download the real encoders, without the extra for pictures and with it, which brings other tokenizers.
+test-encoders: $(VENV)/.dev $(PICTURES)/.dev
+	HF_HUB_OFFLINE=0 $(BIN)/pytest $(ENCODER_TESTS)
+	HF_HUB_OFFLINE=0 $(PICTURES)/bin/pytest $(ENCODER_TESTS)
 
 # The tests, or those named in ARGS, on the lowest version of each dependency that pyproject.toml allows.
 test-lowest:
@@ -36,4 +39,9 @@ $(VENV)/.app: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.app
 	$(BIN)/python -m pip install --editable '.[dev]'
+	touch $@
+
+$(PICTURES)/.dev: pyproject.toml
+	$(PYTHON) -m venv $(PICTURES)
+	$(PICTURES)/bin/python -m pip install torch==2.13.0 --editable '.[dev,pictures]'
 	touch $@

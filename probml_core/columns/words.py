@@ -98,7 +98,8 @@ class WordsBlock(WideBlock):
             others = labelled & (folds != fold)
             own = _ridge(weights[others], targets.take(others)) if others.any() else 0 * slopes
             scores[folds == fold] = weights[folds == fold] @ own + middle @ (slopes - own)
-        return replace(self, slopes=slopes), np.hstack([self._looks(weights), scores])
+        # Learners sample rows by their hashes, which a label's last bit must not change.
+        return replace(self, slopes=slopes), np.hstack([self._looks(weights), scores.round(6)])
 
     def _weights(self, values: pd.Series) -> sparse.csr_array:
         return _weighted(self._counter.transform(values), self.rarity)

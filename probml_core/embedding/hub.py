@@ -108,8 +108,7 @@ def choose(medium: Medium, name: str, revision: str | None = None) -> Embedder:
         files = _files(family, partial(_in_folder, Path(name).resolve()))
     else:
         try:
-            files = _files(family, partial(_in_hub_cache, name, revision))
-            files = files or _files(family, partial(_download, name, revision))
+            files = _files(family, partial(_in_hub_cache, name, revision)) or _download(family, name, revision)
         except Stopped:
             raise
         except Exception as error:  # The hub's client passes on the errors of whichever library it connects with.
@@ -163,7 +162,8 @@ def _note_on(embedder: Embedder) -> Path:
 def _files(family: Family, find: Callable[[str], Path | None]) -> Files:
     """The first file that is found for each part, or none at all if a needed one is lacking."""
     files = {}
-    for part, names in (family.needed | family.optional).items():
+    # The needed ones come last, so that a download that was stopped does not pass for whole.
+    for part, names in (family.optional | family.needed).items():
         if found := next(filter(None, map(find, names)), None):
             files[part] = found
         elif part in family.needed:
@@ -184,9 +184,8 @@ def _in_hub_cache(name: str, revision: str | None, file: str) -> Path | None:
     return None
 
 
-def _download(name: str, revision: str | None, file: str) -> Path | None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+def _download(family: Family, name: str, revision: str | None) -> Files:
+    from huggingface_hub import hf_hub_download, list_repo_files
 
     class Narrating(tqdm):
         def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
@@ -197,9 +196,12 @@ def _download(name: str, revision: str | None, file: str) -> Path | None:
             if self.total and self.total > 1e6:
                 narrate(f"Downloading {name} ({self.total / 1e6:,.0f} MB)", min(1, self.n / self.total))
 
-    with suppress(RemoteEntryNotFoundError):
-        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Narrating))
-    return None
+    def fetch(file: str) -> Path | None:
+        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Narrating)) if file in offered else None
+
+    # A mirror's answer for a file that is not there looks like a lost connection.
+    offered = list_repo_files(name, revision=revision)
+    return _files(family, fetch)
 
 
 def _digest(files: Files) -> str:

@@ -348,7 +348,9 @@ def the_page_agrees_with_python(work):
     app.upload("New rows to score", written(work.new_rows, work.folder / "new.csv"))
     if pictures := work.table.setup.pictures:
         app.upload("Pictures, in a zip", Path(pictures))
-    assert_same_results(app.screen.dataframe[0].value, work.scored)
+    shown = app.screen.dataframe[0].value
+    past_the_preview = work.scored.filter(regex=r"^z\d\d+$").columns.difference(shown.columns)
+    assert_same_results(shown, work.scored.drop(columns=past_the_preview))
     assert_same_claims(json.loads(app.screen.json[0].value), work.model.about)
 
 

@@ -40,6 +40,17 @@ def test_the_evidence_is_the_normal_density_and_its_gradient_is_right(seed):
     np.testing.assert_allclose(gradient, numerical_gradient(lambda at: objective(at)[0], point), atol=1e-5)
 
 
+def test_a_wide_block_has_one_weight_and_no_curves_and_the_gradient_is_still_right():
+    rng = np.random.default_rng(0)
+    wide = np.hstack([U, rng.normal(0, 0.2, (25, 20))])
+    objective = NegativeLogPosterior(wide, Y, VOTES, np.repeat(range(4), [1, 1, 1, 20]))
+    point = rng.normal(size=10)
+    kernel = objective.hyperparameters(point).kernel
+    curves = kernel.amplitudes[2] * kernel.weights[-1] * sum(RBF(1)(column[:, None]) for column in wide.T[3:])
+    np.testing.assert_allclose(kernel(wide, wide), reference_kernel(kernel, wide, wide) - curves, atol=1e-3)
+    np.testing.assert_allclose(objective(point)[1], numerical_gradient(lambda at: objective(at)[0], point), atol=1e-5)
+
+
 def test_on_its_own_rows_the_posterior_is_scikit_learns():
     hyperparameters, new = NegativeLogPosterior(U, Y, VOTES).hyperparameters(np.zeros(9)), RNG.normal(size=(6, 3))
     kernel = PairwiseKernel(metric=lambda a, b, gamma: hyperparameters.kernel(a[None], b[None]).item())
