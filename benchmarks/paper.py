@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import plotly.express as px
-from protocol import GROUPED, REGRESSION, SIX, arguments, halves, in_random_groups, row_table, show
+from protocol import GROUPED, REGRESSION, SIX, arguments, halves, in_random_groups, parts_to_run, row_table, show
 
 from probml_core import GrML, InML
 from probml_core.evaluation.split import make_split
@@ -15,6 +15,9 @@ from probml_core.studies.designs import PAPER_METHODS
 from probml_core.studies.judging import supervised_pair_accuracy
 from probml_core.studies.noise import PAPER_LEVELS
 from probml_core.studies.study import Scenario
+from probml_core.tables.dataset import Setup, build_dataset
+from probml_core.tables.labels import Votes
+from probml_core.tables.table import Table
 
 COLOURS = {name: method.colour for name, method in METHODS.items()}
 
@@ -35,6 +38,23 @@ def table_2(folder):
         show(f"Table 2: {score}", results.pivot_table(score, ["train_size", "method"], "table", sort=False))
     truth = {name: row_table(folder, name)[0].targets.truth.mean() for name in (*SIX, "music")}
     show("The majority rule", pd.Series({name: max(rate, 1 - rate) for name, rate in truth.items()}))
+    return results, None
+
+
+def movie(folder):
+    """Table 2 on other people's ratings of such reviews, read by the default sentence encoder."""
+    frame = pd.read_csv(folder / "movie_snippets.csv").sample(5000, random_state=0)
+    frame["truth"] = (frame["positive"] > frame["votes"] / 2).astype(int)
+    dataset = build_dataset(
+        Table.from_frame(frame[["text", "positive", "votes", "truth"]]),
+        Setup(Votes("positive", "votes"), truth="truth", text="text"),
+    )
+    scenarios = [Scenario(train_size=size) for size in (50, 100)]
+    results = halves(dataset, (*PAPER_METHODS, "profile"), scenarios, tune=False, threshold=0.5)
+    print(f"\n{results['error'].count()} of {len(results)} fits failed.", *results["error"].dropna().unique())
+    for score in ("knn_accuracy", "triplet_agreement"):
+        show(f"Movie: {score}", results.pivot_table(score, "method", "train_size"))
+    print(f"The majority rule: {max(frame['truth'].mean(), 1 - frame['truth'].mean()):.3f}")
     return results, None
 
 
@@ -105,10 +125,10 @@ def figure_7(folder):
 
 
 if __name__ == "__main__":
-    given, started = arguments(__doc__, out="paper_results"), time.perf_counter()
+    given, started = arguments(__doc__, out="paper_results", only=None), time.perf_counter()
     folder = Path(given.out)
     folder.mkdir(exist_ok=True)
-    for part in (table_2, table_3, figure_3, figure_4, figure_5, figure_6, figure_7):
+    for part in parts_to_run((table_2, movie, table_3, figure_3, figure_4, figure_5, figure_6, figure_7), given.only):
         results, figure = part(given.data)
         results.to_csv(folder / f"{part.__name__}.csv", index=False)
         if figure:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import ONE_SPLIT, cases, csv_bytes, table_of
+from made_up_cases import rated_reviews, tiny_encoder
 
 from probml_core import project as module
 from probml_core.errors import InputError
@@ -121,6 +122,15 @@ def test_damage_gives_a_message_or_changes_nothing(saved):
             except InputError:
                 refused += 1
     assert refused > 25
+
+
+def test_opening_a_project_never_downloads_an_encoder_nor_opens_its_folder(tmp_path):
+    setup = Setup(Probability("p"), text="review", text_model="words")
+    content = to_bytes(Project(build_dataset(table_of(csv_bytes(rated_reviews())), setup)))
+    tiny_encoder(tmp_path)
+    assert from_bytes(content).dataset.setup.text_model == "words"
+    with pytest.raises(InputError, match="damaged"):
+        from_bytes(with_document(content, lambda text: text.replace('"words"', json.dumps(str(tmp_path)))))
 
 
 def test_files_of_other_kinds(saved, monkeypatch):

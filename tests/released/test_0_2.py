@@ -197,3 +197,9 @@ def test_a_run_that_took_a_patient_for_a_feature_opens_as_it_was_and_its_model_k
     assert OUTDATED in run.at_dial(0.5).warnings
     model = fit_model(run)
     assert model.encoder.columns == ["a", "b", "c"] and "one “patient”" in model.about["split"]
+
+
+def test_text_and_dates_that_were_kept_stay_the_categories_that_they_were():
+    (run,) = load_project(HERE / "kept_text_0_2.probmlproj").runs
+    assert run.split.train.X.shape == (14, 29)
+    assert run.scores.loc["prediction_error", "learned"] == pytest.approx(0.282209, abs=1e-6)
