@@ -73,7 +73,7 @@ with settings:
     problem, is_reading = None, False
     if ready:
         try:
-            is_reading = not setup_form(space, scope)
+            is_reading = not setup_form(space, scope, view.container())
         except InputError as error:
             problem = error
     note_form_shown(space)
@@ -98,7 +98,7 @@ with view:
             if space.answers_without_features:
                 next_step("raters", "see how far these raters agree, which needs no features")
         elif is_reading:
-            answer(f"The cases of {code(space.draft.table.name)} are not all read yet.")
+            st.write(f"The cases of {code(space.draft.table.name)} are not all read yet.")
         else:
             answer("Upload a table with one row for each case.")
             st.write(

@@ -21,7 +21,7 @@ YEAR, WEEK = 365.2425 * DAY, 7 * DAY
 MONDAY = 4 * DAY
 # What a high value of each encoded column means.
 FACETS = {
-    "season": ("near mid-January", "near mid-April"),
+    "season": ("near mid-January", "near mid-April", *(f"in {month}" for month in calendar.month_name[1:])),
     "weekday": ("at the weekend", "near Monday", "near Wednesday"),
     "time of day": ("near midnight", "near 6:00"),
     "trend": ("later",),
@@ -96,9 +96,11 @@ class DateBlock(Block):
             return [np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
 
         weekday = (seconds - MONDAY) % WEEK // DAY
+        month = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(int) % 12
         share = (seconds.clip(self.first, self.last) - self.first) / (self.last - self.first or 1)
         columns = {
-            "season": circle((seconds - 14 * DAY) / YEAR),
+            # The circle keeps December near January, and the months allow a season that starts sharply.
+            "season": [0.7 * own for own in (*circle((seconds - 14 * DAY) / YEAR), *np.eye(12)[:, month])],
             "weekday": [1.5 * (weekday >= 5), *(0.75 * own for own in circle(weekday / 7))],
             "time of day": circle(seconds % DAY / DAY),
             "trend": [np.sqrt(12) * (share - 0.5)],
@@ -138,7 +140,7 @@ class DateBlock(Block):
         return min(1.0, float(np.linalg.norm(first - second) / np.sqrt(len(self.facets)) / 3))
 
     def marks(self, case: Array, others: Array, X: Array) -> Array:
-        return np.where(np.mean((others - case) ** 2, axis=1) > 0.5, "≠", "")
+        return np.where(np.sum((others - case) ** 2, axis=1) > len(self.facets), "≠", "")
 
     def usual_values(self, X: Array) -> tuple[pd.Index, Array]:
         """Each facet by itself, with the others at their means."""

@@ -18,7 +18,7 @@ from probml_core.tables.column import Column
 from probml_core.tables.texts import UNSPACED, CommonWords
 from probml_core.wording import joined, quoted
 
-N_AT_EACH_END = 6
+N_AT_EACH_END, N_SUREST = 6, 20
 MAX_NAMED_WORDS = 500
 MAX_STRETCHES = 60
 PIECE = re.compile(rf"[{UNSPACED}]\s*|[^\s{UNSPACED}]+\s*")
@@ -62,13 +62,17 @@ def words_at_each_end(column: Column, rows: Array, predictions: Array) -> pd.Ser
     """
     common = common_words(column)
     ties = common.correlations(rows, predictions)
-    order = np.argsort(ties)
-    chosen = [*order[ties[order] < 0][:N_AT_EACH_END], *order[ties[order] > 0][-N_AT_EACH_END:]]
+    present = common.present[rows]
+    means = predictions @ present / present.sum(axis=0).clip(min=1)
+    chosen: list[int] = []
+    for sign in (-1, 1):
+        # A word such as "is" goes surely with one end, and hardly leans towards it.
+        surest = np.argsort(-sign * ties)[: min(N_SUREST, np.sum(sign * ties > 0))]
+        chosen += surest[np.argsort(-sign * means[surest])][:N_AT_EACH_END].tolist()
     if not chosen:
         texts = pd.Series(predictions, column.text.iloc[rows]).groupby(level=0).mean().sort_values()
         return pd.concat([texts.head(N_AT_EACH_END), texts.iloc[N_AT_EACH_END:].tail(N_AT_EACH_END)])
-    present = common.present[rows][:, chosen]
-    return pd.Series(predictions @ present / present.sum(axis=0), common.words[chosen]).sort_values()
+    return pd.Series(means[chosen], common.words[chosen]).sort_values()
 
 
 def weighed_texts(model: Model, texts: Mapping[str, str], x: Array) -> dict[str, WeighedText]:

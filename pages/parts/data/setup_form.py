@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.common.pickers import Pickers
 from pages.parts.common.waiting import finished
@@ -38,7 +39,7 @@ def _shown(space: Workspace) -> str:
     return repr((space.revision, space.wants_own_file, space.draft.setup, space.conditions.clean))
 
 
-def setup_form(space: Workspace, scope: str) -> bool:
+def setup_form(space: Workspace, scope: str, progress_area: DeltaGenerator) -> bool:
     """Show the draft's set-up, and hand every change to the workspace. Raises what is wrong with it.
 
     Returns False while its texts or pictures are still being read.
@@ -65,8 +66,9 @@ def setup_form(space: Workspace, scope: str) -> bool:
             if job.error:
                 st.button("Try again", on_click=job.discard, icon=":material/replay:", type="tertiary")
                 raise InputError(job.error)
-            if not finished(job, "dataset"):
-                return False
+            with progress_area:
+                if not finished(job, "dataset"):
+                    return False
             built = job.result
     space.set_up(setup, conditions, built)
     return True
