@@ -32,7 +32,7 @@ from probml_core.tables.table import Table
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from made_up_cases import claims
 
-SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("FIRST_SEED", 0)) + 3)
+SEEDS = range(3)
 N_LABELS, N_HELD_OUT = 1500, 600
 PENALTIES = np.logspace(-2, 3, 16)
 

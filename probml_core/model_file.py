@@ -28,6 +28,7 @@ from probml_core.model.envelope import Envelope
 from probml_core.model.label_range import LabelRange
 from probml_core.model.overlap import MAX_BUCKETS, RowSketch
 from probml_core.tables.cell_rules import CellRules
+from probml_core.tables.dates import FIRST
 from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import quoted
@@ -249,7 +250,7 @@ def _read_encoder(document: dict[str, Any], arrays: Arrays) -> Encoder:
         embedder = None
         if content in FAMILIES:
             embedder = Embedder(content, *(str(described["embedder"][key]) for key in ("name", "revision", "digest")))
-        _require(name not in medians | levels and order in (None, "dmy", "mdy"))
+        _require(name not in medians | levels and order in (None, *FIRST))
         own = replace(rules(name), content=content, date_order=order, embedder=embedder)
         others.append(BLOCKS[content].restored(name, own, described, arrays.within(f"blocks/{place}/").optional))
     return Encoder((*numbers, *categories, *others), document.get("record"))

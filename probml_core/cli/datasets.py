@@ -131,12 +131,13 @@ def feedback_from(flags: Flags, dataset: Dataset) -> Feedback:
 
 
 def _with_one_column_each(flags: Flags) -> Flags:
-    """A column for each class is the same as a party against the others. Otherwise the last of a flag counts."""
-    has_classes, flags = any(flags[name] for name in (*CLASSES, "people")), dict(flags)
+    """A column for each class is the same as a party against the others, with all classes."""
+    flags = dict(flags)
     for name in ("probability", "votes"):
-        columns, flags[name] = flags[name], flags[name][-1] if flags[name] else None
-        if has_classes and len(columns) > 1 and not flags["party"]:
-            flags |= {name: None, "total": None, "party": columns[0], "against": columns[1:]}
+        columns = tuple(dict.fromkeys(flags[name]))
+        flags[name] = columns[-1] if columns else None
+        if len(columns) > 1 and not flags["party"]:
+            flags |= {name: None, "total": None, "party": columns[0], "against": columns[1:], "all_classes": True}
     return flags
 
 

@@ -9,6 +9,7 @@ import click
 from probml_core.evaluation.scores import SCORES
 from probml_core.methods import METHODS
 from probml_core.studies.noise import NOISE_KINDS
+from probml_core.tables.dates import FIRST
 
 Decorator = Callable[[Any], Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -94,7 +95,7 @@ dataset_flags = together(
     click.option("--independent", is_flag=True, help="Do not look for patients, repeated rows or a trend in time."),
     _column("--text", multiple=True, help="Free text. It downloads a sentence encoder once (24 MB). Repeat."),
     _column("--date", multiple=True, help="Dates or times. Repeat."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For 03/04/2020, where no cell settles it."),
+    click.option("--date-order", type=click.Choice(FIRST), help="For 03/04/2020, where no cell settles it."),
     _column("--vector", multiple=True, help="A list in each cell, or a run of columns such as e0..e383. Repeat."),
     _column("--picture", multiple=True, help="Pictures, or their names in --pictures. Repeat."),
     encoder_flags,

@@ -16,7 +16,7 @@ FLAGS = {
     "at_least": "--at-least N",
     "class_order": "--class-order",
     "date": "--date",
-    "date_order": "--date-order dmy or mdy",
+    "date_order": "--date-order dmy, mdy or ymd",
     "group": "--group",
     "id": "--id",
     "independent": "--independent",

@@ -86,7 +86,13 @@ def say_notes(notes: Iterable[str]) -> None:
     """Print the notes. Of those that differ only in their rows and values, print the first."""
     alike = defaultdict(list)
     for note in filter(None, notes):
-        alike[re.sub(r"\(rows? .*?\)|(?:: | holds )“.*|[\d,]+ rows?( ha(s|ve))?|[\d,]+", "", note)].append(note)
+        alike[
+            re.sub(
+                r"\(rows? .*?\)|(?:(?<!\)): | holds )“.*”(?: and [\d,]+ more)?|[\d,]+ rows?( ha(s|ve))?|[\d,]+",
+                "",
+                note,
+            )
+        ].append(note)
     for first, *others in alike.values():
         if any(other != first for other in others):
             first += f" The like was found in {counted(len(others), 'later part')} of the file."

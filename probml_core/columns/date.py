@@ -13,7 +13,7 @@ from probml_core.columns.cases import ReadingLog
 from probml_core.labels.targets import FEWEST_PEOPLE
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column, plain_name
-from probml_core.tables.dates import DAY, as_seconds, orders_of
+from probml_core.tables.dates import DAY, FIRST, as_seconds, orders_of
 from probml_core.wording import counted, listed, quoted
 
 YEAR, WEEK = 365.2425 * DAY, 7 * DAY
@@ -68,10 +68,12 @@ class DateBlock(Block):
 
     def read(self, column: Column, log: ReadingLog) -> Any:
         order, orders = self.rules.date_order, orders_of(column)
-        seconds = np.where(orders == "dmy", as_seconds(column, "dmy"), as_seconds(column, order))
+        seconds = as_seconds(column, order)
         if order:
             is_unsettled = (orders != order) & np.isin(orders, ("dmy", "mdy"))
-            reason = f"The training dates had the {'day' if order == 'dmy' else 'month'} first."
+            if order == "ymd":
+                is_unsettled = (orders != "") & column.text.str.contains(r"\d{4}").to_numpy()
+            reason = f"The training dates had the {FIRST[order]} first."
         else:
             is_unsettled, reason = orders == "?", "That may have its day or its month first."
         log.refuse(column, is_unsettled, f"{reason} Write it as 2020-03-04.")

@@ -29,6 +29,7 @@ from probml_core.tables.missing_codes import holds
 from probml_core.tables.records import Records
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
+from probml_core.tables.vectors import parts_of_run
 from probml_core.wording import counted, listed, quoted
 
 BLOCKS: dict[Content, type[DateBlock | VectorBlock | WordsBlock]] = {
@@ -201,6 +202,7 @@ class Encoder:
     def _check_has_columns(self, table: Table) -> None:
         check_shape(len(table), len(self.names), "That is after encoding. Apply the model to fewer rows at once.")
         lacking = [name for name in self.columns if table.find(name) is None]
+        lacking = [part for name in lacking for part in parts_of_run(name) or [name] if table.find(part) is None]
         if CATEGORY in lacking and isinstance(people := self[CATEGORY], CategoryBlock):
             raise InputError(
                 "This model is from precinct totals, and scores a category of people. Give a column "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
-from probml_core.columns.encoder import Encoder
+from probml_core.columns.encoder import BLOCKS, Encoder
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap, Metric
@@ -196,8 +196,12 @@ class BaseModel:
 
     def describe_contents(self) -> str:
         terms = ""
+        if self.encoder.holding(*BLOCKS):
+            terms = " Of dates it holds the span, and of texts, vectors and pictures the mean and main axes."
         if self.encoder.holding("words"):
-            terms = f" Of the text it holds runs of up to five letters that {FEWEST_PEOPLE} or more people's rows have."
+            terms += (
+                f" Of the text it holds runs of up to five letters that {FEWEST_PEOPLE} or more people's rows have."
+            )
         if (predictor := self.saved_predictor) is None:
             return f"It holds no training row, only the column names, their medians and the common categories.{terms}"
         if self.holds_rows:

@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import MISSING, fields, is_dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from probml_core.model import Model
@@ -105,9 +106,12 @@ def python_lines(run: Run) -> str:
 
 
 def _with_pictures(setup: Setup, table: Table) -> Setup:
-    """The set-up, with the name of any zip that was uploaded beside the table."""
+    """The set-up, with the name of any zip that was uploaded beside the table. No path tells of its owner."""
     names = (column.pictures.name for column in map(table.find, setup.picture) if column and column.pictures)
-    return replace(setup, pictures=setup.pictures or next((name for name in names if name != table.name), None))
+    pictures = Path(setup.pictures).name if setup.pictures else next((own for own in names if own != table.name), None)
+    models = {role: getattr(setup, role) for role in ("text_model", "picture_model")}
+    folders: dict[str, Any] = {role: Path(own).name for role, own in models.items() if own and Path(own).is_absolute()}
+    return replace(setup, pictures=pictures, **folders)
 
 
 def _is_taught(run: Run) -> bool:

@@ -25,7 +25,7 @@ class CellRules:
         The values that mean "not known".
     content : Content or None
         Dates are read as seconds, and words as they stand. The others are read as vectors.
-    date_order : {"dmy", "mdy"} or None
+    date_order : {"dmy", "mdy", "ymd"} or None
     embedder : Embedder or None
     length : int
         Of each vector.

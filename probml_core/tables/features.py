@@ -10,7 +10,7 @@ from probml_core.embedding.hub import WORDS, Medium
 from probml_core.errors import InputError
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
-from probml_core.tables.dates import as_seconds, order_shown, orders_of
+from probml_core.tables.dates import as_seconds, may_start_with_the_year, open_cells, order_shown, orders_of
 from probml_core.tables.embedded import embedded_cells, embedder_for, picture_problems
 from probml_core.tables.limits import MAX_EMBEDDED_ROWS, MAX_LEVELS, check_shape
 from probml_core.tables.missing_codes import meant_for
@@ -70,9 +70,10 @@ def _dates(column: Column, setup: Setup, notes: list[str]) -> tuple[Array, CellR
     if "dmy" in orders and "mdy" in orders:
         day_first, month_first = (_first(column, orders == each) for each in ("dmy", "mdy"))
         raise InputError(f"In {name}, {day_first} has its day first, and {month_first} its month. Write them alike.")
-    if order is None and "?" in orders:
+    if order is None and (is_open := open_cells(column)).any():
+        other = "year" if may_start_with_the_year(column) else "month"
         raise InputError(
-            f"In {name}, {_first(column, orders == '?')} may have its day or its month first, and no cell settles "
+            f"In {name}, {_first(column, is_open)} may have its day or its {other} first, and no cell settles "
             "that. Say which (`date_order`)."
         )
     seconds = as_seconds(column, order)

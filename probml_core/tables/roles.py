@@ -15,7 +15,7 @@ from probml_core.labels.targets import Targets
 from probml_core.tables.arranging import Arranged, arrange
 from probml_core.tables.classes import in_order, true_classes
 from probml_core.tables.column import Column, Treatment
-from probml_core.tables.dates import DateOrder
+from probml_core.tables.dates import FIRST, DateOrder
 from probml_core.tables.dependence.subjects import find_subject, without_placeholders
 from probml_core.tables.formats.cells import fold_all
 from probml_core.tables.keys import keys_of
@@ -68,7 +68,7 @@ class Setup:
         "pixels" need no download.
     pictures : str, optional
         The zip or folder with the files that the cells name.
-    date_order : {"dmy", "mdy"}, optional
+    date_order : {"dmy", "mdy", "ymd"}, optional
         Whether 03/04/2020 has its day or its month first, where no cell shows that.
     show : column names
         Shown with each case, whether they are features or not. By default its text and pictures. Set-ups that differ
@@ -109,8 +109,8 @@ class Setup:
         for role in ("text_model", "picture_model", "pictures"):
             if (path := getattr(self, role)) is not None:
                 object.__setattr__(self, role, str(path))
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"The dates' order is {quoted(self.date_order)}. Give dmy or mdy (`date_order`).")
+        if self.date_order not in (None, *FIRST):
+            raise InputError(f"The dates' order is {quoted(self.date_order)}. Give dmy, mdy or ymd (`date_order`).")
 
     @property
     def kinds(self) -> dict[str, Kind]:

@@ -68,6 +68,8 @@ class Source:
                 )
         if lacking := self._lacking(borrowed.take):
             warnings.append(f"{name} also uses {listed(lacking)}, for which it is given its usual values.")
+        if read_otherwise := [column for column in lacking if column in split.columns and theirs[column].rules.is_wide]:
+            warnings.append(f"{name} read {listed(read_otherwise)} by another encoder. Choose that one, to gain more.")
         landmarks, given = self._predictor.landmarks, split.test.X @ borrowed.take + borrowed.fill
         gaps, spreads = np.abs(np.median(given, axis=0) - np.median(landmarks, axis=0)), landmarks.std(axis=0)
         is_far = (gaps > FAR * spreads) & (spreads > 0)

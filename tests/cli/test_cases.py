@@ -11,6 +11,7 @@ from made_up import ONE_SPLIT
 from made_up_cases import claims, picture, zipped
 
 from probml_core import MetricModel, load_model
+from probml_core.cli.scoring import say_notes
 from probml_core.tables.labels import Votes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -98,7 +99,20 @@ def test_past_and_new_cases_may_have_pictures_of_one_name_in_two_zips(tmp_path):
     )
     new, model = written(pd.DataFrame({"scan": ["0.png"]}), tmp_path / "new.csv"), tmp_path / "model"
     flags = ["--picture", "scan", "--picture-model", "pixels", "--pictures", tmp_path / "past.zip", "--no-tune"]
-    probml("fit", past, "--probability", "p", *flags, "-o", model)
+    probml("fit", past, "--probability", "p", *flags, "-o", model, "--report", tmp_path / "report", "--private")
+    assert str(tmp_path) not in (tmp_path / "report").read_text(encoding="utf-8")
     zips = ["--pictures", tmp_path / "new.zip", "--second-pictures", tmp_path / "past.zip"]
     probml("similar", model, new, "--among", past, *zips, "-o", tmp_path / "out.csv")
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["match_p"], 0.8, atol=0.05)
+
+
+def test_the_refusals_of_two_columns_are_both_named(capsys):
+    say_notes(f"1 row has no result (row 4): “{name}” holds “x”. Write it anew." for name in ("scan", "vector"))
+    assert capsys.readouterr().err.count("holds") == 2
+
+
+def test_a_column_for_each_class_means_all_classes(tmp_path):
+    shares = pd.DataFrame(np.random.default_rng(0).dirichlet([1, 1, 1], ONE_SPLIT), columns=list("ABC"))
+    table = written(shares.assign(x=claims(ONE_SPLIT)["amount"]), tmp_path / "table.csv")
+    probml("fit", table, *(f"--probability={name}" for name in "ABC"), "--no-tune", "-o", tmp_path / "model")
+    assert load_model(tmp_path / "model").classes == tuple("ABC")

@@ -31,16 +31,20 @@ def block_of(cells):
     return Encoder.fit(dataset.features, dataset.rules)["seen"]
 
 
-@pytest.mark.parametrize(
-    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%FT00:00Z"]
-)
+FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%FT00:00Z"]
+FORMS += ["%a %d/%m/%Y", "%d/%m/%Y - 14:58", "%d. %m. %Y.", "%d %m %Y", "14:58 %d/%m/%Y", "%Y年%m月%d日", "%d-%b-%y"]
+
+
+@pytest.mark.parametrize("form", FORMS)
 def test_the_cells_settle_how_they_are_written(form):
     assert days_read(dated(DAYS.strftime(form))) == DAYS.strftime("%F").tolist()
 
 
-@pytest.mark.parametrize(
-    "cell", ["2020-03-04 15:30", "4 Mar 2020 3:30 PM", "2020-03-04T15:30:00+09:00", "1583335800", "1583335800000"]
-)
+CLOCKS = ["2020-03-04 15:30", "4 Mar 2020 3:30 PM", "2020-03-04T15:30:00.000+09:00", "1583335800", "1583335800000"]
+CLOCKS += ["20200304153000", "202003041530", "04.03.2020 3:30 p.m.", "04.03.2020 15h30", "Wed Mar 4 15:30:00 CET 2020"]
+
+
+@pytest.mark.parametrize("cell", CLOCKS)
 def test_a_time_is_read_by_its_own_clock(cell):
     seconds = as_seconds(table_of(f"seen,x\n{cell},1\n{cell},2")["seen"], None)
     assert pd.to_datetime(seconds[0], unit="s") == pd.Timestamp("2020-03-04 15:30")
@@ -51,6 +55,15 @@ def test_where_no_cell_settles_the_order_it_is_asked(order, form):
     with pytest.raises(InputError, match="may have its day or its month first.*`date_order`"):
         dated(EARLY_DAYS.strftime(form))
     assert days_read(dated(EARLY_DAYS.strftime(form), date_order=order)) == EARLY_DAYS.strftime("%F").tolist()
+
+
+def test_a_short_year_may_come_first_and_is_never_far_in_the_future():
+    with pytest.raises(InputError, match="may have its day or its year first"):
+        dated(DAYS.strftime("%y-%m-%d"))
+    assert days_read(dated(DAYS.strftime("%y-%m-%d"), date_order="ymd")) == DAYS.strftime("%F").tolist()
+    born = DAYS - pd.DateOffset(years=55)
+    for form in "%y-%m-%d", "%d/%m/%y", "%d %b %y":
+        assert days_read(dated(born.strftime(form))) == born.strftime("%F").tolist()
 
 
 def test_a_column_with_both_orders_is_refused():
@@ -93,7 +106,7 @@ def test_a_date_past_the_training_range_does_not_run_wild(model):
 
 
 def test_new_rows_are_read_in_the_training_order_and_refused_in_the_other(model):
-    scored, notes = model.apply_table(table_of("seen,x\n01/07/2022,1\n2022-07-01,1\n07/13/2022,1\nsoon,1"))
+    scored, notes = model.apply_table(table_of("seen,x\n01/07/2022,1\n2022-07-01,1\nWed 07/13/2022,1\nsoon,1"))
     first, second, *others = scored["predicted_probability"]
     assert first == second and np.isnan(others).all()
     assert "had the day first" in " ".join(notes) and "Write a date" in " ".join(notes)

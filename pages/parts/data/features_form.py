@@ -10,7 +10,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.embedding.hub import FAMILIES, Medium, is_downloaded, is_installed
 from probml_core.errors import InputError
 from probml_core.tables.column import Column, Treatment
-from probml_core.tables.dates import DateOrder, order_shown, orders_of
+from probml_core.tables.dates import FIRST, DateOrder, may_start_with_the_year, open_cells
 from probml_core.tables.kinds import Kind, kind_of
 from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
 from probml_core.tables.screening import Screening
@@ -21,7 +21,6 @@ ENCODERS: dict[Medium, tuple[str, str, str]] = {
     "text": ("Read the text by", "Its meaning, in English", "Its spelling, in any language"),
     "picture": ("Read the pictures by", "What they show", "Their coarse pixels"),
 }
-ORDERS: dict[DateOrder, str] = {"dmy": "Day first", "mdy": "Month first"}
 
 
 def features_form(space: Workspace, setup: Setup, scope: str) -> Setup:
@@ -151,12 +150,13 @@ def _encoder(table: Table, setup: Setup, medium: Medium, scope: str) -> str | No
 
 def _date_order(table: Table, setup: Setup, scope: str) -> DateOrder | None:
     for column in map(table.__getitem__, setup.date):
-        if order_shown(column) is None and (is_open := orders_of(column) == "?").any():
+        if (is_open := open_cells(column)).any():
+            orders = [order for order in FIRST if order != "ymd" or may_start_with_the_year(column)]
             return st.radio(
                 f"How is {code(column.text[is_open].iloc[0])} written, in {code(column.name)}?",
-                list(ORDERS),
-                list(ORDERS).index(setup.date_order) if setup.date_order else None,
-                ORDERS.__getitem__,
+                orders,
+                orders.index(setup.date_order) if setup.date_order in orders else None,
+                lambda order: f"{FIRST[order].capitalize()} first",
                 horizontal=True,
                 key=f"date order {scope}",
             )
