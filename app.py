@@ -10,36 +10,44 @@ from pages.parts.state.visitors import STORE, VisitorCookie, expiring, visitor, 
 from probml_core.locations import APP_FOLDER
 
 ICON = APP_FOLDER / "pages" / "parts" / "icon.svg"
+# An expert meets the first four.
 PAGES = {
-    "Data": (":material/table:", "Choose a table and its label."),
-    "Raters": (":material/how_to_vote:", "See how far the raters agree, and how each one errs."),
-    "Noise": (":material/grain:", "Ask what worse labels would do."),
-    "Train": (":material/play_circle:", "Learn the metric, and see whether it helped."),
-    "Groups": (":material/groups:", "See what group shares can tell."),
-    "Explore": (":material/scatter_plot:", "See which rows are alike, and why."),
-    "Teach": (":material/school:", "Label cases and judge pairs, to correct the metric."),
-    "Compare": (":material/leaderboard:", "Set the methods side by side."),
-    "Model": (":material/save:", "Save the model and a report, and score new rows."),
+    "": {
+        "data": ("Data", ":material/table:", "Choose a table and its label."),
+        "explore": ("Explore cases", ":material/scatter_plot:", "See which cases are alike, and try a new one."),
+        "raters": ("Raters' agreement", ":material/how_to_vote:", "See where the raters disagree."),
+        "train": ("Train and verdict", ":material/verified:", "Learn the metric, and see whether to trust it."),
+    },
+    "For researchers": {
+        "teach": ("Teach", ":material/school:", "Label cases and judge pairs, to correct the metric."),
+        "model": ("Model and hand-over", ":material/save:", "Save an explorer, the model or a report. Score new rows."),
+        "noise": ("Noise", ":material/grain:", "Ask what worse labels would do."),
+        "groups": ("Groups", ":material/groups:", "See what group shares can tell."),
+        "compare": ("Compare", ":material/leaderboard:", "Set the methods side by side."),
+    },
 }
-NEED_NO_LABELS = ("Data", "Teach", "Model")
+# By their addresses.
+NEED_NO_LABELS = ("", "teach", "model")
 
 
 def main() -> None:
     # The browser would fetch a Material icon for its tab from Google, so this one is our own.
     st.set_page_config(page_icon=ICON, layout="wide")
-    pages = [
-        st.Page(page_file(title.lower()), title=title, icon=icon, help=purpose)
-        for title, (icon, purpose) in PAGES.items()
-    ]
+    pages = {
+        section: [
+            st.Page(page_file(name), title=title, icon=icon, help=help) for name, (title, icon, help) in own.items()
+        ]
+        for section, own in PAGES.items()
+    }
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · ProbML")
     space, who = workspace(), visitor()
     shown = space.saving_error
     try:
-        if page.title in NEED_NO_LABELS or not space.dataset.lack_of_labels:
+        if page.url_path in NEED_NO_LABELS or not space.dataset.lack_of_labels:
             page.run()
         else:
-            header(page.title, space)
+            header(page.url_path.title(), space)
             lacks_labels(space)
     finally:
         space.on_change()

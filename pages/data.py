@@ -73,18 +73,15 @@ with settings:
     problem, is_reading = None, False
     if ready:
         try:
-            is_reading = not setup_form(space, scope, view.container())
+            with st.container() if space.wants_own_file else st.expander("Its set-up", key="set-up"):
+                is_reading = not setup_form(space, scope, view.container())
         except InputError as error:
             problem = error
     note_form_shown(space)
     space.note_step()
-    undo_area.button(
-        "Undo",
-        icon=":material/undo:",
-        on_click=space.undo,
-        disabled=not space.can_undo,
-        help="Take back the last change on this page.",
-    )
+    if space.can_undo:
+        help = "Take back the last change on this page."
+        undo_area.button("Undo", icon=":material/undo:", on_click=space.undo, help=help)
 
 with top:
     header("Data", space)
@@ -118,21 +115,20 @@ with view:
         if dataset.targets.is_counted:
             show_counted_rates(space)
             st.divider()
-        answer(describe_data(split))
+        answer(sentence(describe_data(split)))
         if not dataset.targets.is_counted and st.button(
             "Learn it, and show the map", type="primary", icon=":material/scatter_plot:"
         ):
             if space.run is None:
                 space.start_training()
             st.switch_page(page_file("explore"))
-        unit = f"{dataset.targets.case.title()}s"
-        histogram = label_histogram(label_values(split), dataset.targets.title, unit, 210, dataset.targets.class_names)
-        plot(histogram, "Histogram of the labels")
+        unit = "Cases" if dataset.targets.labels_each_row else "Groups"
+        plot(label_histogram(label_values(split), dataset.naming, unit, 210), "Histogram of the labels")
         if space.conditions.noise:
             st.caption("This page shows the clean labels. The noise is added to a copy, for training.")
-        st.write(
-            sentence(describe_split(split)), space.remember("agreement", dataset, lambda: describe_raters(dataset))
-        )
+        with st.container() if space.wants_own_file else st.expander("How it is judged"):
+            agreement = space.remember("agreement", dataset, lambda: describe_raters(dataset))
+            st.write(sentence(describe_split(split)), agreement)
         if space.wants_own_file:
             roles = f"{dataset.describe_label()} The features are {listed(split.columns, 15)}."
             st.write(f"**Please check this set-up, which began as a guess.** {sentence(roles)}")
@@ -145,13 +141,12 @@ with view:
         if (unmatched := dataset.unmatched) is not None and len(unmatched):
             what = counted(len(unmatched), "unequal precinct" if dataset.targets.is_counted else "unmatched key")
             download_csv(f"Download {what}", "unmatched.csv", lambda: unmatched)
-        next_step("train", "choose a method, and see whether it helps")
     if ready:
         shown = space.draft.table if problem or is_reading else dataset.table
         preview = shown.to_frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
         if split and not (problem or is_reading):
             # No column's name ends in a space, so this one is never taken.
-            preview.insert(0, "Label ", dataset.targets.in_one_column(split.all_labels()[:PREVIEW_ROWS]))
+            preview.insert(0, f"{dataset.naming.title} ", dataset.naming.in_short(split.all_labels()[:PREVIEW_ROWS]))
         st.caption(f"The first {len(preview)} of {len(shown):,} rows")
         pictures = [own for own in shown.columns.values() if own.pictures and own.name in preview][:1]
         if pictures:

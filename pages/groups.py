@@ -67,7 +67,7 @@ with view:
             f"Keeping only a share for each of {len(groups):,} groups would lose {lost:.0%} of the labels' variance."
         )
     plot(
-        label_histogram(shares, "Group share", "Groups", 220, dataset.targets.class_names),
+        label_histogram(shares, dataset.naming, "Groups", 220),
         "Histogram of the group shares",
     )
     if space.conditions.noise:

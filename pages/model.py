@@ -9,14 +9,14 @@ from pages.parts.common.uploads import table_upload
 from pages.parts.common.waiting import current_run, refitted_model
 from pages.parts.common.widgets import header, show_source
 from pages.parts.model.batch import show_batch, show_scored
-from pages.parts.model.files import describe_model, model_download, model_upload, report_download
+from pages.parts.model.files import describe_model, explorer_download, model_download, model_upload, report_download
 from pages.parts.state.visitors import workspace
-from probml_core.model.batch_labels import holds_totals
 from probml_core.report import repeat
 
 space = workspace()
 header("Model", space)
 left, right = st.columns(2, gap="large")
+to_hand_over = right.container()
 
 with left:
     sources = ["The current metric", "A saved model"]
@@ -36,13 +36,19 @@ with left:
     if model and run:
         model_download(space, model)
 
+if model and run:
+    with to_hand_over:
+        st.subheader("Explorer", anchor=False)
+        explorer_download(space, model)
+        st.divider()
+
 with right:
     table = table_upload(space, "new rows", "New rows to score", "Columns are found by name, in any order.")
-    said = show_scored(space, model, table) if table and model and has_encoders(space, model.encoder) else None
+    said = None
+    if table and model and has_encoders(space, model.encoder):
+        said = show_scored(space, model, table, space.dataset if run else None)
     if not (table and model):
-        st.caption("Each row gets a probability with a range, and the batch is checked for drift. It needs no label.")
-    if not (table and model and holds_totals(model, table)):
-        st.caption("For each one's nearest past cases, open *New cases* on Explore.")
+        st.caption("Each row gets a prediction with a range, and the batch is checked for drift. It needs no label.")
 
 if table and model and said is not None:
     show_batch(space, model, table, said)

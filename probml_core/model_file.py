@@ -94,6 +94,8 @@ def to_bytes(model: Model) -> bytes:
         arrays |= within(f"blocks/{place}/", model.encoder[name].arrays())
     if model.label_range:
         arrays["range"] = model.label_range.reach
+    if model.rating_range:
+        arrays["rating_range"] = model.rating_range.reach
     if model.envelope and model.clumping:
         arrays["columns"] = np.array([block.stored_figures() for block in model.encoder.numbers])
         arrays["ordinary"] = np.array([model.envelope.most_distant, model.envelope.most_blank, model.clumping])
@@ -224,11 +226,14 @@ def _read(document: dict[str, Any], arrays: Arrays) -> Model:
         predictor = cast(ProfileMap, features)
     elif described:
         predictor = _read_kernel_predictor(described, arrays, width, (len(classes),) if classes else ())
-    label_range = LabelRange(arrays.up_to("range", 1000, 2)) if "range" in arrays else None
+    label_range, rating_range = (
+        LabelRange(arrays.up_to(name, 1000, 2)) if name in arrays else None for name in ("range", "rating_range")
+    )
     scale = document.get("scale") and tuple(map(float, document["scale"]))
     _require(scale is None or (len(scale) == 2 and np.isfinite(scale).all()))
     metric, about = FittedMap(matrix, features), dict(document["about"])
-    model = Model(encoder, metric, predictor, classes, None if classes else scale, about=about, label_range=label_range)
+    model = Model(encoder, metric, predictor, classes, None if classes else scale, about=about)
+    model = replace(model, label_range=label_range, rating_range=rating_range)
     return _with_checks(model, arrays, predictor.landmarks) if predictor else model
 
 

@@ -45,3 +45,8 @@ def without_parameters(message: str) -> str:
 def as_closeness(percent: float) -> str:
     """Rounded down, so that only a case that is closer than all pairs gets 100%."""
     return f"{100 * percent // 1 / 100:.2f}%"
+
+
+def in_plain_words(verdict: str) -> str:
+    """For a reader who has not met Euclid's name."""
+    return verdict.replace("than Euclidean ones", "than those found without learning").replace("Euclidean", "plain")

@@ -9,8 +9,8 @@ from probml_core.locations import APP_FOLDER
 
 # Each may import only those before it.
 LAYERS = """arrays errors locations wording progress parallel stored labels fitted embedding tables columns learners
-    raters evaluation model model_file methods teaching studies estimator inspection project figures report cli
-    __main__""".split()  # noqa: SIM905
+    raters evaluation model model_file methods teaching studies estimator inspection project figures report
+    explorer cli __main__""".split()  # noqa: SIM905
 PATHS = [path for folder in ("probml_core", "pages") for path in (APP_FOLDER / folder).rglob("*.py")]
 MODULES = {
     ".".join(path.relative_to(APP_FOLDER).with_suffix("").parts).removesuffix(".__init__"): path for path in PATHS

@@ -16,6 +16,7 @@ from probml_core.cli.flags import (
     dataset_flags,
     encoder_flags,
     feedback_flag,
+    labels_flag,
     limit_flag,
     methods_flag,
     noise_flag,
@@ -94,10 +95,10 @@ def fit(**flags: Any) -> None:
 @click.argument("table", type=EXISTING_FILE)
 @encoder_flags
 @read_flags()
-@click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write, or a workbook (.xlsx).")
 def apply(**flags: Any) -> None:
     """Write TABLE's rows in order, plus predicted_probability, the coordinates z1, z2, ..., a range and marks."""
-    _carry_out("apply:apply", flags)
+    _carry_out(_unless_workbook("apply:apply", flags), flags)
 
 
 @probml.command(short_help="List the past cases nearest to each new one.")
@@ -105,15 +106,33 @@ def apply(**flags: Any) -> None:
 @click.argument("new", type=EXISTING_FILE)
 @click.option("--among", type=EXISTING_FILE, required=True, metavar="PAST", help="The table of past cases.")
 @click.option("--id", metavar="COLUMN", help="Names the past cases, and the new ones if they have it.")
-@click.option("-k", type=click.IntRange(1), default=5, show_default=True, help="How many to list for each.")
+@click.option("-k", type=click.IntRange(1), help="How many to list for each. By default 5, and in a workbook 3.")
+@labels_flag
 @encoder_flags
 @read_flags()
 @click.option("--second-pictures", type=click.Path(exists=True), help="Of the past cases, if not in --pictures.")
 @read_flags("second-", "Of the past cases. ")
-@click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write.")
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write, or a workbook (.xlsx).")
 def similar(**flags: Any) -> None:
     """List the past cases nearest to each row of NEW, by new row and then rank."""
-    _carry_out("similar:similar", flags)
+    _carry_out(_unless_workbook("similar:similar", flags), flags)
+
+
+@probml.command(short_help="Write one HTML file in which a colleague can explore the cases.")
+@click.argument("model", type=EXISTING_FILE)
+@click.argument("past", type=EXISTING_FILE)
+@click.option("--id", metavar="COLUMN", help="Names the past cases.")
+@click.option("--column", "columns", multiple=True, help="A column that it holds. Repeat. By default the model's.")
+@labels_flag
+@encoder_flags
+@read_flags()
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The HTML file to write.")
+def explorer(**flags: Any) -> None:
+    """Write a page with MODEL's map of the PAST cases, a search box, and a form for a new case.
+
+    It opens from disk and makes no request. It holds the past cases, with their labels.
+    """
+    _carry_out("hand_over:explorer", flags)
 
 
 @probml.command(short_help="Check a batch for drift, and score a model on its labels.")
@@ -188,6 +207,10 @@ def compare(**flags: Any) -> None:
 def sweep(**flags: Any) -> None:
     """Score methods on TABLE under rising noise, with a row for each fit. Run it again to resume."""
     _carry_out("sweep:sweep", flags)
+
+
+def _unless_workbook(function: str, flags: dict[str, Any]) -> str:
+    return "hand_over:workbook" if flags["output"].suffix.lower() == ".xlsx" else function
 
 
 def _carry_out(function: str, flags: dict[str, Any]) -> None:

@@ -41,7 +41,7 @@ from probml_core.wording import counted, listed, quoted
 
 ROLES: tuple[str, ...] = ("id", "truth", "truth_positive", "keep_together", "ignore", "keep", "missing")
 ROLES += ("rater_model", "rater_positions", "people", "non_voters", "independent")
-FEATURES = (*KINDS, "text_model", "picture_model", "pictures", "date_order", "show")
+FEATURES = (*KINDS, "text_model", "picture_model", "pictures", "date_order", "show", "label_name", "other_name")
 CLASSES = ("all_classes", "ordered_classes", "class_order")
 # A flag that means nothing without one of some others.
 COMPANIONS = {

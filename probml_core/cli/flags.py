@@ -88,6 +88,8 @@ dataset_flags = together(
     click.option("--non-voters", is_flag=True, help="People in no party's count are a class."),
     _column("--classes", help="True classes to hide in random groups."),
     click.option("--group-size", type=click.IntRange(2), help="The size of those groups. By default 4."),
+    click.option("--label-name", metavar="WORDS", help="What to call the label, such as 'rated malignant'."),
+    click.option("--other-name", metavar="WORDS", help="Of two classes, what to call the other."),
     _column("--id", help="Each row's id."),
     _column("--truth", help="A true class, for scoring only."),
     click.option("--truth-positive", metavar="VALUE", multiple=True, help="Its positive values."),
@@ -125,6 +127,10 @@ noise_on_flag = click.option(
 
 feedback_flag = click.option(
     "--feedback", type=EXISTING_FILE, help="Experts' answers: case, other_case for a pair, answer, and expert."
+)
+
+labels_flag = click.option(
+    "--labels", type=EXISTING_FILE, help="For a page or a workbook: the past cases' answers or results, if kept apart."
 )
 
 noise_flag = click.option("--noise", type=(click.Choice(NOISE_KINDS), float), metavar="KIND LEVEL", help="A what-if.")

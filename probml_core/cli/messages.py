@@ -33,7 +33,7 @@ FLAGS = {
     "pictures": "--pictures",
     "positive": "--positive",
     "ReadOptions.decimal": "--decimal or --second-decimal",
-    "second": "--group-table, or for raters --answers",
+    "second": "--group-table, for raters --answers, or for past cases --labels",
     "text": "--text",
     "text_model": "--text-model",
     "vector": "--vector",

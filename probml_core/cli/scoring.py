@@ -24,6 +24,7 @@ from probml_core.wording import counted, listed, quoted
 
 # For the check on drift.
 SAMPLED_ROWS = 20_000
+ROWS_AND_VALUES = r"\(rows? .*?\)|(?:(?<!\)): | holds )“.*”(?: and [\d,]+ more)?|[\d,]+ rows?( ha(s|ve))?|[\d,]+"
 
 
 def model_from(path: Path, flags: Flags) -> Model:
@@ -86,13 +87,7 @@ def say_notes(notes: Iterable[str]) -> None:
     """Print the notes. Of those that differ only in their rows and values, print the first."""
     alike = defaultdict(list)
     for note in filter(None, notes):
-        alike[
-            re.sub(
-                r"\(rows? .*?\)|(?:(?<!\)): | holds )“.*”(?: and [\d,]+ more)?|[\d,]+ rows?( ha(s|ve))?|[\d,]+",
-                "",
-                note,
-            )
-        ].append(note)
+        alike[re.sub(ROWS_AND_VALUES, "", note)].append(note)
     for first, *others in alike.values():
         if any(other != first for other in others):
             first += f" The like was found in {counted(len(others), 'later part')} of the file."

@@ -23,7 +23,7 @@ from probml_core.wording import counted
 
 def similar(model: Path, new: Path, among: Path, output: Path, **flags: Any) -> None:
     check_output(output, model, new, among, flags["pictures"] and Path(flags["pictures"]))
-    loaded, k, notes = model_from(model, flags), flags["k"], []
+    loaded, k, notes = model_from(model, flags), flags["k"] or 5, []
     batch = Batch(loaded)
     counts: Counter[str] = Counter()
     with about_second_table(among):

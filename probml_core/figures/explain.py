@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from probml_core.arrays import Array
 from probml_core.figures.style import BLUE, GREEN, GREY, PINK, SERIES, new_figure, text
+from probml_core.labels.naming import Naming
 
 MAX_BARS = 12
 # Purple to green, so that it is never taken for a probability.
@@ -89,7 +90,7 @@ def gap_bars(profile: pd.DataFrame) -> go.Figure:
     )
 
 
-def effect_curves(curves: Mapping[str, pd.Series]) -> go.Figure:
+def effect_curves(curves: Mapping[str, pd.Series], naming: Naming, of_class: int = 0) -> go.Figure:
     """A small panel for each column, all on one scale."""
     across = min(3, len(curves))
     down = math.ceil(len(curves) / 3)
@@ -107,4 +108,5 @@ def effect_curves(curves: Mapping[str, pd.Series]) -> go.Figure:
         figure.add_trace(go.Scatter(x=values, y=curve, hovertemplate="%{y:.2f}<extra></extra>", **style), row, column)
         axis = {"title_text": text(name[:30]) + (f" ({curve.name})" if curve.name else ""), "type": axis_type}
         figure.update_xaxes(axis, automargin=True, zeroline=False, exponentformat="none", row=row, col=column)
-    return figure.update_yaxes(title_text="Predicted probability", automargin=True, zeroline=False, col=1)
+    axis = {"title_text": text(naming.followed(of_class)[:24]), "tickformat": "" if naming.is_on_a_scale else ".0%"}
+    return figure.update_yaxes(axis, automargin=True, zeroline=False, col=1)

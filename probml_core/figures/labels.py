@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from probml_core.arrays import Array
 from probml_core.figures.style import BLUE, CLASS_COLOURS, GREY, ORANGE, PROBABILITY_SCALE, new_figure, text
+from probml_core.labels.naming import Naming
 
 # Bins are centred on twentieths, so that the usual vote shares fall in the middle of one.
 CENTRES = np.linspace(0, 1, 21)
@@ -43,12 +44,13 @@ def _class_histograms(labels: Array, name: str, unit: str, classes: Sequence[str
     return figure.update_xaxes(range=LABEL_RANGE, tickvals=[0, 0.5, 1])
 
 
-def label_histogram(labels: Array, name: str, unit: str, height: int = 260, classes: Sequence[str] = ()) -> go.Figure:
-    if classes:
-        return _class_histograms(labels, name, unit, classes)
+def label_histogram(labels: Array, naming: Naming, unit: str, height: int = 260) -> go.Figure:
+    if naming.is_unordered:
+        return _class_histograms(labels, naming.title, unit, naming.classes)
     colours = {"color": CENTRES, "colorscale": PROBABILITY_SCALE, "cmin": 0, "cmax": 1}
-    bars = go.Bar(x=CENTRES, y=_counts(labels), marker=colours, hovertemplate=NEAR)
-    return new_figure(name, unit, height, xaxis_range=LABEL_RANGE, bargap=0.08).add_trace(bars)
+    bars = go.Bar(x=naming.at_level(CENTRES), y=_counts(naming.levels(labels)), marker=colours, hovertemplate=NEAR)
+    axis = {"range": naming.at_level(np.array(LABEL_RANGE)), "tickformat": "" if naming.is_on_a_scale else ".0%"}
+    return new_figure(naming.title, unit, height, bargap=0.08).update_xaxes(axis).add_trace(bars)
 
 
 def noise_histogram(changes: pd.DataFrame, name: str, unit: str) -> go.Figure:

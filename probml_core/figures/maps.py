@@ -1,6 +1,5 @@
 """Rows on a two-dimensional map."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ import plotly.graph_objects as go
 from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, GREY, PROBABILITY_SCALE, new_figure, text, translucent
 from probml_core.labels.arrays import is_known
+from probml_core.labels.naming import Naming
 from probml_core.labels.targets import TWO_CLASSES
 
 NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
@@ -20,7 +20,7 @@ NUMBER_SCALE = [(0.0, "#7B52AB"), (0.5, "#21918C"), (1.0, "#D9C400")]
 class Dots:
     """What a map shows of each row of the dataset, and `shown`, the rows that it plots.
 
-    Where `colours` are likeliest classes, `sureness` is their probability.
+    Where `colours` are likeliest classes, `sureness` is their probability. Where they are labels, `naming` says them.
     """
 
     shown: Array
@@ -28,14 +28,14 @@ class Dots:
     held_out: Array
     colour_name: str = ""
     colours: pd.Series = field(default_factory=pd.Series)
-    is_probability: bool = False
+    naming: Naming | None = None
     sureness: Array | None = None
 
-    def of_labels(self, name: str, labels: Array, classes: Sequence[str]) -> Self:
-        """A copy that is coloured by one probability, or by the likeliest of several classes."""
-        if not classes:
-            return replace(self, colour_name=name, colours=pd.Series(labels), is_probability=True)
-        likeliest = as_classes(np.where(is_known(labels), labels.argmax(axis=1), np.nan), classes)
+    def of_labels(self, name: str, labels: Array, naming: Naming) -> Self:
+        """A copy that is coloured by the label as one number, or by the likeliest of classes that have no order."""
+        if not naming.is_unordered:
+            return replace(self, colour_name=name, colours=pd.Series(naming.numbers(labels)), naming=naming)
+        likeliest = as_classes(np.where(is_known(labels), labels.argmax(axis=1), np.nan), naming)
         return replace(self, colour_name=name, colours=likeliest, sureness=labels.max(axis=1))
 
     def strengths(self, rows: Array) -> Array:
@@ -51,8 +51,8 @@ class Dots:
 
     def colour_scale(self) -> tuple[list[tuple[float, str]], float, float]:
         """The colour scale for numbers, and the values at its two ends."""
-        if self.is_probability:
-            return PROBABILITY_SCALE, 0, 1
+        if self.naming:
+            return PROBABILITY_SCALE, self.naming.values[0], self.naming.values[-1]
         low, high = self.colours.quantile([0.01, 0.99])
         return NUMBER_SCALE, low, high
 
@@ -63,15 +63,17 @@ class Dots:
 
     def describe(self, rows: Array) -> list[str]:
         values = self.colours.iloc[rows]
-        shown = [f"{value:.4g}" for value in values.tolist()] if self.is_numeric else values.tolist()
+        as_number = self.naming.amount if self.naming else "{:.4g}".format
+        shown = values.map(as_number, "ignore").tolist() if self.is_numeric else values.tolist()
         if self.sureness is not None:
             shown = [f"{value} ({sure:.0%})" for value, sure in zip(shown, self.sureness[rows].tolist(), strict=True)]
         known = zip(shown, values.notna().tolist(), strict=True)
         return [f"{self.colour_name}: {value if is_there else 'none'}" for value, is_there in known]
 
 
-def as_classes(numbers: Array, names: Sequence[str]) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(np.nan_to_num(numbers, nan=-1).astype(int), names or TWO_CLASSES))
+def as_classes(numbers: Array, naming: Naming) -> pd.Series:
+    names = naming.classes or (naming.ends if len(set(naming.ends)) == 2 else TWO_CLASSES)
+    return pd.Series(pd.Categorical.from_codes(np.nan_to_num(numbers, nan=-1).astype(int), names))
 
 
 def row_map(points: Array, dots: Dots, axis_titles: tuple[str, str], height: int = 430) -> go.Figure:

@@ -1,9 +1,11 @@
 """The look that all figures share. Every colour here is legible on a light and on a dark background."""
 
 import html
+from functools import cache
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 PROBABILITY_SCALE = [(0.0, "#1F6FC5"), (0.5, "#B5B1AC"), (1.0, "#E8590C")]
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#9467BD", "#B8A900")
@@ -11,6 +13,12 @@ SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#94
 CLASS_COLOURS = (*SERIES[:4], *SERIES[5:], SERIES[4], "#8C564B", "#17BECF", "#E7298A", "#66A61E")
 BLUE, ORANGE, GREEN, PINK = SERIES[:4]
 GREY = "#8A8F98"
+N_SHADES = 32
+
+
+@cache
+def shades(*colours: str) -> list[str]:
+    return list(sample_colorscale(list(colours), N_SHADES))
 
 
 def text(value: object) -> str:

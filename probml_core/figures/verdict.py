@@ -53,7 +53,7 @@ def gain_interval(verdict: Ordering) -> go.Figure:
 
 
 def calibration_plot(bins: pd.DataFrame, observed: str, rows: str = "Held out") -> go.Figure:
-    figure = new_figure("Predicted probability", observed, 300, showlegend=True)
+    figure = new_figure("Prediction", observed, 300, showlegend=True)
     ends = bins[["predicted", "observed"]].to_numpy()
     diagonal = [ends.min() - 0.02, ends.max() + 0.02]
     figure.add_scatter(x=diagonal, y=diagonal, mode="lines", name="Perfect", line={"color": GREY, "dash": "dash"})

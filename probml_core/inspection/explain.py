@@ -12,12 +12,13 @@ from probml_core.fitted.metric import FittedMap, Mapper
 from probml_core.inspection.maps import rows_to_plot
 from probml_core.inspection.resampling import refits
 from probml_core.inspection.words import readable
+from probml_core.labels.naming import Naming
 from probml_core.methods import Method
 from probml_core.model import Model
 from probml_core.progress import Callback
 from probml_core.studies.run import Run
 from probml_core.tables.faces import drawn_cells
-from probml_core.wording import listed
+from probml_core.wording import counted, listed, quoted
 
 # Past this share of the distance in one direction, a metric is little more than a score.
 DOMINANT_SHARE = 0.9
@@ -128,11 +129,13 @@ def count_holding(shares: Array | pd.Series, total: float) -> int:
     return int(np.searchsorted(shares.cumsum(), total)) + 1
 
 
-def describe_metric(weights: pd.Series) -> str:
+def describe_metric(weights: pd.Series, naming: Naming) -> str:
+    if len(weights) == 1:
+        return f"Cases are alike when {listed(weights.index)} agrees in what bears on {quoted(naming.name)}."
     needed = count_holding(weights, 0.75)
     if needed > 4:
         return f"Likeness rests on many columns, led by {listed(weights.index[:3])}."
-    return f"Rows are alike mainly when they agree in {listed(weights.index[:needed])}."
+    return f"Cases are alike mainly when they agree in {listed(weights.index[:needed])}."
 
 
 def describe_dominance(shares: Array) -> str:
@@ -164,7 +167,12 @@ def region_profile(split: Split, X: Array, inside: Array) -> pd.DataFrame:
     if split.encoder.holding("text", "words"):
         sides = (rows[is_inside], rows[~is_inside])
         rows = np.concatenate([side[rows_to_plot(len(side), MAX_TRIED_ROWS)] for side in sides])
-    named, chosen = readable(split, X, rows), is_inside[rows]
+    named, chosen = readable(split.encoder, split.dataset.table, X, rows), is_inside[rows]
     table = pd.DataFrame({"inside": named[chosen].mean(), "outside": named[~chosen].mean()})
     table["gap"] = ((table["inside"] - table["outside"]) / named.std(ddof=0)).fillna(0)
     return table.sort_values("gap", key=abs, ascending=False)
+
+
+def describe_region(profile: pd.DataFrame, n_rows: int) -> str:
+    how = "are chosen" if profile.empty else f"differ from the rest most in {listed(profile.index[:3])}"
+    return f"These {counted(n_rows, 'case')} {how}."

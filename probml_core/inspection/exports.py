@@ -11,21 +11,20 @@ from probml_core.evaluation.split import Split
 from probml_core.fitted.metric import FittedMap
 from probml_core.studies.run import Run
 from probml_core.tables.column import plain_name
-from probml_core.tables.faces import Faces
 
 
-def embedding_table(run: Run, mapped: Array, points: Array, faces: Faces) -> pd.DataFrame:
+def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
     """Every row's id, face, label, side of the split, place on the map, and coordinates in the whole space."""
     split, noise = run.split, run.conditions.noise
     is_noisy = noise is not None and not noise.changes_features
     described = {
         "id": split.dataset.ids,
-        **split.dataset.targets.in_columns("label_with_noise" if is_noisy else "label", split.all_labels()),
+        **split.dataset.naming.in_columns(split.all_labels(), "with noise: " if is_noisy else ""),
         "held_out": split.held_out,
     }
     frame = pd.DataFrame({**described, "map_x": points[:, 0], "map_y": points[:, 1]})
     frame = frame.join(pd.DataFrame(mapped).rename(columns=lambda axis: f"z{axis + 1}"))
-    return with_faces(frame, faces.written(np.arange(len(frame))))
+    return with_faces(frame, split.dataset.faces.written(np.arange(len(frame))))
 
 
 def with_faces(table: pd.DataFrame, faces: Mapping[str, Any]) -> pd.DataFrame:
@@ -50,7 +49,7 @@ def listing(split: Split, rows: Array, names: Iterable[str], **figures: Array) -
     added, taken = {}, set(map(plain_name, cells))
     for name, values in {
         "Id": dataset.ids[rows],
-        dataset.targets.title: dataset.targets.in_one_column(split.all_labels()[rows]),
+        dataset.naming.title: dataset.naming.in_short(split.all_labels()[rows]),
         **figures,
         **dataset.targets.answers_column("Answers", rows),
     }.items():

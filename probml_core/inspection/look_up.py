@@ -14,6 +14,7 @@ from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
 from probml_core.evaluation.rows import Rows
 from probml_core.inspection import resampling
+from probml_core.inspection.past import Past
 from probml_core.inspection.space import Spaces
 from probml_core.model import Model
 from probml_core.model.nearest import NeighbourIndex
@@ -26,19 +27,6 @@ from probml_core.tables.table import Table
 N_REFITS = 10
 # A match is firm if this share of the refits list it too.
 FIRM = 0.8
-
-
-class PastRows(NamedTuple):
-    """A table's rows as a saved model reads and places them."""
-
-    model: Model
-    X: Array
-    search: NeighbourIndex
-
-    @classmethod
-    def of(cls, model: Model, table: Table) -> "PastRows":
-        X = model.encoder.read(table).X
-        return cls(model, X, NeighbourIndex(model.place(X)))
 
 
 class Firmness(NamedTuple):
@@ -56,13 +44,13 @@ class LookUp:
     """`cases` has a row for each new case, with its prediction, and `mapped` its coordinates or NaN."""
 
     spaces: Spaces
-    past: PastRows
+    past: Past
     new: NewCases
     cases: pd.DataFrame
     mapped: Array
 
     @classmethod
-    def of(cls, spaces: Spaces, past: PastRows, table: Table) -> Self:
+    def of(cls, spaces: Spaces, past: Past, table: Table) -> Self:
         model = past.model
         new = model.encoder.read(table)
         new.check_any_usable()
@@ -100,7 +88,7 @@ class LookUp:
         if dataset.setup.id:
             cells = cells.drop(columns=dataset.table[dataset.setup.id].name)
         answers = targets.answers_column("answers", np.arange(len(cells)))
-        labels = pd.DataFrame({**targets.in_columns("label", self.spaces.labels), **answers}, cells.index)
+        labels = pd.DataFrame({**dataset.naming.in_columns(self.spaces.labels), **answers}, cells.index)
         cells = labels.join(cells.rename(columns={name: f"{name} (input)" for name in labels}))
         cells = self.past.model.faces(dataset.table).first_in(cells)
         matches = list_matches(self.cases, self.mapped, self.past.search, dataset.ids, cells, count)
@@ -116,7 +104,7 @@ class LookUp:
         kept, predictions = np.zeros((len(X), listed.shape[1])), []
         for done, (earlier, rows) in enumerate(refits, 1):
             model = fit(self.spaces.run.plan, rows, like=earlier)
-            near = NeighbourIndex(model.place(self.past.X)).nearest(model.place(X[placed]), count)[0]
+            near = NeighbourIndex(model.place(self.past.cases.X)).nearest(model.place(X[placed]), count)[0]
             kept[placed] += (listed[:, :, None] == near[:, None, :]).any(axis=2)
             if self.past.model.label_range is None:
                 predictions.append(model.probabilities(X))

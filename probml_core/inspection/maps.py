@@ -13,6 +13,8 @@ from probml_core.arrays import Array
 from probml_core.fitted.metric import Iterative, Mapper, Metric
 from probml_core.methods import Method
 
+UNNAMED_AXES = "First axis", "Second axis"
+
 
 @dataclass(frozen=True, eq=False)
 class FlatMap:
@@ -26,9 +28,8 @@ class FlatMap:
     def place(self, mapped: Array) -> Array:
         return np.asarray((mapped - self.centre) @ self.axes)
 
-    @property
-    def kept(self) -> Array:
-        return self.shares[:2]
+    def describe_share(self) -> str:
+        return f"Shows {min(0.99, self.shares[:2].sum()) if self.shares[2:].sum() > 1e-9 else 1:.0%} of the distance"
 
 
 def rows_to_plot(n_rows: int, most: int) -> Array:
@@ -90,29 +91,19 @@ def replay(learner: Iterative, euclidean: Mapper, X: Array, final: Array) -> dic
 
 
 def axis_titles(flat: FlatMap, rows: Array, named: pd.DataFrame) -> tuple[str, str]:
-    """Each axis by the column or word that goes most with it in these rows, and its share of the distance."""
+    """Each axis by the column or word that goes most with it in these rows."""
     if named.empty:
-        return unnamed_titles(flat)
+        return UNNAMED_AXES
     X = named.to_numpy()
     centred, titles = X - X.mean(axis=0), []
-    for values, share in zip(flat.points[rows].T, flat.kept, strict=True):
+    for values in flat.points[rows].T:
         with np.errstate(invalid="ignore", divide="ignore"):
             ties = np.nan_to_num(values @ centred / np.linalg.norm(centred, axis=0))
         name = named.columns[best := int(np.abs(ties).argmax())]
         rising, falling = ("Towards", "Away from") if np.isin(X[:, best], (0, 1)).all() else ("More", "Less")
         words = f"{rising if ties[best] > 0 else falling} {name if len(name) <= 24 else name[:23] + '…'}"
-        titles.append(f"{words if ties.any() else 'No spread'} {_share_of_distance(share)}")
+        titles.append(words if ties.any() else "No spread")
     return titles[0], titles[1]
-
-
-def unnamed_titles(flat: FlatMap) -> tuple[str, str]:
-    """Titles of the axes that name no column, for where a category's name must not be shown."""
-    first, second = map(_share_of_distance, flat.kept)
-    return f"First axis {first}", f"Second axis {second}"
-
-
-def _share_of_distance(share: float) -> str:
-    return f"(this axis keeps {share:{'.1%' if min(share, 1 - share) < 0.02 else '.0%'}})"
 
 
 def inside_polygon(points: Array, corners: Array) -> Array:

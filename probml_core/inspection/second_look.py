@@ -9,6 +9,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.evaluation.rows import fold_indices
+from probml_core.labels.naming import Naming
 from probml_core.progress import Callback, Reporter
 from probml_core.studies.fitting import fit
 from probml_core.studies.run import Run
@@ -41,8 +42,8 @@ def second_look(run: Run, callback: Callback | None = None) -> pd.DataFrame:
     table["row"] = pd.Series(rows.index).groupby(rows.targets.cases).min()
     table["id"], table["surprise"] = split.case_names()[table["row"]], rows.targets.surprise(table)
     table["label_before_noise"] = _before_noise(run, table["row"].to_numpy())
-    targets = rows.targets
-    table["label"], table["predicted"] = map(targets.in_one_column, (targets.case_labels(), targets.by_case(predicted)))
+    labels = rows.targets.case_labels(), rows.targets.by_case(predicted)
+    table["label"], table["predicted"] = (_in_one_column(split.dataset.naming, own) for own in labels)
     table = table[["row", "id", "size", "label", "predicted", "surprise", "label_before_noise"]].dropna(
         subset="surprise"
     )
@@ -53,4 +54,8 @@ def _before_noise(run: Run, rows: Array) -> Any:
     now, dataset = run.split.all_labels()[rows], run.split.dataset
     clean = run.conditions.clean.split(dataset).all_labels()[rows] if run.conditions.noise else now
     is_same = np.isclose(clean, now).reshape(len(rows), -1).all(axis=1)
-    return pd.Series(dataset.targets.in_one_column(clean)).mask(is_same).array
+    return pd.Series(_in_one_column(dataset.naming, clean)).mask(is_same).array
+
+
+def _in_one_column(naming: Naming, labels: Array) -> Array:
+    return np.array(naming.in_short(labels), object) if naming.is_unordered else naming.numbers(labels).round(3)

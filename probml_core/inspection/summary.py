@@ -9,7 +9,7 @@ from probml_core.raters.agreement import agreement, agreement_of_counts
 from probml_core.raters.review import describe_agreement
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.totals import CATEGORY
-from probml_core.wording import counted
+from probml_core.wording import counted, quoted
 
 
 def label_values(split: Split) -> Array:
@@ -24,11 +24,12 @@ def describe_data(split: Split) -> str:
             f"{dataset.targets.case_weights().sum():,.0f} people in {len(dataset.table[CATEGORY].levels)} categories"
         )
         return f"{counted(n_labels, 'precinct')} with {people}, and each precinct's count for each party."
-    opening = f"{counted(len(dataset.labels), 'row')} with {counted(len(split.columns), 'feature')}"
+    opening = f"{counted(len(dataset.labels), 'case')} with {counted(len(split.columns), 'feature')}"
     cases = "each" if n_labels == len(dataset.labels) else f"each of {counted(n_labels, dataset.targets.case)}"
-    if classes := dataset.targets.class_names:
-        return f"{opening}, and a {dataset.targets.noun} of each class for {cases}. There are {len(classes)} classes."
-    return f"{opening}, and a {dataset.targets.noun} for {cases}."
+    naming = dataset.naming
+    if naming.is_unordered:
+        return f"{opening}, and for {cases} the shares of {len(naming.classes)} classes."
+    return f"{opening}, and for {cases} {'its' if naming.is_on_a_scale else 'the share'} {quoted(naming.name)}."
 
 
 def describe_split(split: Split) -> str:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import ReadingLog
-from probml_core.evaluation.split import Split
-from probml_core.labels.arrays import one_class
+from probml_core.columns.encoder import Encoder
+from probml_core.labels.naming import Naming
 from probml_core.model import Model
 from probml_core.tables.column import Column
+from probml_core.tables.table import Table
 from probml_core.tables.texts import UNSPACED, CommonWords
 from probml_core.wording import joined, quoted
 
@@ -29,20 +30,27 @@ _COMMON: WeakKeyDictionary[Column, CommonWords] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class WeighedText:
-    """A text in pieces, and how much higher the prediction is with each than without it."""
+    """A text in pieces, and how much higher the prediction is with each than without it, on a scale from 0 to 1."""
 
     pieces: list[str]
     moves: Array
-    of_class: str | None
+    followed: str
+    naming: Naming
 
     def __str__(self) -> str:
         return "".join(self.pieces)
 
+    @property
+    def strengths(self) -> Array:
+        """The moves from −1 to 1, by which to shade the pieces. Slight ones stay pale."""
+        return np.asarray(self.moves / max(np.abs(self.moves).max(), 10 * LEAST_MOVE))
+
     def describe(self) -> str:
-        what = f"the predicted probability{f' of {quoted(self.of_class)}' if self.of_class else ''}"
+        what, span = f"the prediction for {quoted(self.followed)}", np.ptp(self.naming.values)
+        form = ".2g" if self.naming.is_on_a_scale else ".0%"
         ends = {"raises": self.moves.argmax(), "lowers": self.moves.argmin()}
         said = [
-            f"{quoted(self.pieces[place].strip(' .,;:!?'), 40)} {verb} it by {abs(self.moves[place]):.2f}"
+            f"{quoted(self.pieces[place].strip(' .,;:!?'), 40)} {verb} it by {span * abs(self.moves[place]):{form}}"
             for (verb, place), sign in zip(ends.items(), (1, -1), strict=True)
             if sign * self.moves[place] >= LEAST_MOVE
         ]
@@ -75,13 +83,13 @@ def words_at_each_end(column: Column, rows: Array, predictions: Array) -> pd.Ser
     return pd.Series(means[chosen], common.words[chosen]).sort_values()
 
 
-def weighed_texts(model: Model, texts: Mapping[str, str], x: Array) -> dict[str, WeighedText]:
+def weighed_texts(model: Model, naming: Naming, texts: Mapping[str, str], x: Array) -> dict[str, WeighedText]:
     """Those of one encoded case's texts, by column, that have several words. Its likeliest class counts."""
     words = {name: PIECE.findall(text) for name, text in texts.items()}
-    return {name: _weighed(model, name, own, x) for name, own in words.items() if len(own) > 1}
+    return {name: _weighed(model, naming, name, own, x) for name, own in words.items() if len(own) > 1}
 
 
-def _weighed(model: Model, name: str, words: list[str], x: Array) -> WeighedText:
+def _weighed(model: Model, naming: Naming, name: str, words: list[str], x: Array) -> WeighedText:
     """Leave out each word in turn, or of a long text each stretch."""
     ends = np.linspace(0, len(words), min(len(words), MAX_STRETCHES) + 1).astype(int)
     pieces = ["".join(words[start:end]) for start, end in pairwise(ends)]
@@ -92,16 +100,15 @@ def _weighed(model: Model, name: str, words: list[str], x: Array) -> WeighedText
     X[:, model.encoder.places[name]] = block.encode(pd.Series(values))
     probabilities = model.probabilities(X)
     likeliest = int(np.argmax(probabilities[0]))
-    predicted = one_class(probabilities, likeliest)
-    return WeighedText(pieces, predicted[0] - predicted[1:], model.classes[likeliest] if model.classes else None)
+    predicted = probabilities[:, likeliest] if naming.is_unordered else naming.levels(probabilities)
+    return WeighedText(pieces, predicted[0] - predicted[1:], naming.followed(likeliest), naming)
 
 
-def readable(split: Split, X: Array, rows: Array) -> pd.DataFrame:
+def readable(encoder: Encoder, table: Table, X: Array, rows: Array) -> pd.DataFrame:
     """Some of all the rows X by what a person can name: the plain encoded columns, and each text's common words."""
-    encoder = split.encoder
     parts = [pd.DataFrame(X[rows][:, encoder.has_meaning], columns=np.array(encoder.names)[encoder.has_meaning])]
     for name in encoder.holding("text", "words"):
-        common = common_words(split.dataset.table[name])
+        common = common_words(table[name])
         present = common.present[rows]
         often = np.argsort(-present.sum(axis=0), kind="stable")[:MAX_NAMED_WORDS]
         parts.append(pd.DataFrame(present[:, often].toarray(), columns=[f"‘{word}’" for word in common.words[often]]))

@@ -21,7 +21,6 @@ class GroupLabels(Targets):
     """What holds for any label that describes a group, whether or not the groups are formed yet."""
 
     case: ClassVar[Case] = "group"
-    title = "Group share"
     noun = "share"
     labels_each_row = False
     ordering = "metric_share_error"

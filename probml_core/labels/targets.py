@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
-from probml_core.labels.arrays import as_columns, as_points, by_class, by_row, is_known, one_hot
+from probml_core.labels.arrays import as_columns, as_points, by_row, is_known, one_hot
 from probml_core.labels.panel import Panel
 from probml_core.wording import counted
 
@@ -57,7 +57,6 @@ class Targets:
     """
 
     case: ClassVar[Case] = "row"
-    title: ClassVar[str] = "Probability"
     noun: ClassVar[str] = "probability"
     labels_each_row: ClassVar[bool] = True
     is_counted: ClassVar[bool] = False
@@ -294,23 +293,6 @@ class Targets:
     def case_names(self, ids: Array) -> Array:
         """The name of each row's case, given the rows' ids."""
         return ids
-
-    def in_words(self, labels: Array) -> list[str]:
-        """Each of some labels or predictions as a number, or as its likeliest classes."""
-
-        def words(label: Array) -> str:
-            if not self.class_names:
-                return f"{label:.2f}"
-            likeliest = [each for each in np.argsort(-label, kind="stable")[:3] if label[each] >= 0.005]
-            return ", ".join(f"{self.class_names[each]}: {label[each]:.0%}" for each in likeliest)
-
-        return [words(label) if known else "none" for label, known in zip(labels, is_known(labels), strict=True)]
-
-    def in_one_column(self, labels: Array) -> Array:
-        return np.array(self.in_words(labels), dtype=object) if self.class_names else labels.round(3)
-
-    def in_columns(self, name: str, labels: Array) -> dict[str, Array]:
-        return by_class(name, labels, self.class_names)
 
     def describe_size(self) -> str:
         return counted(int(self.labelled.sum()), "row")

@@ -17,23 +17,26 @@ from probml_core.errors import InputError
 from probml_core.fitted.metric import FittedMap, Metric
 from probml_core.fitted.predictor import Predictor, SavedPredictor
 from probml_core.labels.arrays import by_class
+from probml_core.labels.naming import Naming
 from probml_core.labels.targets import FEWEST_PEOPLE
 from probml_core.model.claims import Claims
 from probml_core.model.drift import Drift, find_drift
 from probml_core.model.envelope import Envelope
+from probml_core.model.forecast import Forecaster
 from probml_core.model.label_range import LabelRange
 from probml_core.model.marks import Marks
 from probml_core.model.overlap import RowSketch, count_copies
 from probml_core.model.similar import PastCases
 from probml_core.tables.faces import Faces
 from probml_core.tables.group_labels import GroupShare, RandomGroups
+from probml_core.tables.label_names import naming_of
 from probml_core.tables.labels import Answers, NoLabel, Raters, Votes
 from probml_core.tables.table import Table
 from probml_core.wording import counted
 
-RATED = "The probability predicts how raters would answer, and not the truth: they can all be wrong."
-GROUPED = "The probability predicts the share in a group of such cases, and not the truth about one case."
-RECORDED = "The probability predicts the label as it was recorded, and not the truth."
+RATED = "It predicts how raters would answer, and not the truth: they can all be wrong."
+GROUPED = "It predicts the share in a group of such cases, and not the truth about one case."
+RECORDED = "It predicts the label as it was recorded, and not the truth."
 OF_A_RUN = "This is a run's model of its training rows, with no ranges or checks. Use `fit_model(run)` for one to keep."
 MEANINGS: dict[type, str] = {
     **dict.fromkeys((Votes, Raters, Answers, NoLabel), RATED),
@@ -62,8 +65,8 @@ class BaseModel:
         say of how that went.
     about : dict
         Of a model to be saved: the method, its parameters, the label, the held-out scores, any noise, and warnings.
-    label_range : LabelRange or None
-        How far held-out labels lay from their predictions.
+    label_range, rating_range : LabelRange or None
+        How far held-out labels lay from their predictions, and of ordered classes their expected ratings.
     envelope : Envelope or None
         What each new row is checked against, beside each column's own range.
     clumping : float or None
@@ -82,6 +85,7 @@ class BaseModel:
     fit_warnings: tuple[str, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)
     label_range: LabelRange | None = None
+    rating_range: LabelRange | None = None
     envelope: Envelope | None = None
     clumping: float | None = None
     sketch: RowSketch | None = None
@@ -92,6 +96,14 @@ class BaseModel:
     @cached_property
     def claims(self) -> Claims:
         return Claims.of(self.about)
+
+    @cached_property
+    def naming(self) -> Naming:
+        return naming_of(self.claims.setup, self.classes, self.scale, {})
+
+    @property
+    def forecaster(self) -> Forecaster:
+        return Forecaster.of(self.naming, self.label_range, self.rating_range)
 
     @property
     def fitted_map(self) -> FittedMap:
@@ -141,7 +153,8 @@ class BaseModel:
         return replace(self, encoder=replace(self.encoder, pictures=Pictures.open(path)))
 
     def faces(self, table: Table, id: str | None = None) -> Faces:
-        return Faces.of(table, self.claims.setup.show if self.claims.setup else (), id)
+        shown = self.claims.setup.show if self.claims.setup else ()
+        return Faces.of(table, shown, id, self.encoder.holding("text", "words"))
 
     def past_cases(self, pieces: Iterable[tuple[Table, pd.DataFrame]], id: str | None) -> PastCases:
         return PastCases.read(pieces, self.encoder, self.place, self.faces, id)
@@ -153,9 +166,8 @@ class BaseModel:
                 "ProfileML's distance is built on its predictions. Save the whole model, or choose a linear method."
             )
         encoder = self.encoder.with_blocks(block.bare() for block in self.encoder.blocks)
-        return replace(
-            self, encoder=encoder, predictor=None, label_range=None, envelope=None, clumping=None, sketch=None
-        )
+        bare = replace(self, encoder=encoder, predictor=None, envelope=None, clumping=None, sketch=None)
+        return replace(bare, label_range=None, rating_range=None)
 
     @property
     def can_be_metric_only(self) -> bool:
@@ -248,16 +260,21 @@ class BaseModel:
             return marks
         predicted = self.probabilities(cases.X)
         low, high = np.full((2, *predicted.shape), np.nan)
+        # The held-out rows say nothing of a row that is unlike them all.
+        is_unusual = marks["unusual"].to_numpy(bool, na_value=False)
         if self.label_range:
             low, high = self.label_range.around(predicted)
-            # The held-out rows say nothing of a row that is unlike them all.
-            is_unusual = marks["unusual"].to_numpy(bool, na_value=False)
             low[is_unusual], high[is_unusual] = 0, 1
         named = {"predicted_probability": predicted}
         if self.scale:
             scores = map(self.as_score, (predicted, low, high))
             named |= zip(("predicted_score", "score_low", "score_high"), scores, strict=True)
         columns: dict[str, Array] = {}
+        if self.naming.is_unordered:
+            columns["likeliest_class"] = self.naming.likeliest(predicted)
+        elif self.classes:
+            ratings = map(self.naming.at_level, self.forecaster.levels(predicted, is_unusual))
+            columns |= zip(("expected_rating", "rating_low", "rating_high"), ratings, strict=True)
         for name, values in (named | {"range_low": low, "range_high": high}).items():
             columns |= by_class(name, values, self.classes)
         return pd.DataFrame(columns).join(marks)

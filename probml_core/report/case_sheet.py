@@ -13,15 +13,16 @@ from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, GREY, PROBABILITY_SCALE
 from probml_core.inspection.look_up import FIRM, N_REFITS, Firmness, LookUp
 from probml_core.inspection.maps import rows_to_plot
+from probml_core.inspection.space import N_SHOWN
 from probml_core.inspection.words import WeighedText, weighed_texts
 from probml_core.labels.arrays import is_known
+from probml_core.labels.naming import Naming
 from probml_core.model.label_range import COVERAGE
 from probml_core.report.case_table import MarkedText, case_table
 from probml_core.report.templates import template
-from probml_core.tables.faces import NO_FACES, Faces, drawn_cells
+from probml_core.tables.faces import Faces, drawn_cells
 from probml_core.wording import as_closeness, counted, listed, quoted
 
-N_LISTED = 5
 MAX_COLUMNS = 18
 MAP_SIZE = np.array([560, 170])
 MAX_DOTS = 700
@@ -37,36 +38,37 @@ class CaseSheet:
     found: LookUp
     case: int
     firmness: Firmness | None = None
-    faces: Faces = NO_FACES
+
+    @property
+    def faces(self) -> Faces:
+        return self.found.spaces.run.split.dataset.faces
+
+    @property
+    def naming(self) -> Naming:
+        return self.found.spaces.run.split.dataset.naming
 
     @cached_property
     def nearest(self) -> pd.Series:
-        return self.found.nearest(self.case, N_LISTED)
+        return self.found.nearest(self.case, N_SHOWN)
 
-    @property
-    def predicted(self) -> str:
-        targets = self.found.spaces.run.split.dataset.targets
-        return targets.in_words(self.found.past.model.probabilities(self.found.new.X[[self.case]]))[0]
+    @cached_property
+    def predicted(self) -> Array:
+        return self.found.past.model.probabilities(self.found.new.X[[self.case]])
 
     @property
     def prediction(self) -> str:
-        result = self.found.cases.iloc[self.case]
-        lead, suffix, whose = f"The predicted probability is {self.predicted}.", "", "its label"
-        if classes := self.found.spaces.run.split.dataset.targets.class_names:
-            first = max(classes, key=lambda name: result[f"predicted_probability {name}"])
-            lead = f"The likeliest classes are {quoted(self.predicted, 200)}."
-            suffix, whose = f" {first}", f"its share of {quoted(first)}"
-        if "predicted_score" in result:
-            lead += f" In the score's own units, that is {result['predicted_score']:.4g}."
-        if result["unusual"]:
-            return f"{lead} No range can be given for so unusual a case."
-        if not np.isnan(low := result[f"range_low{suffix}"]):
-            ends = f"{low:.2f} and {result[f'range_high{suffix}']:.2f}"
-            return f"{lead} Going by held-out rows, {whose} would lie between {ends}, {COVERAGE:.0%} of the time."
-        if classes or self.firmness is None or self.firmness.predictions is None:
-            return f"{lead} The held-out labels cannot give a range for one row."
-        low, high = np.percentile(self.firmness.predictions[:, self.case], [0, 100])
-        return f"{lead} Refits give {low:.2f} to {high:.2f}, which leaves out any error that they all share."
+        return f"Predicted: {quoted(self.naming.in_words(self.predicted)[0], 200)}."
+
+    @property
+    def about_the_range(self) -> str:
+        if self.found.cases["unusual"].iloc[self.case]:
+            return "No range can be given for so unusual a case."
+        if ends := self.found.past.model.forecaster.ranges_in_words(self.predicted, np.zeros(1, bool))[0]:
+            return f"Going by held-out cases, its label would lie from {ends}, {COVERAGE:.0%} of the time."
+        if self.naming.classes or self.firmness is None or self.firmness.predictions is None:
+            return "The held-out labels cannot give a range for one case."
+        low, high = self.naming.in_short(np.percentile(self.firmness.predictions[:, self.case], [0, 100]))
+        return f"Refits give {low} to {high}, which leaves out any error that they all share."
 
     @property
     def warnings(self) -> list[str]:
@@ -90,7 +92,7 @@ class CaseSheet:
             words += "▲ and ▼ mark numbers over half a standard deviation from the new case's, and ≠ another category."
         if self.firmness:
             often = f"{FIRM:.0%} or more of {N_REFITS} refits to resampled rows"
-            words += f" ✓ marks a case that is still among the nearest {N_LISTED} in {often}."
+            words += f" ✓ marks a case that is still among the nearest {N_SHOWN} in {often}."
         if (hidden := len(self.found.spaces.run.split.columns) - MAX_COLUMNS) > 0:
             words += f" The {counted(hidden, 'column')} that count least are left out."
         return words.strip()
@@ -99,8 +101,8 @@ class CaseSheet:
         """The labels, and how close and firm each match is."""
         spaces, rows = self.found.spaces, self.nearest.index.to_numpy()
         dataset, noise = spaces.run.split.dataset, spaces.run.conditions.noise
-        predicted, labels = f"{self.predicted}, predicted", dataset.targets.in_words(spaces.labels[rows])
-        lines = [(f"{dataset.targets.title} (with noise)" if noise else dataset.targets.title, [predicted, *labels])]
+        labels = [f"{self.naming.in_short(self.predicted)[0]}, predicted", *self.naming.in_short(spaces.labels[rows])]
+        lines = [(f"{self.naming.title} (with noise)" if noise else self.naming.title, labels)]
         lines += [(name, ["", *dataset.table[name].text.iloc[rows]]) for name in dataset.setup.label.columns[:6]]
         if dataset.second:
             lines += [(title, ["", *cells]) for title, cells in dataset.targets.answers_column("Answers", rows).items()]
@@ -119,8 +121,8 @@ class CaseSheet:
         if name not in encoder.columns:
             return name, cells
         block, own = encoder[name], encoder.places[name]
-        usable = found.past.X[~np.isnan(found.past.X[:, 0]), own]
-        marks = ["", *block.marks(found.new.X[self.case, own], found.past.X[rows, own], usable)]
+        usable = found.past.cases.X[~np.isnan(found.past.cases.X[:, 0]), own]
+        marks = ["", *block.marks(found.new.X[self.case, own], found.past.cases.X[rows, own], usable)]
         cells = [self.weighed.get(name) or cells[0], *cells[1:]]
         cells = [cell or block.blank_in_words for cell in cells]
         return name, [MarkedText(str(cell), mark) if mark else cell for cell, mark in zip(cells, marks, strict=True)]
@@ -130,7 +132,7 @@ class CaseSheet:
         """The new case's texts, with what each word does to its prediction."""
         model, new = self.found.past.model, self.found.new
         texts = {name: new.table[name].text.iloc[self.case] for name in model.encoder.holding("text", "words")}
-        return weighed_texts(model, texts, new.X[self.case])
+        return weighed_texts(model, self.naming, texts, new.X[self.case])
 
     def drawing(self) -> dict[str, object]:
         """The map for the printed page, in pixels."""
@@ -146,8 +148,8 @@ class CaseSheet:
 
         shades = sample_colorscale([colour for _, colour in PROBABILITY_SCALE], 11)
         labels = spaces.labels[rows]
-        if labels.ndim == 1:
-            colours = np.take(shades, np.nan_to_num(10 * labels).round().astype(int))
+        if not self.naming.is_unordered:
+            colours = np.take(shades, np.nan_to_num(10 * self.naming.levels(labels)).round().astype(int))
         else:
             colours = np.take(CLASS_COLOURS, labels.argmax(axis=1), mode="wrap")
         colours = np.where(is_known(labels), colours, GREY)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from probml_core.inspection.words import LEAST_MOVE, WeighedText
+from probml_core.inspection.words import WeighedText
 from probml_core.report.templates import template
 from probml_core.tables.faces import Thumbnail
 
@@ -61,9 +61,8 @@ def _drawn(cell: object, picture_size: int, most: int) -> tuple[str, Markup]:
 
 def _shaded(text: WeighedText) -> Iterable[Markup]:
     """Orange raises the prediction and blue lowers it, as on the map."""
-    strongest = max(np.abs(text.moves).max(), 10 * LEAST_MOVE)
-    for piece, move in zip(text.pieces, text.moves, strict=True):
-        colour = f"#{'E69F00' if move > 0 else '56B4E9'}{int(130 * abs(move) / strongest):02x}"
+    for piece, move, strength in zip(text.pieces, text.moves, text.strengths, strict=True):
+        colour = f"#{'E69F00' if move > 0 else '56B4E9'}{int(130 * abs(strength)):02x}"
         yield Markup('<span style="background: {}" title="{:+.2f}">{}</span>').format(colour, move, piece)
 
 

@@ -21,6 +21,7 @@ from probml_core.studies.run import Run
 from probml_core.teaching.pairs import PairTeacher, describe_forecasts, describe_shift
 from probml_core.wording import counted
 
+THRESHOLDS = "Thresholds"
 ABOUT_THRESHOLDS = (
     "Sensitivity is the share of positive rows that are flagged, precision the share of flagged rows that are "
     "positive, and specificity the share of the others that are not flagged."
@@ -77,7 +78,7 @@ def run_sections(run: Run, *, private: bool = False, predicts: bool = True) -> l
 
 def thresholds_section(thresholds: Thresholds, whose: str) -> Section:
     note = f"{thresholds.basis} {whose} {ABOUT_THRESHOLDS}"
-    return Section("Thresholds", table=thresholds.in_words(), note=note, is_detail=True)
+    return Section(THRESHOLDS, table=thresholds.in_words(), note=note, is_detail=True)
 
 
 def rates_section(rates: Rates) -> Section:
@@ -192,7 +193,7 @@ def _calibration(run: Run) -> Section:
     targets = judgement.targets
     return Section(
         "Calibration",
-        figure=lambda: calibration_plot(calibration(judgement.predictions, targets), f"Mean {targets.title.lower()}"),
+        figure=lambda: calibration_plot(calibration(judgement.predictions, targets), "Mean label"),
         description="Calibration plot",
         note="Predictions can be taken at face value near the dashed line.",
     )

@@ -8,14 +8,12 @@ from markupsafe import Markup
 
 from probml_core.inspection.exports import listing, with_faces
 from probml_core.inspection.space import Spaces
-from probml_core.labels.arrays import one_class
 from probml_core.raters.review import Review
 from probml_core.report.case_table import case_table
 from probml_core.studies.run import Run
-from probml_core.tables.faces import Faces
 
 MAX_COLUMNS, MAX_RATERS = 40, 30
-N_NEAREST = 3
+N_NEAREST, N_COLUMNS = 3, 4
 
 
 def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
@@ -43,17 +41,20 @@ def cases_table(run: Run, *, private: bool) -> pd.DataFrame:
     return pd.DataFrame({"": [name for name, _ in described["All"]], **columns})
 
 
-def example_cases(spaces: Spaces, faces: Faces) -> list[Markup]:
-    """Held-out cases with a high, a middling and a low label, each with its nearest. Without a face, there are none."""
-    split = spaces.run.split
-    held_out = split.test.labelled()
-    if not faces.columns or not len(held_out):
+def example_cases(spaces: Spaces) -> list[Markup]:
+    """Held-out cases with a high, a middling and a low label, each with its prediction and its nearest."""
+    run, dataset = spaces.run, spaces.run.split.dataset
+    held_out, naming, faces = run.split.test.labelled(), dataset.naming, dataset.faces
+    if dataset.targets.is_counted or not len(held_out):
         return []
-    order = held_out.index[np.argsort(one_class(held_out.labels, 0), kind="stable")]
-    tables = []
+    ranked = run.split.columns if spaces.importances is None else spaces.importances.index
+    shown = (*faces.names, dataset.setup.id, *dataset.setup.vector)
+    columns = [name for name in ranked if name in run.split.columns and name not in shown][:N_COLUMNS]
+    order, tables = held_out.index[np.argsort(naming.numbers(held_out.labels), kind="stable")], []
     for row in dict.fromkeys(order[int(share * len(order))] for share in (0.9, 0.5, 0.1)):
         rows = np.append(row, spaces.after.neighbours(row).index[:N_NEAREST])
-        table = with_faces(listing(split, rows, ()), faces.drawn(rows))
+        predicted = [*naming.in_short(run.predictor.predict(spaces.X[[row]])), *[""] * (len(rows) - 1)]
+        table = with_faces(listing(run.split, rows, columns, Predicted=np.array(predicted)), faces.drawn(rows))
         tables.append(case_table(table, "A case and its nearest", lead="row"))
     return tables
 

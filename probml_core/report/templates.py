@@ -20,3 +20,7 @@ _ENVIRONMENT.filters["plain"] = without_parameters
 
 def template(name: str) -> Template:
     return _ENVIRONMENT.get_template(name)
+
+
+def from_text(text: str) -> Template:
+    return _ENVIRONMENT.from_string(text)

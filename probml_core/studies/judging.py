@@ -16,6 +16,7 @@ from probml_core.evaluation.scoreboard import AFRESH, EUCLIDEAN, LEARNED, UNTAUG
 from probml_core.evaluation.scores import class_scores, uninformed_scores
 from probml_core.evaluation.split import Split
 from probml_core.evaluation.thresholds import Thresholds
+from probml_core.labels.naming import Naming
 from probml_core.labels.targets import Targets
 from probml_core.methods.table import RIVALS
 from probml_core.model import Model
@@ -64,6 +65,15 @@ class Judgement:
         targets = self.targets
         known = targets.labelled
         return LabelRange.fit(self.predictions[known], targets.labels[known]) if targets.labels_each_row else None
+
+    @cached_property
+    def rating_range(self) -> LabelRange | None:
+        """Of ordered classes, the range round an expected rating that is scaled from 0 to 1."""
+        targets, known = self.targets, self.targets.labelled
+        if not (targets.class_names and targets.ordered and targets.labels_each_row):
+            return None
+        levels = Naming("", classes=targets.class_names, rungs=targets.class_names).levels
+        return LabelRange.fit(levels(self.predictions[known]), levels(targets.labels[known]))
 
     @cached_property
     def thresholds(self) -> Thresholds | None:

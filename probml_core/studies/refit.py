@@ -36,7 +36,8 @@ def refit(
         model = fit(plan.settled(parameters), whole.train, reporter)
     endings = [caveats.STOPS["fitting"]] if reporter.stopped_in else model.fit_warnings
     about = _about(judgement, parameters, whole.dataset) | {"warnings": list(dict.fromkeys([*endings, *warnings]))}
-    model = replace(model, learner=None, about=about, label_range=judgement.label_range)
+    ranges = judgement.label_range, judgement.rating_range
+    model = replace(model, learner=None, about=about, label_range=ranges[0], rating_range=ranges[1])
     rows, source = whole.train.labelled(), plan.training.source
     error = judgement.comparison.values(rows.targets.error)[0]
     model = _without_rows(model, rows, error, source_holds_rows=bool(source and source.model.holds_rows))

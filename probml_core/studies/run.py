@@ -20,6 +20,7 @@ from probml_core.fitted.predictor import Predictor
 from probml_core.learners.checks import check_range
 from probml_core.methods import Method
 from probml_core.model import Model
+from probml_core.model.forecast import Forecaster
 from probml_core.parallel import one_blas_thread
 from probml_core.progress import Callback, Reporter, Stage, Stopped, abandoned_when, ending_early_when
 from probml_core.studies.fitting import fit, fitted_predictor
@@ -28,7 +29,7 @@ from probml_core.studies.judging import Judgement, judge, judge_again, judge_qui
 from probml_core.studies.noise import blaming
 from probml_core.studies.plan import Conditions, Plan, Training
 from probml_core.studies.refit import refit
-from probml_core.tables.dataset import Dataset
+from probml_core.tables.dataset import Dataset, Setup
 from probml_core.teaching.answers import Pair
 from probml_core.wording import counted, quoted
 
@@ -100,6 +101,11 @@ class Run:
             raise InputError(f"{self.method.title} has no dial. Choose a method that has one, such as InML.")
         check_range("amount", amount, 0, 1)
         return self._revised(replace(self.plan, dial=amount))
+
+    def presented_as(self, setup: Setup) -> "Run":
+        """The same results, with this set-up's face and its names for the label."""
+        dataset = self.split.dataset.presented_as(setup)
+        return self if dataset is self.split.dataset else replace(self, split=replace(self.split, dataset=dataset))
 
     def _revised(self, plan: Plan) -> "Run":
         if plan == self.plan:
@@ -213,6 +219,12 @@ class Run:
     @property
     def scores(self) -> pd.DataFrame:
         return self.all_scores[[LEARNED, EUCLIDEAN, UNINFORMED]]
+
+    @property
+    def forecaster(self) -> Forecaster:
+        """Neither the dial nor an answer changes a prediction, so this needs no new judgement."""
+        judgement = self.last_judgement
+        return Forecaster.of(self.split.dataset.naming, judgement.label_range, judgement.rating_range)
 
     @property
     def thresholds(self) -> Thresholds | None:

@@ -67,6 +67,8 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
         date_order=None,
         show=_present(table, setup.show),
         label=label,
+        label_name=setup.label_name if label == setup.label else None,
+        other_name=setup.other_name if label == setup.label else None,
         all_classes=labelled.all_classes,
         ordered_classes=labelled.ordered_classes,
         class_order=labelled.class_order,

@@ -12,6 +12,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
+from probml_core.labels.naming import Naming
 from probml_core.labels.targets import Targets
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
@@ -19,6 +20,7 @@ from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
 from probml_core.tables.faces import Faces
 from probml_core.tables.features import read_features
 from probml_core.tables.kinds import embedding_runs
+from probml_core.tables.label_names import naming_of
 from probml_core.tables.missing_codes import describe_suspects
 from probml_core.tables.records import find_spread
 from probml_core.tables.roles import MIN_LABELLED_ROWS, arranged, free_columns, read_labels, with_kinds_settled
@@ -148,14 +150,18 @@ class Dataset:
 
     @property
     def faces(self) -> Faces:
-        return Faces.of(self.table, self.setup.shown, self.setup.id)
+        return Faces.of(self.table, self.setup.shown, self.setup.id, self.setup.text)
 
-    def showing(self, names: tuple[str, ...]) -> "Dataset":
-        """The same dataset, with other columns shown with each case."""
-        if names == self.recipe.setup.show:
+    @cached_property
+    def naming(self) -> Naming:
+        return naming_of(self.setup, self.targets.class_names, self.targets.scale, self.targets.steps)
+
+    def presented_as(self, setup: Setup) -> "Dataset":
+        """The same dataset, with this set-up's face and its names for the label."""
+        if setup.presentation == self.recipe.setup.presentation:
             return self
-        recipe = self.recipe._replace(setup=replace(self.recipe.setup, show=names))
-        return replace(self, recipe=recipe, setup=replace(self.setup, show=names))
+        recipe = self.recipe._replace(setup=replace(self.recipe.setup, **setup.presentation))
+        return replace(self, recipe=recipe, setup=replace(self.setup, **setup.presentation))
 
     @property
     def has_wide_block(self) -> bool:

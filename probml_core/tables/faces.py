@@ -34,12 +34,13 @@ class Faces:
 
     columns: tuple[Column, ...] = ()
     id: Column | None = None
+    texts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, names: Iterable[str], id: str | None = None) -> Self:
-        """Those of the named columns that the table has."""
+    def of(cls, table: Table, names: Iterable[str], id: str | None = None, texts: Iterable[str] = ()) -> Self:
+        """Those of the named columns that the table has. `texts` are known to be such, however their cells look."""
         found = dict.fromkeys(column for column in map(table.find, names) if column and not column.parts)
-        return cls(tuple(found), table.find(id) if id else None)
+        return cls(tuple(found), table.find(id) if id else None, tuple(texts))
 
     @property
     def names(self) -> list[str]:
@@ -58,14 +59,14 @@ class Faces:
         shown = (column for column in self.columns if column.pictures or column is not self.id)
         return {"Picture" if own is self.id else own.name: drawn_cells(own, rows, side) for own in shown}
 
-    def captions(self, rows: Array) -> list[str]:
-        """A few words for each row, with a line for each column."""
+    def captions(self, rows: Array, most: int = MAX_CAPTION) -> list[str]:
+        """A few words for each row, with a line for each column. All but texts have their column's name."""
         worded = [column for column in self.columns if not column.pictures and column is not self.id]
         lines = []
         for column in worded:
             cells = to_text(column.cells.iloc[rows]).str.replace(r"\s+", " ", regex=True)
-            cells = cells.where(cells.str.len() <= MAX_CAPTION, cells.str.slice(0, MAX_CAPTION - 1) + "…")
-            lines.append(cells if column.kind == "text" else f"{column.name}: " + cells)
+            cells = cells.where(cells.str.len() <= most, cells.str.slice(0, most - 1) + "…")
+            lines.append(cells if column.kind == "text" or column.name in self.texts else f"{column.name}: " + cells)
         return ["\n".join(own) for own in zip(*lines, strict=True)] if lines else [""] * len(rows)
 
     def thumbnails(self, rows: Array) -> list[str]:

@@ -71,8 +71,10 @@ class Setup:
     date_order : {"dmy", "mdy", "ymd"}, optional
         Whether 03/04/2020 has its day or its month first, where no cell shows that.
     show : column names
-        Shown with each case, whether they are features or not. By default its text and pictures. Set-ups that differ
-        in this alone are equal, so that no result is stale for it.
+        Shown with each case, whether they are features or not. By default its text and pictures.
+    label_name, other_name : str, optional
+        What the label is called, such as "rated malignant", and of two classes the other. By default they are guessed.
+        Set-ups that differ in these or in `show` alone are equal, so that no result is stale for them.
     """
 
     label: Label
@@ -101,6 +103,8 @@ class Setup:
     pictures: str | None = None
     date_order: DateOrder | None = None
     show: tuple[str, ...] = field(default=(), compare=False)
+    label_name: str | None = field(default=None, compare=False)
+    other_name: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for role in (*KINDS, "show"):
@@ -120,6 +124,11 @@ class Setup:
     @property
     def shown(self) -> tuple[str, ...]:
         return self.show or (*self.picture, *self.text)
+
+    @property
+    def presentation(self) -> dict[str, Any]:
+        """The fields that change how results are shown, and no result."""
+        return {"show": self.show, "label_name": self.label_name, "other_name": self.other_name}
 
     def with_kinds(self, kinds: Mapping[str, Kind]) -> "Setup":
         """A copy that has these in place of its own."""

@@ -32,7 +32,7 @@ SETUP = StoredForm(
     Setup,
     "label id truth truth_positive keep_together ignore keep treat missing all_classes ordered_classes class_order "
     "rater_model rater_positions people non_voters independent text date vector picture text_model picture_model "
-    "date_order show",
+    "date_order show label_name other_name",
 )
 # A model's blocks say how they read their columns, and an encoder's name may be a path.
 NO_ROLES = ("label", "ignore", "keep", "rater_model", *KINDS, "text_model", "picture_model", "date_order", "show")
@@ -47,6 +47,7 @@ def remember(dataset: Dataset) -> dict[str, Any]:
         label = replace(label, order=steps)
     roles = {name: value for name, value in SETUP.fields_of(setup).items() if value and name not in NO_ROLES}
     roles |= {"show": dataset.setup.shown} if dataset.setup.shown else {}
+    roles |= {"label_name": dataset.naming.name, "other_name": dataset.naming.other}
     about: dict[str, Any] = {"label": _described(label), "roles": roles}
     if dataset.setup.has_classes and steps:
         about["two_classes"] = list(steps)

@@ -5,15 +5,13 @@ from hashlib import sha256
 
 import streamlit as st
 
-from pages.parts.common.markdown import code, sentence
+from pages.parts.common.markdown import sentence
 from pages.parts.common.settings import Bound
 from pages.parts.state.visitors import visitor
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
-from probml_core.studies.run import Run
 from probml_core.tables.dataset import Dataset
-from probml_core.teaching.answers import ALIKE, CANNOT_TELL, NOT_ALIKE, PAIR_ANSWERS, Answer, case_names
-from probml_core.teaching.pairs import describe_shift
+from probml_core.teaching.answers import ALIKE, CANNOT_TELL, NOT_ALIKE, Answer, case_names
 
 PAIR_KEYS = {ALIKE: "A", NOT_ALIKE: "N", CANNOT_TELL: "T"}
 
@@ -56,25 +54,24 @@ def give_once(space: Workspace, about: Dataset, answer: Answer) -> None:
         give(space, about, answer)
 
 
-def answer_button(space: Workspace, label: str, answer: Answer, shortcut: str | None, *, once: bool = True) -> None:
+def answer_button(space: Workspace, label: str, answer: Answer, shortcut: str | None) -> None:
     """Draw a button that gives an answer under the name that is typed at the click.
 
     Its key names the question, so a late click does not answer the next.
     """
-    about, add = space.dataset, give_once if once else give
+    about = space.dataset
     st.button(
         label,
         f"answer {answer}",
-        on_click=lambda: add(space, about, answer._replace(expert=expert(space))),
+        on_click=lambda: give_once(space, about, answer._replace(expert=expert(space))),
         shortcut=shortcut,
     )
 
 
-def pair_buttons(space: Workspace, first: int, second: int, *, is_asked: bool) -> None:
+def pair_buttons(space: Workspace, first: int, second: int) -> None:
     names = case_names(space.dataset)
     for said, key in PAIR_KEYS.items():
-        answer = Answer(names[first], names[second], said)
-        answer_button(space, said.capitalize(), answer, key if is_asked else None, once=is_asked)
+        answer_button(space, said.capitalize(), Answer(names[first], names[second], said), key)
 
 
 def undo_button(space: Workspace, is_meant: Callable[[Answer], bool], shortcut: str | None = None) -> Answer | None:
@@ -102,20 +99,10 @@ def undo_button(space: Workspace, is_meant: Callable[[Answer], bool], shortcut: 
     return last
 
 
-def judge_in_passing(space: Workspace, run: Run, first: int, second: int, *, are_near: bool) -> None:
-    names = set(case_names(space.dataset)[[first, second]])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pair_buttons(space, first, second, is_asked=False)
-        undo_button(space, lambda answer: set(answer[:2]) == names)
-    pairs = space.feedback.pairs
-    said = {pair.alike for pair in pairs if {pair.first, pair.second} == {first, second}}
-    words = [f"Your answers correct the metric{f', under the name {code(name)}' if (name := expert(space)) else ''}."]
-    if said >= {True, False}:
-        words = ["This pair was called both alike and not alike, and those answers cancel."]
-    elif said:
-        words = [f"Answered: **{', '.join(each for each in PAIR_KEYS if PAIR_ANSWERS[each] in said)}**."]
-    if are_near and said & {True, False} == {False}:
-        words.append("They are still neighbours: the columns hardly tell them apart, or it takes more such answers.")
-    if pairs:
-        words.append(sentence(describe_shift(space.teacher(run).shares(pairs))))
-    st.caption(" ".join(words))
+def answers_about(space: Workspace, row: int) -> dict[int, Answer]:
+    """The present expert's answers about this row and another, by that other row. The latest comes last."""
+    name, feedback, names = expert(space), space.feedback, case_names(space.dataset)
+    own = (pair for pair in feedback.pairs if pair.expert == name and row in pair[:2])
+    others = {frozenset(names[[first, second]]): first + second - row for first, second, *_ in own}
+    given = (answer for answer in feedback.usable if answer.expert == name and frozenset(answer[:2]) in others)
+    return {others[frozenset(answer[:2])]: answer for answer in given}

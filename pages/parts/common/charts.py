@@ -12,12 +12,11 @@ KEY = "figure format"
 FORMATS = {"png": "PNG, a picture for slides", "svg": "SVG, sharp at any size"}
 
 
-def figure_menu(space: Workspace) -> None:
-    with st.popover("Figures", icon=":material/image:", type="tertiary", key="figures"):
-        kept(space, KEY, "png").show(st.radio, "Save figures as", FORMATS, format_func=FORMATS.__getitem__)
-        st.caption("A map has a *Save* button. Any other figure shows one in its corner when you point at it.")
-        if st.context.theme.type == "dark":
-            st.caption("They are saved dark, as shown. The report has light ones.")
+def choose_figure_format(space: Workspace) -> None:
+    help = "A map has *Save* in its menu. Any other figure shows a button in its corner when you point at it."
+    kept(space, KEY, "png").show(st.radio, "Save figures as", FORMATS, format_func=FORMATS.__getitem__, help=help)
+    if st.context.theme.type == "dark":
+        st.caption("They are saved dark, as shown. The report has light ones.")
 
 
 def figure_format() -> str:

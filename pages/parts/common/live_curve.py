@@ -42,7 +42,7 @@ def live_curve(curves: Sequence[Curve], column: str, title: str, threshold: floa
         y_axis = {"type": "log", "axisLabel": {"formatter": "%.0e"}}
     x_axis = {"type": "value", "name": "Iteration", "minInterval": 1}
     _chart(
-        series, [THRESHOLD] if threshold else [], x_axis, {"name": title, **y_axis}, height=250, key=f"curve {column}"
+        series, [THRESHOLD] if threshold else [], x_axis, {"name": title, **y_axis}, height=210, key=f"curve {column}"
     )
 
 
@@ -87,7 +87,7 @@ def _chart(
     series: list[Any], legend: list[str], x_axis: dict[str, Any], y_axis: dict[str, Any], **options: Any
 ) -> None:
     chart = {
-        "grid": {"left": 62, "right": 16, "top": 34, "bottom": 42},
+        "grid": {"left": 62, "right": 16, "top": 34 if legend else 8, "bottom": 42},
         "legend": {"top": 0, "type": "scroll", "data": legend, "show": bool(legend)},
         "tooltip": {"trigger": "axis", "valueFormatter": "%.4g"},
         "xAxis": {"nameLocation": "middle", "nameGap": 26, **x_axis},

@@ -15,7 +15,7 @@ CONTROLS = {
     "Percentage": "under ‘The label is’",
     "NoLabel": "‘No label yet’ under ‘The label is’",
     "with_votes": "on the Teach page",
-    "method": "under ‘Learn with’",
+    "method": "under ‘Method and settings’",
     "order": "under ‘Pick all its classes’",
     "class_order": "under ‘Pick all its classes’",
     "positive": "in the box for it under the label",

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.parts.common.charts import choose_figure_format
 from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.settings import kept
@@ -28,22 +29,17 @@ def project_menu(space: Workspace, error_place: DeltaGenerator) -> None:
     elif file and not space.saving_error:
         st.caption(f":material/check: Saved in {code(file.path.name)}", width="content")
     _save(space, file.path.name if file else "project.probmlproj", error_place)
-    with st.popover("Open project", icon=":material/folder_open:", type="tertiary", key=f"open {space.name}"):
-        if file:
-            st.write(
-                f"This app saves to {code(file.path.name)}, and another project would replace that one. To open "
-                "another, run `probml app --project FILE`."
-            )
-        else:
-            _open(space)
-    with st.popover("Your data", icon=":material/lock:", type="tertiary", key=f"your data {space.name}"):
+    with st.popover("Menu", icon=":material/menu:", type="tertiary", key=f"menu {space.name}"):
         if file:
             st.write(
                 f"Every change is saved to {code(file.path)}, which holds the tables too. Every browser on this "
-                "computer sees the same work. Nothing is sent anywhere else."
+                "computer sees the same work. To open another project, run `probml app --project FILE`."
             )
         else:
-            st.write(
+            _open(space)
+        choose_figure_format(space)
+        if not file:
+            st.caption(
                 f"Tables and models stay in this app's memory, for this browser only, until {IDLE_SECONDS // 3600} "
                 "hours after your last click. Nothing is sent anywhere else."
             )
@@ -78,7 +74,7 @@ def _save(space: Workspace, name: str, error_place: DeltaGenerator) -> None:
 
 def _open(space: Workspace) -> None:
     """Open the uploaded project. It replaces the present work, so where that would be a loss it waits for a click."""
-    if (upload := st.file_uploader("A project that ProbML saved", key=f"project file {space.name}")) is None:
+    if (upload := st.file_uploader("Open a project", key=f"project file {space.name}")) is None:
         return
     try:
         with st.spinner("Opening the project", show_time=True):

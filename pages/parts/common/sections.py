@@ -1,6 +1,6 @@
 """A result's sections on a page."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -8,7 +8,6 @@ from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.text_table import text_table
 from pages.parts.common.widgets import answer, show_warnings
-from probml_core.progress import do_nothing
 from probml_core.report.sections import Section
 
 ICONS = {
@@ -25,13 +24,12 @@ def show_sections(sections: Iterable[Section]) -> None:
         show_section(section)
 
 
-def show_section(section: Section, under_answer: Callable[[], object] = do_nothing) -> None:
+def show_section(section: Section) -> None:
     with st.expander(section.title) if section.is_detail else st.container():
         if section.answer:
             answer(ICONS[section.outcome] + sentence(section.answer))
         elif not section.is_detail:
             st.subheader(section.title, anchor=False)
-        under_answer()
         is_beside = section.figure and section.table is None
         words, figure = st.columns([5, 4], gap="medium") if is_beside else (st.container(), st.container())
         for lead, line in section.lines.items():

@@ -9,6 +9,7 @@ from pages.parts.common.markdown import sentence
 from pages.parts.common.widgets import lacks_labels, show_error
 from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
+from probml_core.inspection.past import Past
 from probml_core.model import Model, fit_model
 from probml_core.studies.run import Run
 
@@ -122,3 +123,10 @@ def refitted_model(space: Workspace, run: Run) -> Model | None:
     """The model to save, or None while its progress shows."""
     job = space.result("model", "Refitting on all labelled rows", lambda job: fit_model(run, job.report), run)
     return job.result if finished(job, "model") else None
+
+
+def past_cases(space: Workspace, model: Model) -> Past | None:
+    """The cases in use as the current metric's saved model places them, or None while the job's progress shows."""
+    dataset = space.dataset
+    job = space.job("past", "Placing the past cases", lambda _: Past.of_dataset(model, dataset), model)
+    return job.result if finished(job, "past") else None

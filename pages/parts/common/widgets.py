@@ -1,23 +1,23 @@
 """Pieces that several pages show."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.parts.common.charts import figure_menu
 from pages.parts.common.download import download
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.project_menu import project_menu, show_project_problems
-from pages.parts.common.settings import kept
+from pages.parts.common.settings import Bound, kept
 from pages.parts.state.workspace import Workspace
 from probml_core.locations import APP_FOLDER
 from probml_core.studies.run import Run
 from probml_core.tables.export import to_csv
 from probml_core.tables.table import Table
-from probml_core.wording import without_parameters
+from probml_core.wording import counted, without_parameters
 
 # Streamlit has no settings for these. Its margins waste a seventh of a laptop's screen, and its captions are too pale.
 STYLE = """<style>
@@ -25,6 +25,8 @@ STYLE = """<style>
 [data-testid="stCaptionContainer"] {opacity: 0.82}
 [class*="st-key-before-and-after"] [data-testid="stHorizontalBlock"] {flex-wrap: wrap-reverse}
 .st-key-header, .st-key-menus {row-gap: 0}
+.st-key-header h1 {padding: 0}
+.st-key-answer h4 {padding-top: 0.3rem; padding-bottom: 1.1rem}
 @media (max-width: 640px) {
     .st-key-header, .st-key-menus {column-gap: 1rem}
     .st-key-menus button span:has(> [data-testid="stIconMaterial"]) {display: none}
@@ -42,12 +44,9 @@ def header(title: str, space: Workspace, table: Table | None = None) -> None:
         st.caption(f":material/table: {code((table or space.dataset.table).name)}", width="content")
         if noise := space.conditions.noise:
             st.badge(f"Noise is on: {noise}", icon=":material/grain:", color="orange")
-        else:
-            st.badge("No added noise", color="blue", help="The Noise page can add some.")
         _preload_components()
         st.space("stretch")
         with st.container(horizontal=True, vertical_alignment="center", gap="medium", width="content", key="menus"):
-            figure_menu(space)
             project_menu(space, problems)
     with problems:
         show_project_problems(space)
@@ -96,21 +95,19 @@ def show_error(error: object) -> None:
 
 
 def show_source(run: Run) -> None:
-    """What a result was made from, and whether it is partial."""
-    st.caption(sentence(f"{run.settings}, from {run.source}."))
+    """What a result was made from. The method and its settings are in the tooltip."""
+    parts = [f"From {run.source}"]
+    if run.pairs:
+        parts.append(f"taught with {counted(len(run.pairs), 'answer')}")
     if run.stopped_in:
-        show_warnings(run.notes[:1])
-
-
-def show_caveats(run: Run) -> None:
-    """The verdict's warnings, but for the one that `show_source` gives."""
-    show_warnings(run.warnings[1:] if run.stopped_in else run.warnings)
+        parts.append("stopped early")
+    st.caption(sentence(f"{', '.join(parts)}."), help=sentence(f"{run.settings}."))
 
 
 def show_short_verdict(run: Run) -> None:
     """What Train says of a judged run, for a page that builds on it."""
     st.write(sentence(run.advice.headline), sentence(run.advice.lines.get("Predicting", "")))
-    show_caveats(run)
+    show_warnings(run.warnings)
 
 
 def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaGenerator]:
@@ -123,6 +120,14 @@ def open_tab(space: Workspace, page: str, names: list[str]) -> tuple[str, DeltaG
     name, tab = next((pair for pair in zip(names, tabs, strict=True) if pair[1].open), (names[0], tabs[0]))
     space.open_tabs[page] = name
     return name, tab
+
+
+def open_detail(space: Workspace, page: str, names: list[str]) -> str | None:
+    """Like tabs, but none is open at first."""
+    opened = space.open_tabs.get(page)
+    choice = Bound(f"tab {page}", opened if opened in names else None, partial(space.open_tabs.__setitem__, page))
+    choice.show(st.pills, "More about these cases", names, label_visibility="collapsed")
+    return choice.value or None
 
 
 def show_tab(space: Workspace, page: str, name: str) -> None:

@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -18,6 +19,8 @@ from probml_core.errors import InputError
 from probml_core.studies.plan import Conditions
 from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import RandomGroups
+from probml_core.tables.label_names import naming_of
+from probml_core.tables.labels import OrderedClass, Score
 from probml_core.tables.roles import Setup
 from probml_core.tables.table import Table
 
@@ -54,6 +57,7 @@ def setup_form(space: Workspace, scope: str, progress_area: DeltaGenerator) -> b
     space.draft = replace(draft, setup=setup)
     with label_area:
         setup = label_form(replace(seen, setup=setup), scope)
+        setup = _label_names(space, setup, draft.setup, scope)
     space.draft = replace(draft, setup=setup)
     with features_area:
         setup = replace(setup, ignore=(), keep=()) if setup.people else features_form(space, setup, scope)
@@ -76,6 +80,24 @@ def setup_form(space: Workspace, scope: str, progress_area: DeltaGenerator) -> b
 
 def _build(table: Table, setup: Setup, second: Table | None, _: Job) -> Dataset:
     return build_dataset(table, setup, second)
+
+
+def _label_names(space: Workspace, setup: Setup, before: Setup, scope: str) -> Setup:
+    """Names that were typed for another label are dropped, since they might now say the opposite."""
+    which = repr((setup.label, setup.has_classes))
+    if which != repr((before.label, before.has_classes)):
+        setup = replace(setup, label_name=None, other_name=None)
+    targets, (left, right) = space.dataset.targets, st.columns(2)
+    is_built = space.dataset.recipe.setup.label == setup.label
+    unnamed = replace(setup, label_name=None, other_name=None)
+    guess = naming_of(unnamed, (), targets.scale, targets.steps) if is_built and not setup.has_classes else None
+    options: dict[str, Any] = {"max_chars": 60, "placeholder": guess.name if guess else "Guessed"}
+    name = left.text_input("Call the label", setup.label_name or "", key=f"label name {which} {scope}", **options)
+    other = ""
+    if not (setup.has_classes or isinstance(setup.label, Score | OrderedClass) or getattr(setup.label, "mean", False)):
+        options["placeholder"] = f"not {name}" if name else guess.other if guess else "Guessed"
+        other = right.text_input("And the rest", setup.other_name or "", key=f"other name {which} {scope}", **options)
+    return replace(setup, label_name=name.strip() or None, other_name=other.strip() or None)
 
 
 def _other_roles(pick: Pickers, setup: Setup) -> Setup:

@@ -8,17 +8,18 @@ from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
 from pages.parts.common.waiting import finished
-from pages.parts.common.widgets import choose_class, download_csv, show_tab
+from pages.parts.common.widgets import choose_class, download_csv
 from pages.parts.explore.map_canvas import map_canvas
 from pages.parts.explore.scene import Picks
 from pages.parts.state.workspace import Workspace
+from probml_core.explorer.map_data import map_data
 from probml_core.figures.explain import direction_bars, effect_curves, importance_bars, weight_heat_map
 from probml_core.figures.maps import Dots
 from probml_core.fitted.metric import Iterative
 from probml_core.inspection import explain
 from probml_core.inspection.effects import MAX_EFFECTS, describe_effect, effects
 from probml_core.inspection.exports import with_faces
-from probml_core.inspection.maps import replay, rows_to_plot
+from probml_core.inspection.maps import UNNAMED_AXES, replay, rows_to_plot
 from probml_core.inspection.second_look import second_look
 from probml_core.inspection.space import Spaces, euclidean_of
 from probml_core.tables.faces import NO_FACES
@@ -51,13 +52,11 @@ def show_what_it_learned(space: Workspace, scene: Spaces) -> None:
             if len(offered)
             else []
         )
-        shown = choose_class(space, "Class to follow")
+        naming = run.split.dataset.naming
+        shown = choose_class(space, "Class to follow") if naming.is_unordered else 0
         if curves := space.remember("effects", (run, names, shown), lambda: effects(run, names, shown)):
-            first = describe_effect(
-                names[0], curves[names[0]], *run.split.dataset.targets.class_names[shown : shown + 1]
-            )
-            st.markdown(f"**Which way.** {sentence(first)}")
-            plot(effect_curves(curves), "Each column's effect on the predicted probability")
+            st.markdown(f"**Which way.** {sentence(describe_effect(names[0], curves[names[0]], naming, shown))}")
+            plot(effect_curves(curves, naming, shown), "Each column's effect on the prediction")
             how = "One column is changed at a time."
             if run.split.encoder.holding("text", "words"):
                 how += " For a word, it is the mean of the training rows that have it."
@@ -83,12 +82,12 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
     table = ranked[["id", *(() if by_row else ("size",)), "label", "predicted", "surprise"]]
     if (before := ranked["label_before_noise"]).notna().any():
         table = table.assign(changed_by_noise=before.notna(), label_before_noise=before)
-    faces = space.dataset.faces if by_row else NO_FACES
+    faces, naming = space.dataset.faces if by_row else NO_FACES, space.dataset.naming
+    table = table.rename(columns={"label": naming.name}) if naming.name not in table else table
 
     def pick() -> None:
         if (row := st.session_state["doubtful"]) is not None:
-            picks.row = row
-            show_tab(space, "explore", "Similar rows")
+            picks.choose(row)
 
     words, listing = st.columns([2, 3], gap="large")
     with words:
@@ -113,7 +112,7 @@ def show_second_look(space: Workspace, scene: Spaces, picks: Picks) -> None:
 
     top, dataset = table.head(MAX_LISTED), scene.run.split.dataset
     top = top.assign(**dataset.targets.answers_column("answers", ranked["row"].head(MAX_LISTED).to_numpy()))
-    top = top.round(2).rename(columns=lambda name: name.replace("_", " ").capitalize())
+    top = top.round(2).rename(columns=lambda name: name[0].upper() + name[1:].replace("_", " "))
     with listing:
         show_cases(with_faces(top, faces.drawn(ranked["row"].head(MAX_LISTED))), "Labels worth a second look")
 
@@ -137,5 +136,5 @@ def show_replay(space: Workspace, scene: Spaces, dots: Dots) -> None:
         run.model,
     )
     if finished(job, "replay"):
-        titles, words = ("First axis", "Second axis"), "The map at each iteration"
-        map_canvas(points, replace(dots, shown=rows), titles, key="replay", description=words, frames=job.result)
+        dots, words = replace(dots, shown=rows), "The map at each iteration"
+        map_canvas(map_data(points, dots, UNNAMED_AXES, description=words, frames=job.result), "replay")

@@ -1,136 +1,150 @@
-"""Typed or uploaded cases, each with its prediction, its place on the map and its nearest past cases."""
+"""Typed or uploaded cases, as the model that would be saved sees them."""
 
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from pages.parts.common.cases import has_encoders
 from pages.parts.common.download import download
-from pages.parts.common.markdown import code, sentence
+from pages.parts.common.markdown import sentence
 from pages.parts.common.settings import kept
 from pages.parts.common.uploads import table_upload
-from pages.parts.common.waiting import finished, is_judged, refitted_model
-from pages.parts.common.widgets import answer, download_csv, show_error, show_warnings
-from pages.parts.explore.map_canvas import Mark, map_canvas
+from pages.parts.common.waiting import finished, is_judged, past_cases, refitted_model
+from pages.parts.common.widgets import answer, download_csv, show_warnings
+from pages.parts.explore.cards import Card, message_card
+from pages.parts.explore.scene import Picks
+from pages.parts.state.jobs import Job
 from pages.parts.state.workspace import Workspace
-from probml_core.columns.number import NumberBlock
+from probml_core.columns.encoder import Encoder
 from probml_core.embedding.pictures import name_for
-from probml_core.figures.maps import Dots
-from probml_core.figures.style import GREEN
-from probml_core.inspection.look_up import Firmness, LookUp, PastRows, refit_to_resamples
-from probml_core.inspection.space import Spaces
-from probml_core.report.case_sheet import N_LISTED, CaseSheet
+from probml_core.explorer.fields import field_of, inputs_of
+from probml_core.inspection.look_up import Firmness, LookUp, refit_to_resamples
+from probml_core.inspection.space import N_SHOWN, Spaces
+from probml_core.report.case_sheet import CaseSheet
 from probml_core.studies.run import Run
-from probml_core.tables.formats.numerals import TRUTH_WORDS
 from probml_core.tables.table import Table
-from probml_core.wording import quoted
 
-SOURCES = ("Type one", "Upload many")
 MAX_TYPED_COLUMNS = 40
 MAX_OFFERED_CASES = 2000
-PER_ROW = 4
 
 
-def show_new_cases(space: Workspace, scene: Spaces, dots: Dots) -> None:
-    run = scene.run
+def can_take_new_cases(run: Run) -> bool:
+    return not _why_no_new_cases(run)
+
+
+def _why_no_new_cases(run: Run) -> str:
     if not run.mahalanobis:
-        st.write(f"{run.method.title} cannot look up new cases. Choose a linear method or ProfileML on Train.")
-        return
+        return f"{run.method.title} cannot look up new cases. Choose a linear method or ProfileML on Train."
     if run.conditions != run.conditions.on_real_columns:
-        show_error("The noise that is on changes the columns, so real cases do not fit in. Turn it off.")
+        return "The noise that is on changes the columns, so real cases do not fit in. Turn it off."
+    return ""
+
+
+def values_of(encoder: Encoder, table: Table, features: pd.DataFrame, row: int) -> dict[str, Any]:
+    """One of a table's cases, as the form holds it. A picture is its file."""
+    values: dict[str, Any] = {}
+    for block in encoder.blocks:
+        name, column = block.name, table[block.name]
+        if block.rules.is_wide:
+            cell = column.text.iloc[row]
+            values[name] = column.pictures.read(cell) if block.rules.content == "picture" and column.pictures else cell
+        else:
+            values[name] = inputs_of(field_of(block, features[name], {}), features[name].iloc[[row]])[0]
+    return values
+
+
+def form_of(space: Workspace, scene: Spaces, picks: Picks) -> dict[str, Any] | None:
+    """What form.js draws, while the form is open."""
+    if picks.typed is None or scene.importances is None:
+        return None
+    split = scene.run.split
+
+    def fields() -> list[dict[str, Any]]:
+        names = (name for name in split.columns if name in offered)
+        return [field_of(split.encoder[name], split.dataset.candidates[name], space.meanings) for name in names]
+
+    offered = scene.importances.index[:MAX_TYPED_COLUMNS]
+    note = f"These are the {len(offered)} columns that count most. The others stay as they began."
+    return {
+        "key": f"{id(picks)} {picks.n_forms}",
+        "start": picks.start,
+        "fields": space.remember("fields", split, fields),
+        "values": {name: value for name, value in picks.typed.items() if not isinstance(value, bytes)},
+        "note": note if len(offered) < len(split.columns) else "",
+    }
+
+
+def typed_case(space: Workspace, scene: Spaces, picks: Picks) -> CaseSheet | Card | None:
+    """The case in the form, if that is open. Until it has a result, a card says why not. Progress shows here."""
+    if not can_take_new_cases(scene.run):
+        picks.close_form()
+    if picks.typed is None:
+        return None
+    values = {name: picks.typed.get(name) for name in scene.run.split.columns}
+    if all(value in (None, "", b"") for value in values.values()):
+        return message_card("Type some of its values.")
+    if any(value and isinstance(value, bytes) and not name_for(value) for value in values.values()):
+        return message_card(warning="That file is damaged, or is no PNG or JPEG. Choose another picture.")
+    table = space.remember("typed case", values, lambda: Table.from_frame(pd.DataFrame([values]), "the typed case"))
+    if (job := _look_up(space, scene, table, "typed look-up")) and job.error:
+        return message_card(warning=job.error)
+    if job and finished(job, "typed look-up"):
+        return space.remember("typed sheet", job.result, lambda: CaseSheet(job.result, 0))
+    return message_card("The model for new cases is not ready yet.")
+
+
+def show_file_of_cases(space: Workspace, scene: Spaces, picks: Picks) -> None:
+    if why := _why_no_new_cases(scene.run):
+        st.write(why)
         return
-    if not has_encoders(space, run.split.encoder):
+    table = table_upload(space, "new rows", "A row for each new case", "Columns are found by name, in any order.")
+    if table is None or (job := _look_up(space, scene, table, "look-up")) is None or not finished(job, "look-up"):
         return
-    source = kept(space, "new cases", SOURCES[0]).show(st.segmented_control, "New cases", SOURCES, required=True)
-    if source == SOURCES[0]:
-        table = _typed_case(space, scene)
-    else:
-        table = table_upload(space, "new rows", "A row for each new case", "Columns are found by name, in any order.")
-    if table is None or (past := _past_rows(space, run)) is None:
-        return
-    job = space.job("look-up", "Looking up", lambda _: LookUp.of(scene, past, table), (scene, past.model, table))
-    job.wait(1)
-    if not finished(job, "look-up"):
-        return
-    found = job.result
+    found: LookUp = job.result
     show_warnings(found.notes)
-    case = _choose_case(space, found) if source != SOURCES[0] else 0
-    result, waiting = st.container(), st.container()
-    with waiting:
-        firmness = _firmness(space, found)
-    sheet = CaseSheet(found, case, firmness, space.dataset.faces)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        case = _choose_case(space, found)
+
+        def open_it() -> None:
+            values = values_of(found.past.model.encoder, found.new.table, found.new.features, case)
+            picks.open_form(values, f"From {found.name(case)}")
+
+        st.button("Show it on the map", on_click=open_it, icon=":material/arrow_upward:")
+    show_sheet(space, found, case, found.name(case))
+
+
+def show_sheet(space: Workspace, found: LookUp, case: int, name: str) -> None:
+    """A new case beside its nearest in every column, with how firm those are."""
+    result, firmness = st.container(), _firmness(space, found)
+    sheet = CaseSheet(found, case, firmness)
     with result:
-        _show_case(sheet, dots)
+        show_warnings(sheet.warnings)
+        answer(sentence(sheet.prediction))
+        st.write(
+            sentence(sheet.about_the_range),
+            found.past.model.describe_meaning(),
+            *found.spaces.run.split.dataset.targets.caveats,
+        )
+        st.html(str(sheet.side_by_side()))
+        st.caption(sentence(sheet.key))
     with st.container(horizontal=True):
-        page = partial(sheet.page, "the new case" if source == SOURCES[0] else found.name(case))
-        download("Download this case to print", page, "case.html", icon=":material/print:")
-        download_csv("Download all matches", "similar.csv", partial(found.matches, N_LISTED, firmness))
+        download("Download this case to print", partial(sheet.page, name), "case.html", icon=":material/print:")
+        download_csv("Download all matches", "similar.csv", partial(found.matches, N_SHOWN, firmness))
     st.caption("This is from the model that you would save, which is refitted on all rows. The map is the run's.")
 
 
-def _past_rows(space: Workspace, run: Run) -> PastRows | None:
-    """The rows that new cases are matched with, or None while the job's progress shows."""
-    if not is_judged(space, run) or (model := refitted_model(space, run)) is None:
+def _look_up(space: Workspace, scene: Spaces, table: Table, name: str) -> Job | None:
+    """The job that looks these cases up, or None while what it needs shows its progress."""
+    run = scene.run
+    if not (has_encoders(space, run.split.encoder) and is_judged(space, run)):
         return None
-    job = space.job("past rows", "Placing the past cases", lambda _: PastRows.of(model, run.split.dataset.table), model)
-    return job.result if finished(job, "past rows") else None
-
-
-def _typed_case(space: Workspace, scene: Spaces) -> Table | None:
-    split, key = scene.run.split, f"typed case {space.revision}"
-    assert scene.importances is not None
-    offered = [name for name in split.columns if name in scene.importances.index[:MAX_TYPED_COLUMNS]]
-    typed: dict[str, Any] = space.settings.get(key, {})
-    with st.form(key):
-        wide = [name for name in offered if split.encoder[name].rules.is_wide]
-        cells = {name: _wide_cell(scene, name, typed.get(name, ""), f"{key} {name}") for name in wide}
-        narrow = [name for name in offered if name not in wide]
-        for start in range(0, len(narrow), PER_ROW):
-            for place, name in zip(st.columns(PER_ROW), narrow[start : start + PER_ROW], strict=False):
-                with place:
-                    cells[name] = _cell(scene, name, typed.get(name, ""), f"{key} {name}")
-        if len(offered) < len(split.columns):
-            st.caption(
-                f"These are the {len(offered)} columns that count most. To give the others too, upload the case."
-            )
-        if st.form_submit_button("Find similar cases", type="primary", icon=":material/person_search:"):
-            space.settings[key] = typed = cells
-            if not any(cells.values()):
-                show_error("Every box is empty. Type the case's values. A missing number gets the median.")
-    values = {name: typed.get(name, "") for name in split.columns}
-    if not any(values.values()):
+    if (model := refitted_model(space, run)) is None or (past := past_cases(space, model)) is None:
         return None
-    return space.remember("typed case", values, lambda: Table.from_frame(pd.DataFrame([values]), "the typed case"))
-
-
-def _wide_cell(scene: Spaces, name: str, value: Any, key: str) -> str | bytes:
-    """A text, a vector, or a picture's file. The uploader is empty after a refresh, and the last picture stays."""
-    content = scene.run.split.encoder[name].rules.content
-    if content != "picture":
-        return str(
-            st.text_area(code(name), value, 68, key=key, placeholder="[0.1, 0.2, …]" if content == "vector" else None)
-        ).strip()
-    if (file := st.file_uploader(code(name), ["png", "jpg", "jpeg"], key=key)) is None:
-        return value or ""
-    if not name_for(file.getvalue()):
-        show_error(f"{quoted(file.name)} is damaged, or is no PNG or JPEG. Choose another picture.")
-        return ""
-    return file.getvalue()
-
-
-def _cell(scene: Spaces, name: str, value: str, key: str) -> str:
-    split = scene.run.split
-    column, block = split.dataset.table[name], split.encoder[name]
-    if block.rules.content == "date":
-        return str(st.text_input(code(name), value, key=key, placeholder="such as 2020-03-04")).strip()
-    if not isinstance(block, NumberBlock) or (column.n_distinct <= 3 and set(column.levels) <= set(TRUTH_WORDS)):
-        options = ["", *column.as_categorical().cat.categories]
-        return str(st.selectbox(code(name), options, options.index(value) if value in options else 0, key=key))
-    usual = column.text.iloc[np.nan_to_num(np.abs(column.values - block.median), nan=np.inf).argmin()]
-    return str(st.text_input(code(name), value, key=key, placeholder=f"such as {usual}")).strip()
+    job = space.job(name, "Looking up", lambda _: LookUp.of(scene, past, table), (scene, past, table))
+    job.wait(1)
+    return job
 
 
 def _choose_case(space: Workspace, found: LookUp) -> int:
@@ -153,27 +167,6 @@ def _firmness(space: Workspace, found: LookUp) -> Firmness | None:
     if not finished(refits, "refits") or not refits.result:
         return None
     job = space.result(
-        "stays", "Seeing which stay", lambda job: found.firmness(refits.result, N_LISTED, job.report), found
+        "stays", "Seeing which stay", lambda job: found.firmness(refits.result, N_SHOWN, job.report), found
     )
     return job.result if finished(job, "stays") else None
-
-
-def _show_case(sheet: CaseSheet, dots: Dots) -> None:
-    show_warnings(sheet.warnings)
-    first, _, rest = sheet.prediction.partition(". ")
-    answer(sentence(f"{first}."))
-    st.write(
-        sentence(rest), sheet.found.past.model.describe_meaning(), *sheet.found.spaces.run.split.dataset.targets.caveats
-    )
-    table, picture = st.columns([5, 3], gap="medium")
-    with table:
-        st.html(str(sheet.side_by_side()))
-        st.caption(sentence(sheet.key))
-    with picture:
-        space = sheet.found.spaces.after
-        marks = [
-            Mark("Nearest past cases", sheet.nearest.index.to_numpy(), "circle", GREEN, 6),
-            Mark("New case", np.array([len(space.mapped)]), "star", None, 9),
-        ]
-        points = np.vstack([space.flat.points, sheet.found.on_the_map(sheet.case)])
-        map_canvas(points, dots, space.titles, marks, key="new case on the map", description="The new case on the map")

@@ -1,7 +1,7 @@
 """What the Explore page knows about the current metric, worked out once, and what the visitor has picked."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import streamlit as st
@@ -33,16 +33,49 @@ def _mirrored(scene: Spaces, factors: Array) -> Spaces:
     return Spaces.of(scene.run, replace(scene, after=replace(scene.after, flat=like)))
 
 
+NO_OFFERS: dict[str, Any] = {"words": "", "choices": []}
+
+
 @dataclass
 class Picks:
-    """A changed figure drops its selection, so the chosen rows are kept here. `unfound` is an id that was not."""
+    """What the visitor has picked, which outlives a refresh.
+
+    Attributes
+    ----------
+    row : int
+        The chosen case. Until the visitor chooses one, it `is_example`.
+    region : ndarray
+        The lassoed rows. While `shows_region`, they stand in the case's place.
+    typed : dict or None
+        The values in the form for a new case, while that is open. `start` says where they began.
+    n_forms : int
+        How often the form has been filled in anew.
+    offers : dict
+        What the last search has to say, and the cases that it offers.
+    """
 
     row: int
+    is_example: bool = True
     region: Array = field(default_factory=lambda: np.empty(0, int))
-    unfound: str = ""
+    shows_region: bool = False
+    typed: dict[str, Any] | None = None
+    start: str = ""
+    start_row: int | None = None
+    n_forms: int = 0
+    offers: dict[str, Any] = field(default_factory=lambda: NO_OFFERS)
 
     @classmethod
     def of(cls, space: Workspace, scene: Spaces) -> Self:
-        # Until the visitor picks one, show a row from the high end of the map.
-        example = int(np.argsort(scene.after.flat.points[:, 0])[int(0.9 * len(scene.X))])
-        return space.remember("picks", scene.run.split.dataset.table, lambda: cls(example))
+        picks = space.remember("picks", scene.run.split.dataset.table, lambda: cls(scene.most_changed_case()))
+        space.remember("form's columns", scene.run.split.encoder.columns, picks.close_form)
+        return picks
+
+    def choose(self, row: int) -> None:
+        self.row, self.is_example, self.shows_region, self.typed = row, False, False, None
+
+    def open_form(self, values: dict[str, Any], start: str, row: int | None = None) -> None:
+        self.typed, self.start, self.start_row, self.shows_region = values, start, row, False
+        self.n_forms += 1
+
+    def close_form(self) -> None:
+        self.typed = None

@@ -8,58 +8,49 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.parts.common.answering import judge_in_passing
 from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.widgets import before_and_after, download_csv
 from pages.parts.explore.colouring import noise_mark
-from pages.parts.explore.scene import Picks
 from pages.parts.explore.waterfall import show_waterfall
-from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
-from probml_core.embedding.hub import is_at_hand
 from probml_core.evaluation.split import Split
 from probml_core.figures.explain import MAX_BARS, gap_bars
 from probml_core.fitted.metric import FittedMap
-from probml_core.inspection.explain import contributions, differences, region_profile
+from probml_core.inspection.explain import contributions, describe_region, differences, region_profile
 from probml_core.inspection.exports import listing, with_faces
 from probml_core.inspection.space import Spaces
-from probml_core.inspection.words import weighed_texts
 from probml_core.studies.run import Run
 from probml_core.tables.faces import Faces
 from probml_core.tables.keys import find_id, ids_containing
-from probml_core.wording import as_closeness, counted, listed
+from probml_core.wording import as_closeness, listed, quoted
 
 MAX_LISTED_ROWS = 200
 MAX_LISTED_COLUMNS = 60
-CLOSENESS = "The share of all pairs of rows that lie farther apart."
 
 
-def show_similar_rows(space: Workspace, scene: Spaces, picks: Picks) -> None:
-    row, split, faces = picks.row, scene.run.split, space.dataset.faces
-    spaces = {"Under Euclidean distance": scene.before, "Under the learned metric": scene.after}
+def show_similar_rows(scene: Spaces, row: int) -> None:
+    split, faces = scene.run.split, scene.run.split.dataset.faces
+    spaces = {"Before learning": scene.before, "After learning": scene.after}
     euclidean, learned = lists = [each.neighbours(row) for each in spaces.values()]
     shared = len(learned.index.intersection(euclidean.index))
     chosen = code(split.dataset.ids[row])
-    st.markdown(f"The rows nearest to {chosen}, which heads each list. The lists have {shared} in common.")
+    st.markdown(f"The cases nearest to {chosen}, which heads each list. The lists have {shared} in common.")
     for place, (title, own), nearest in zip(before_and_after("lists"), spaces.items(), lists, strict=True):
         closeness = own.past.closeness(nearest.to_numpy())
         rows = np.append(row, nearest.index)
         table = _listing(scene.run, rows, _beside(faces, split), Closeness=["", *map(as_closeness, closeness)])
         place.markdown(f"**{title}**")
         with place:
-            show_cases(with_faces(table, faces.drawn(rows)), f"Nearest rows {title.lower()}", lead="row")
-    st.caption(f"Closeness: {CLOSENESS[0].lower()}{CLOSENESS[1:]}")
-    _show_words(space, scene, row)
-    st.subheader("Are they alike, and why?", anchor=False)
+            show_cases(with_faces(table, faces.drawn(rows)), f"Nearest cases {title.lower()}", lead="row")
+    st.caption("Closeness is the share of all pairs of cases that lie farther apart.")
+    st.subheader("Why are they near?", anchor=False)
     words, figure = st.columns([2, 3], gap="large")
     with words:
         other = _choose_other(split.dataset.ids, row, list(dict.fromkeys([*learned.index, *euclidean.index])))
         if other is None:
             return
-        if other != row:
-            judge_in_passing(space, scene.run, row, other, are_near=other in learned.index)
     if metric := scene.run.mahalanobis:
         _explain_pair(scene, metric, row, other, words, figure)
     else:
@@ -70,21 +61,6 @@ def _beside(faces: Faces, split: Split) -> list[str]:
     """The features that are listed beside a case's id and face."""
     setup = split.dataset.setup
     return [name for name in split.columns if name not in (*faces.names, setup.id, *setup.vector)][:MAX_LISTED_COLUMNS]
-
-
-def _show_words(space: Workspace, scene: Spaces, row: int) -> None:
-    model, table = scene.run.model, scene.run.split.dataset.table
-    names = model.encoder.holding("text", "words")
-    if not (names and scene.run.mahalanobis and all(map(is_at_hand, model.encoder.embedders))):
-        return
-    texts = {name: table[name].text.iloc[row] for name in names}
-    weighed = space.remember("weighed", (model, row), lambda: weighed_texts(model, texts, scene.X[row]))
-    if weighed:
-        st.subheader("Which words count?", anchor=False)
-        st.write(sentence(" ".join(text.describe() for text in weighed.values())))
-        show_cases(
-            pd.DataFrame(weighed.items(), columns=["Column", "Orange raises it, and blue lowers it"]), "Its words"
-        )
 
 
 def _listing(run: Run, rows: Array, names: Iterable[str], **figures: Any) -> pd.DataFrame:
@@ -124,39 +100,28 @@ def _explain_pair(
         )
 
 
-def show_region(faces: Faces, scene: Spaces, picks: Picks) -> None:
-    rows, split = picks.region, scene.run.split
-    if not 0 < len(rows) < len(scene.X):
-        st.write(
-            "Draw round some rows on either map, or zoom in and press *Select these*, to see what sets them apart."
-        )
+def show_region(scene: Spaces, rows: Array) -> None:
+    split, faces = scene.run.split, scene.run.split.dataset.faces
+    if not len(rows):
+        st.write("Draw round some cases on the map, or use *Select these* in its menu, to see what sets them apart.")
         return
-    profile, labels = region_profile(split, scene.X, rows), pd.DataFrame(scene.labels)
+    naming, profile, labels = split.dataset.naming, region_profile(split, scene.X, rows), pd.DataFrame(scene.labels)
     means = np.array([part.mean() for part in (labels.loc[rows], labels.drop(rows))])
-    inside, outside = split.dataset.targets.in_words(means.reshape(2, *scene.labels.shape[1:]))
-    if split.dataset.targets.class_names:
-        inside, outside = code(inside), code(outside)
-    how = "are chosen" if profile.empty else f"differ from the rest most in {listed(profile.index[:3])}"
-    st.markdown(
-        sentence(f"These {counted(len(rows), 'row')} {how}. ") + f"Their mean label is {inside}, against {outside}."
-    )
+    inside, outside = map(quoted, naming.in_words(means.reshape(2, *scene.labels.shape[1:])))
+    st.markdown(sentence(f"{describe_region(profile, len(rows))} On average: {inside}, against {outside} elsewhere."))
+    rows = rows[np.argsort(-naming.numbers(scene.labels[rows]), kind="stable")]
     left, right = st.columns([2, 3], gap="large")
     if not profile.empty:
         with left:
-            plot(gap_bars(profile), "What sets the lassoed rows apart")
+            plot(gap_bars(profile), "What sets the lassoed cases apart")
     first = rows[:MAX_LISTED_ROWS]
     with right, st.container(height=300, border=False):
-        show_cases(
-            with_faces(_listing(scene.run, first, _beside(faces, split)), faces.drawn(first)), "The lassoed rows"
-        )
+        table = _listing(scene.run, first, _beside(faces, split))
+        show_cases(with_faces(table, faces.drawn(first)), "The lassoed cases")
 
     def whole() -> pd.DataFrame:
         others = [name for name in split.dataset.table.columns if name not in faces.written(first)]
         return with_faces(_listing(scene.run, rows, others), faces.written(rows))
 
-    def clear() -> None:
-        picks.region = rows[:0]
-
-    with right, st.container(horizontal=True):
-        download_csv("Download these rows", "lassoed.csv", whole)
-        st.button("Clear the lasso", on_click=clear)
+    with right:
+        download_csv("Download these cases", "lassoed.csv", whole)

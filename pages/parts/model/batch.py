@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.parts.common.download import download
 from pages.parts.common.markdown import sentence
 from pages.parts.common.sections import show_sections
 from pages.parts.common.text_table import text_table
@@ -9,22 +10,26 @@ from pages.parts.common.uploads import table_upload
 from pages.parts.common.waiting import finished
 from pages.parts.common.widgets import answer, download_csv, show_warnings
 from pages.parts.state.workspace import Workspace
+from probml_core.inspection.past import Past
 from probml_core.model import Model
 from probml_core.model.batch import Evaluation, evaluate
 from probml_core.model.batch_labels import holds_totals
 from probml_core.model.marks import describe_unusual
 from probml_core.report.sections import batch_sections
+from probml_core.report.workbook import scored_workbook
+from probml_core.tables.dataset import Dataset
 from probml_core.tables.table import Table
 from probml_core.wording import counted
 
 PREVIEW_ROWS = 200
 SHOWN_FIRST = (
-    r"^(predicted_|score_low|score_high|range_low|range_high|unusual$|out_of_range$|filled_in$)(?!.* \(input\)$)"
+    r"^(expected_rating|likeliest_class|predicted_|(score|range|rating)_(low|high)|unusual$|out_of_range$|filled_in$)"
+    r"(?!.* \(input\)$)"
 )
 
 
-def show_scored(space: Workspace, model: Model, table: Table) -> list[str] | None:
-    """Score the rows. Returns the notes that it has shown, or None until there is a result."""
+def show_scored(space: Workspace, model: Model, table: Table, among: Dataset | None) -> list[str] | None:
+    """Score the rows, with matches `among` any past cases. Returns the notes shown, or None until there is a result."""
     if holds_totals(model, table):
         st.write("These are precinct totals, with no single rows to score. The model is checked on them below.")
         return []
@@ -37,7 +42,14 @@ def show_scored(space: Workspace, model: Model, table: Table) -> list[str] | Non
     st.write(describe_unusual(int(scored["unusual"].sum())), model.describe_meaning())
     if notes:
         st.warning("  \n".join(map(sentence, notes)), icon=":material/warning:")
-    download_csv("Download the scored rows", "scored.csv", lambda: scored)
+
+    def workbook() -> bytes:
+        return scored_workbook(model, model.encoder.read(table), Past.of_dataset(model, among) if among else None)
+
+    with st.container(horizontal=True):
+        help = f"Each case with its prediction in words{', and its three nearest past cases' if among else ''}."
+        download("Download a workbook", workbook, "scored.xlsx", help=help)
+        download_csv("Download the scored rows", "scored.csv", lambda: scored)
     results = scored.head(PREVIEW_ROWS).filter(regex=SHOWN_FIRST)
     # The first column usually names the case.
     first = list(dict.fromkeys([scored.columns[0], *results.loc[:, (results.notna() & (results != "")).any()]]))

@@ -1,14 +1,18 @@
 """Models on their way in and out of the app."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.parts.common.download import download
-from pages.parts.common.markdown import code
+from pages.parts.common.markdown import code, sentence
 from pages.parts.common.sections import show_section
 from pages.parts.common.settings import kept
+from pages.parts.common.waiting import past_cases
 from pages.parts.common.widgets import answer, show_error
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
+from probml_core.explorer.page import check_explorable, describe_contents, render_explorer, usual_columns
 from probml_core.model import Model
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.report import render_report
@@ -72,20 +76,37 @@ def model_download(space: Workspace, model: Model) -> None:
         "Download the model",
         lambda: to_bytes(saved),
         "model.probml",
-        type="primary",
         disabled=not confirmed,
     )
+
+
+def explorer_download(space: Workspace, model: Model) -> None:
+    try:
+        check_explorable(model, len(space.dataset.table))
+    except InputError as error:
+        st.write(sentence(str(error)))
+        return
+    if (past := past_cases(space, model)) is None:
+        return
+    st.write("One HTML file for a colleague, with the map, a search box and each case's nearest. It needs no app.")
+    usual, offered = usual_columns(past), list(past.book.table.columns)
+    choice = kept(space, f"explorer's columns {space.revision} {usual}", [name for name in usual if name in offered])
+    with st.expander("The columns that it holds"):
+        columns = choice.show(st.multiselect, "Columns", offered, label_visibility="collapsed")
+    st.caption(sentence(describe_contents(past, columns)))
+    make = partial(render_explorer, past, columns, space.meanings)
+    download("Download the explorer", make, "cases.html", type="primary", icon=":material/scatter_plot:")
 
 
 def report_download(space: Workspace, run: Run) -> None:
     found = filter(None, map(space.study, PURPOSES))
     studies = [(study, tidy(job.updates[:])) for study, job in found]
     also = "".join(f", the {study.purpose}" for study, _ in studies)
-    st.write(f"One HTML file that opens offline: the data, the verdict, the maps{also} and the settings.")
+    st.write(f"One HTML file that opens offline: the verdict, three example cases, the maps{also} and the methods.")
     private = kept(space, "private report", False).show(st.checkbox, "Leave out ids and row values")
     download(
         "Download the report",
-        lambda: render_report(run, studies, private=private, faces=space.dataset.faces),
+        lambda: render_report(run, studies, private=private),
         "report.html",
         icon=":material/description:",
     )

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -164,7 +164,7 @@ class Workspace:
         dataset = self.dataset
         if dataset.recipe[:3] != (draft.table, draft.second, setup):
             dataset = built or build_dataset(draft.table, setup, draft.second)
-        dataset = dataset.showing(setup.show)
+        dataset = dataset.presented_as(setup)
         if not (dataset := self._with_votes(dataset)).lack_of_labels:
             self._clean_split(dataset, conditions)
         self.conditions = conditions
@@ -230,6 +230,11 @@ class Workspace:
         )
 
     @property
+    def meanings(self) -> Mapping[str, str]:
+        """What the columns' scales mean, which only a sample says."""
+        return SAMPLES[self.sample].meanings if self.sample else {}
+
+    @property
     def inputs(self) -> tuple[object, Conditions]:
         """All that a result depends on, beside its own settings."""
         return self.dataset.recipe, self.conditions
@@ -250,7 +255,8 @@ class Workspace:
         """The current metric: the last one that was fitted to the present inputs, taught the answers about pairs."""
         if not (fresh := self.fresh_runs):
             return None
-        run, pairs = fresh[-1], self.feedback.pairs
+        setup, pairs = self.dataset.recipe.setup, self.feedback.pairs
+        run = self.remember("presented", (fresh[-1], setup.presentation), lambda: fresh[-1].presented_as(setup))
         return self.remember("taught", (run, pairs), lambda: run.taught(pairs))
 
     def start_training(self, training: Training | None = None) -> None:

@@ -26,9 +26,9 @@ def small_map(dataset: Dataset, rows: Array, points: Array, title: str, **layout
     targets = dataset.targets
     dots = Dots(np.arange(len(rows)), dataset.ids[rows], np.zeros(len(rows), bool))
     if not targets.labels_each_row and targets.has_truth:
-        dots = replace(dots, colour_name="True class", colours=as_classes(targets.truth[rows], targets.class_names))
+        dots = replace(dots, colour_name="True class", colours=as_classes(targets.truth[rows], dataset.naming))
     else:
-        dots = dots.of_labels(targets.title, dataset.labels[rows], targets.class_names)
+        dots = dots.of_labels(dataset.naming.title, dataset.labels[rows], dataset.naming)
     st.markdown(f"**{title}**")
     plot(row_map(points, dots, ("First axis", "Second axis"), 280).update_layout(**layout), f"Map: {title}")
 

@@ -121,7 +121,8 @@ def _choose_paper_level(space: Workspace) -> bool:
 
 
 def _show_labels(clean: Split, noisy: Split, threshold: float, shown: int) -> None:
-    changes, name = label_changes(clean.train, noisy.train, threshold, shown), clean.dataset.targets.title
+    changes, naming = label_changes(clean.train, noisy.train, threshold, shown), clean.dataset.naming
+    name = f"Share of {naming.classes[shown]}" if naming.classes else f"{naming.title} (0 to 1)"
     answer(describe_changes(changes, threshold))
     left, right = st.columns(2)
     with left:

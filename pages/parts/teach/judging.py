@@ -8,11 +8,12 @@ from pages.parts.common.answering import pair_buttons, undo_button
 from pages.parts.common.cases import show_cases
 from pages.parts.common.markdown import code, sentence
 from pages.parts.common.waiting import current_run
-from pages.parts.common.widgets import answer, next_step, show_source
+from pages.parts.common.widgets import answer, next_step, show_source, show_warnings
 from pages.parts.explore.colouring import label_dots
-from pages.parts.explore.map_canvas import Mark, map_canvas, share_faces
+from pages.parts.explore.map_canvas import map_canvas, share_faces
 from pages.parts.explore.scene import spaces_of
 from pages.parts.state.workspace import Workspace
+from probml_core.explorer.map_data import Mark, map_data
 from probml_core.figures.style import GREEN, PINK
 from probml_core.inspection.side_by_side import gaps, side_by_side
 from probml_core.inspection.space import Spaces
@@ -42,6 +43,7 @@ def show_pair(space: Workspace) -> None:
         share_faces(space, label_dots(run))
         st.caption(describe_forecasts(teacher.forecasts(pairs)))
         show_source(scene.run)
+        show_warnings(run.notes[:1] if run.stopped_in else ())
         next_step("explore", "see any case's neighbours")
 
 
@@ -51,7 +53,7 @@ def _ask(space: Workspace, scene: Spaces, asked: tuple[int, int] | None) -> None
     answer(f"Are {' and '.join(names)} alike?" if asked else "No pair is left to ask about.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if asked:
-            pair_buttons(space, *asked, is_asked=True)
+            pair_buttons(space, *asked)
         undo_button(space, lambda each: bool(each.other_case), "U")
     if asked:
         table = side_by_side(dataset, list(asked))
@@ -68,5 +70,5 @@ def _show_map(scene: Spaces, asked: tuple[int, int] | None) -> None:
             Mark("Neighbours of the first", scene.after.neighbours(asked[0]).index.to_numpy(), "circle", GREEN, 6),
             Mark("First", np.array(asked[:1]), "star", None, 8),
         ]
-    space, words = scene.after, "Map of the rows as taught"
-    map_canvas(space.flat.points, label_dots(scene.run), space.titles, marks, key="taught", description=words)
+    space, words = scene.after, "Map of the cases as taught"
+    map_canvas(map_data(space.flat.points, label_dots(scene.run), space.titles, marks, description=words), "taught")

@@ -21,7 +21,7 @@ def comparable_runs(space: Workspace, method: str, shown: Run | None) -> list[Ru
         own = run.split.dataset.recipe
         return (run.training.method, own.table, own.second, own.setup.label) == (method, table, second, setup.label)
 
-    others = (run for run in list(space.runs) if not (shown and run.split is shown.split))
+    others = (run for run in list(space.runs) if not (shown and run.split.train is shown.split.train))
     return [run for run in others if is_comparable(run) and not run.history.empty]
 
 

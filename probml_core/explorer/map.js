@@ -1,20 +1,17 @@
 // A scatter plot on one canvas, to pick from, lasso, pan, zoom and play: by mouse, by touch or by keyboard.
 // Users' text only ever reaches textContent and fillText.
 
-const MARGIN = { left: 54, right: 8, top: 6, bottom: 40 };
-const GRID = "rgba(138, 143, 152, 0.22)";
+const MARGIN = { left: 22, right: 2, top: 2, bottom: 22 };
+const GRID = "rgba(138, 143, 152, 0.35)";
 const ARROW = "#9455C8";
+// A map that would fill under this share of its height is stretched.
+const THIN = 0.3;
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const canvas = parentElement.querySelector("canvas");
-  canvas.map ??= new MapCanvas(canvas, parentElement);
-  canvas.map.show(data, setTriggerValue);
-}
-
 class MapCanvas {
-  constructor(canvas, root) {
-    this.canvas = canvas;
+  constructor(root) {
+    const canvas = (this.canvas = root.querySelector("canvas"));
+    canvas.map = this;
     this.part = (name) => root.querySelector(`.${name}`);
     this.tip = this.part("tip");
     this.player = new Player(this.part("player"), (points) => {
@@ -33,8 +30,8 @@ class MapCanvas {
       event.preventDefault();
       this.zoomBy(Math.exp(-Math.sign(event.deltaY) / 6), this.toData([event.offsetX, event.offsetY]));
     });
-    const toggle = (name) => (event) => {
-      event.target.ariaPressed = this[name] = !this[name];
+    const toggle = (name) => () => {
+      this[name] = !this[name];
       this.draw();
     };
     const buttons = {
@@ -48,26 +45,38 @@ class MapCanvas {
       select: () => this.enclose(cornersOf(this.box)),
     };
     for (const [name, action] of Object.entries(buttons)) this.part(name).onclick = action;
+    this.part("menu").lastElementChild.onclick = () => {
+      this.part("menu").open = false;
+      this.part("menu").firstElementChild.focus();
+    };
     new ResizeObserver(() => {
       if (this.data && this.size !== `${canvas.clientWidth} ${canvas.clientHeight}`) this.draw();
     }).observe(canvas);
   }
 
+  // `send` hears of a chosen row, and if `data.canLasso`, of a lasso.
   show(data, send) {
     const chosen = data.marks.at(-1)?.points[0];
     const isNewView = String(data.bounds) !== String(this.data?.bounds);
     const isNewChoice = String(chosen) !== String(this.chosen);
-    const column = (name) => [...data.dots.getChild(name)];
-    const [rows, x, y, colours, heldOut, dimmed] = ["row", "x", "y", "colour", "heldOut", "dimmed"].map(column);
+    const { row: rows, x, y, colour: colours, heldOut, dimmed } = data.dots;
     Object.assign(this, { data, send, chosen, rows, colours, heldOut, dimmed });
     this.points = this.player.load(data.frames, isNewView) ?? x.map((each, at) => [each, y[at]]);
     this.canvas.setAttribute("aria-label", data.description);
     this.part("legend").replaceChildren(...data.legend.map(legendEntry));
-    for (const name of ["move", "select", "enter"]) this.part(name).hidden = !data.canSelect;
+    for (const name of ["move", "select"]) this.part(name).hidden = !data.canLasso;
+    this.part("enter").hidden = !send;
     this.part("near").hidden = !chosen;
     if (isNewView || !dimmed.includes(true)) this.lasso = null;
-    if (isNewView) return this.fit();
-    if (isNewChoice && chosen && !this.isInView(chosen)) this.centre = chosen;
+    if (isNewView) {
+      const [across, up] = data.bounds.map(([low, high]) => high - low);
+      this.stretched = !data.frames.length && up > 0.02 * across && up < THIN * across;
+      this.fit();
+    }
+    if (isNewChoice && chosen && !this.isInView(chosen)) {
+      if (this.zoom === 1) this.fit(including(this.bounds, chosen));
+      else this.centre = chosen;
+    }
     this.draw();
   }
 
@@ -98,6 +107,8 @@ class MapCanvas {
     this.size = `${width} ${height}`;
     if (box[2] <= 0) return;
     this.box = box;
+    this.part("stretch").ariaPressed = Boolean(this.stretched);
+    this.part("move").ariaPressed = Boolean(this.moving);
     const fits = this.bounds.map(([low, high], axis) => (0.94 * this.zoom * box[2 + axis]) / (high - low || 1));
     this.scale = this.stretched ? [fits[0], -fits[1]] : [Math.min(...fits), -Math.min(...fits)];
     this.middle = [box[0] + box[2] / 2, box[1] + box[3] / 2];
@@ -124,6 +135,7 @@ class MapCanvas {
       trace(pen, this.heldOut[at] ? "diamond" : "circle", place, data.radius);
       pen.fill();
     });
+    this.drawRegions(pen, ink);
     Object.assign(pen, { globalAlpha: 1, lineWidth: 2 });
     for (const { points, shape, colour, radius } of data.marks) {
       pen.strokeStyle = colour ?? ink;
@@ -148,23 +160,33 @@ class MapCanvas {
   }
 
   drawAxes(pen, [left, top, width, height], ink) {
-    const [low, high] = [this.toData([left, top + height]), this.toData([left + width, top])];
-    Object.assign(pen, { fillStyle: ink, globalAlpha: 0.82, textBaseline: "middle", textAlign: "right" });
-    for (const value of ticks(low[1], high[1])) {
-      const y = this.toScreen([0, value])[1];
-      line(pen, [[left, y], [left + width, y]], GRID);
-      pen.fillText(value, left - 5, y);
-    }
-    pen.textAlign = "center";
-    for (const value of ticks(low[0], high[0])) {
-      const x = this.toScreen([value, 0])[0];
-      line(pen, [[x, top], [x, top + height]], GRID);
-      pen.fillText(value, x, top + height + 11);
-    }
-    pen.fillText(this.data.titles[0], this.middle[0], top + height + 31, width);
+    const outline = cornersOf([left, top, width, height]);
+    line(pen, [...outline, outline[0]], GRID);
+    Object.assign(pen, { fillStyle: ink, globalAlpha: 0.82, textBaseline: "middle", textAlign: "center" });
+    pen.fillText(`${this.data.titles[0]} →`, this.middle[0], top + height + 13, width);
     pen.rotate(-Math.PI / 2);
-    pen.fillText(this.data.titles[1] + (this.stretched ? ", stretched" : ""), -this.middle[1], 8, height);
+    pen.fillText(`${this.data.titles[1]}${this.stretched ? ", stretched" : ""} →`, -this.middle[1], 8, height);
     pen.rotate(Math.PI / 2);
+  }
+
+  // A name steps aside for the marked cases and for a clearer region's name, or is left out.
+  drawRegions(pen, ink) {
+    const marked = this.data.marks.slice(-2).flatMap((mark) => mark.points.map(this.toScreen));
+    const taken = marked.map(([x, y]) => [x, y, 10]);
+    const paper = getComputedStyle(this.canvas).getPropertyValue("--st-background-color");
+    for (const { name, x, y } of this.data.regions) {
+      if (!this.isInView([x, y])) continue;
+      const [[middle, level], half] = [this.toScreen([x, y]), 3.4 * name.length + 6];
+      const across = Math.min(Math.max(middle, this.box[0] + half), this.box[0] + this.box[2] - half);
+      const isFree = (down) => taken.every(([x, y, reach]) => Math.abs(x - across) > half + reach || Math.abs(y - down) > 20);
+      const down = [0, -22, 22, -44, 44].map((step) => level + step).find(isFree);
+      if (down === undefined) continue;
+      taken.push([across, down, half]);
+      pen.globalAlpha = 0.8;
+      block(pen, [across - half, down - 9, 2 * half, 18], paper);
+      Object.assign(pen, { globalAlpha: 1, fillStyle: ink, textAlign: "center" });
+      pen.fillText(name, across, down, 2 * half);
+    }
   }
 
   // Arrows often point one way, so their names stand in a column, each tied to its tip.
@@ -192,12 +214,12 @@ class MapCanvas {
   describe(at, [x, y]) {
     this.tip.hidden = at === null;
     if (at === null) return;
-    const { id, words } = this.data.dots.get(at);
-    const [caption, picture] = window.probmlFaces?.[this.rows[at]] ?? [];
-    this.tip.textContent = [caption, id, words].filter(Boolean).join("\n");
+    const [caption, picture] = window.probmlFace?.(this.rows[at]) ?? [];
+    this.tip.textContent = [caption, this.data.dots.id[at], this.data.dots.words[at]].filter(Boolean).join("\n");
     if (picture) this.tip.prepend(Object.assign(new Image(), { src: picture, alt: "" }));
     const left = Math.max(0, Math.min(x + 14, this.canvas.clientWidth - this.tip.offsetWidth));
-    Object.assign(this.tip.style, { left: `${left}px`, top: `${y + 14}px` });
+    const top = y + 14 + this.tip.offsetHeight < this.canvas.clientHeight ? y + 14 : y - 14 - this.tip.offsetHeight;
+    Object.assign(this.tip.style, { left: `${left}px`, top: `${top}px` });
   }
 
   panBy([across, down]) {
@@ -206,7 +228,7 @@ class MapCanvas {
   }
 
   choose(at) {
-    if (at !== null && this.data.canSelect) this.send("row", this.rows[at]);
+    if (at !== null) this.send?.("row", this.rows[at]);
   }
 
   enclose(places) {
@@ -228,7 +250,7 @@ class MapCanvas {
   press(event) {
     if (event.button !== 0 || !event.isPrimary) return;
     this.canvas.setPointerCapture(event.pointerId);
-    const isLasso = this.data.canSelect && !this.moving && !event.shiftKey;
+    const isLasso = this.data.canLasso && !this.moving && !event.shiftKey;
     this.drag = { isLasso, path: [[event.offsetX, event.offsetY]] };
   }
 
@@ -317,11 +339,8 @@ function boundsOf(points) {
   return bounds.some(([low, high]) => low < high) ? bounds : undefined;
 }
 
-function ticks(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 7));
-  const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => (high - low) / each <= 7);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => +((first + k) * step).toPrecision(8));
+function including(bounds, point) {
+  return bounds.map(([low, high], axis) => [Math.min(low, point[axis]), Math.max(high, point[axis])]);
 }
 
 function line(pen, places, colour) {

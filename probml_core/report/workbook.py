@@ -1,0 +1,115 @@
+"""Scored cases as a workbook for a colleague: each case, its prediction in words, and its nearest past cases."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from xlsxwriter import Workbook
+
+from probml_core.arrays import Array
+from probml_core.columns.cases import NewCases
+from probml_core.errors import InputError
+from probml_core.inspection.past import Past
+from probml_core.model import Model
+from probml_core.model.label_range import COVERAGE
+from probml_core.tables.column import Column
+from probml_core.wording import in_plain_words, without_parameters
+
+N_MATCHES, MAX_CASES, MAX_COLUMNS = 3, 100_000, 200
+# Excel's own limit.
+MAX_CHARACTERS = 32_767
+MAX_WIDTH = 50
+
+
+def scored_workbook(model: Model, new: NewCases, past: Past | None = None, n_matches: int = N_MATCHES) -> bytes:
+    """A sheet with a row for each case, and one that says how to read it."""
+    if len(new.X) > MAX_CASES:
+        raise InputError(f"A workbook holds up to {MAX_CASES:,} cases, and there are {len(new.X):,}. Write a CSV file.")
+    table, setup = new.table, model.claims.setup
+    id = past.id if past else setup and setup.id
+    id_column = table.find(id) if id else None
+    faces = model.faces(table, id_column.name if id_column else None)
+    first = list(dict.fromkeys(filter(None, [id_column, *faces.columns])))
+    others = [column for column in table.columns.values() if column not in first][:MAX_COLUMNS]
+    columns = [] if id_column else [("Case", table.row_names.to_numpy(object))]
+    columns += [(column.name, column.text.to_numpy(object)) for column in first]
+    columns += _predictions(model, new)
+    columns += _matches(model, new, past, n_matches) if past else []
+    columns += [(column.name, _cells(column)) for column in others]
+    return _written(columns, _about(model, new, past))
+
+
+def _predictions(model: Model, new: NewCases) -> list[tuple[str, Array]]:
+    marks = model.marks(new).columns()
+    is_unusual = marks["unusual"].to_numpy(bool, na_value=False)
+    doubts = np.where(is_unusual, "Unusual: do not rely on it. ", "")
+    for name, words in ("out_of_range", "Out of range"), ("filled_in", "Blank"):
+        doubts = doubts + np.where(marks[name] == "", "", f"{words}: " + marks[name] + ". ").astype(str)
+    checks = ("Check", np.where(new.usable, np.char.strip(doubts), "No result. The other sheet says why."))
+    if model.predictor is None:
+        return [checks]
+    predicted = model.probabilities(new.X)
+    ranges = model.forecaster.ranges_in_words(predicted, is_unusual)
+    return [("Prediction", np.array(model.naming.in_words(predicted))), ("Likely range", np.array(ranges)), checks]
+
+
+def _matches(model: Model, new: NewCases, past: Past, count: int) -> list[tuple[str, Array]]:
+    book, columns = past.book, []
+    nearest, distances = past.search.nearest(model.place(new.X)[new.usable], count)
+
+    def for_every_case(of_usable: Array | list[str]) -> Array:
+        cells = np.full(len(new.X), "", object)
+        cells[new.usable] = of_usable
+        return cells
+
+    for rank, rows in enumerate(nearest.T, 1):
+        lonely = np.where((distances[:, 0] > past.search.lonely_distance) & (rank == 1), " (not close)", "")
+        columns.append((f"Match {rank}", for_every_case(book.ids[rows] + lonely)))
+        shown = {name: np.asarray(cells) for name, cells in book.faces.written(rows).items()}
+        if book.targets.labelled.any():
+            shown[book.title] = np.array(book.naming.in_short(book.targets.labels[rows]))
+        columns += [(f"Match {rank}: {name}", for_every_case(cells)) for name, cells in shown.items()]
+    return columns
+
+
+def _cells(column: Column) -> Array:
+    """Numbers, unless that would lose something, such as an id's leading zero."""
+    text = column.text.to_numpy(object)
+    is_plain = column.text.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").to_numpy()
+    return np.where(is_plain, column.values, text) if column.kind == "number" else text
+
+
+def _about(model: Model, new: NewCases, past: Past | None) -> list[str]:
+    headline, *lines = str(model.about.get("advice", "")).splitlines() or [""]
+    said = [in_plain_words(headline), *(line for line in lines if "Do not use" in line), model.describe_meaning()]
+    if model.forecaster.reach:
+        said.append(f"Of the held-out cases with such a prediction, {COVERAGE:.0%} had a label in the likely range.")
+    warnings = model.about.get("warnings")
+    said += [*map(str, warnings if isinstance(warnings, list) else ()), *model.notes_on(new)]
+    said += [str(model.drift(new.features[new.usable]) or ""), *(past.notes if past else ())]
+    return [without_parameters(line) for line in said if line]
+
+
+def _written(columns: list[tuple[str, Array]], about: list[str]) -> bytes:
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    with Workbook(buffer := io.BytesIO(), options) as book:
+        bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
+        sheet = book.add_worksheet("Cases")
+        for place, (title, cells) in enumerate(columns):
+            sheet.write_string(0, place, title, bold)
+            for row, cell in enumerate(cells.tolist(), 1):
+                if not isinstance(cell, str):
+                    sheet.write_number(row, place, cell)
+                elif cell:
+                    sheet.write_string(
+                        row, place, cell if len(cell) <= MAX_CHARACTERS else cell[: MAX_CHARACTERS - 1] + "…"
+                    )
+            longest = max(len(title) + 2, pd.Series(cells[:200]).astype("str").str.len().max())
+            sheet.set_column(place, place, min(longest + 2, MAX_WIDTH), wrapped)
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(columns[0][1]), len(columns) - 1)
+        notes = book.add_worksheet("How to read it")
+        notes.set_column(0, 0, 2 * MAX_WIDTH, wrapped)
+        for row, line in enumerate(about):
+            notes.write_string(row, 0, line)
+    return buffer.getvalue()
