@@ -89,9 +89,13 @@ class Tab:
         assert not self.page.get_by_test_id("stException").count()
         return self
 
-    def goes_to(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first.click()
-        expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+    def goes_to(self, name):
+        """By the navigation, where some pages are in a list of their own."""
+        link = self.page.locator(f"a[href$='/{'' if name == 'Data' else name.lower()}']:not([data-testid^=stPageLink])")
+        if name not in ("Data", "Explore", "Raters", "Train"):
+            self.page.get_by_text("For researchers").filter(visible=True).first.click()
+        link.filter(visible=True).first.click()
+        expect(self.page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         return self.settles()
 
     def loses_the_connection(self):
@@ -104,6 +108,10 @@ class Tab:
 
     def clicks(self, name):
         self.button(name).click()
+        return self
+
+    def opens(self, detail):
+        self.settles().page.get_by_role("radio", name=detail).click()
         return self
 
     def picks(self, label, option):
@@ -129,14 +137,20 @@ class Tab:
             self.clicks(name)
         return download.value.path()
 
-    def map(self, number):
-        canvas = self.page.locator("canvas[aria-label^='Map of the rows']").nth(number)
+    def map(self):
+        canvas = self.page.locator("canvas[aria-label^='Map of the cases']").first
         canvas.scroll_into_view_if_needed()
         return canvas
 
-    def place_of(self, map_number, row):
-        """Where on the screen one of the Explore page's maps shows a row."""
-        return self.map(map_number).evaluate(
+    def uses_tool(self, name):
+        """One of those in the map's menu."""
+        self.page.get_by_label("More tools for the map").first.press("Enter")
+        self.page.get_by_role("button", name=name, exact=True).first.press("Enter")
+        return self
+
+    def place_of(self, row):
+        """Where on the screen the Explore page's map shows a row."""
+        return self.map().evaluate(
             """(canvas, row) => {
                 const [x, y] = canvas.map.places[canvas.map.rows.indexOf(row)];
                 const box = canvas.getBoundingClientRect();
@@ -145,6 +159,10 @@ class Tab:
             row,
         )
 
-    def clicks_row(self, map_number, row):
-        self.page.mouse.click(*self.place_of(map_number, row))
+    def clicks_row(self, row):
+        self.page.mouse.click(*self.place_of(row))
         return self
+
+    def shows_case(self, name):
+        expect(self.page.locator(".case h2")).to_have_text(name)
+        return self.settles()

@@ -18,7 +18,7 @@ def test_a_built_wheel_runs_the_app_from_any_folder_on_loopback(tmp_path, capfd)
         assert not any("__pycache__" in name for name in wheel.namelist())
         wheel.extractall(tmp_path / "site")
     packed = tmp_path / "site/probml_core"
-    for needed in ("report/report.html", "_app/sample_data/voters.csv", "_app/pages/parts/explore/map_canvas.js"):
+    for needed in ("report/report.html", "_app/sample_data/voters.csv", "explorer/map.js"):
         assert (packed / needed).is_file()
     with (packed / "_app/app.py").open("a") as script:
         script.write('print("the packed app", flush=True)\n')

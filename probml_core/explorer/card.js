@@ -1,5 +1,7 @@
 // One case, with its prediction and its nearest past cases. Users' text only ever becomes text nodes.
 
+const ABOUT_SHADES = "Orange words raise the prediction, and blue ones lower it. ";
+
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children.filter(Boolean));
@@ -14,7 +16,7 @@ function drawCard(card, book, send) {
     ...warnings,
     card.heading && element("h3", {}, element("b", {}, card.heading), " ", card.summary),
     card.nearest.length && element("div", { className: "nearest" }, drawNearest(card, book, send)),
-    element("footer", {}, element("p", { className: "quiet" }, card.note), undo),
+    element("footer", {}, element("p", { className: "quiet" }, card.pieces && ABOUT_SHADES, card.note), undo),
     card.entry?.values.length > book.nKeyColumns && drawValues(card.entry, book),
   ].filter(Boolean);
 }
@@ -37,7 +39,6 @@ function drawCase({ entry, forecast, pieces }, book) {
   );
 }
 
-// Orange raises the prediction and blue lowers it, as on the map.
 function drawPiece([text, strength]) {
   const colour = strength > 0 ? "230 159 0" : "86 180 233";
   return element("span", { style: `background: rgb(${colour} / ${Math.abs(strength) / 2})` }, text);
@@ -66,7 +67,7 @@ function drawAnswers({ said, spread, tally: [positive, total] }, book, withRater
   const shares = spread.map((share, at) => `${book.answers[at]}: ${Math.round(100 * share)}%`).join(", ");
   const parts = spread.map((share, at) => element("span", { style: `flex: ${share}; background: ${book.colours[at]}` }));
   const bar = element("span", { className: "spread", role: "img", title: shares, ariaLabel: shares }, ...parts);
-  return element("span", {}, bar, total > 0 && ` ${positive} of ${total}`);
+  return element("span", { className: "label" }, book.hasSpread && bar, total > 0 && ` ${positive} of ${total}`);
 }
 
 function drawNearest({ entry, nearest, canJudge }, book, send) {
@@ -79,7 +80,7 @@ function drawNearest({ entry, nearest, canJudge }, book, send) {
   const rows = nearest.map((other) =>
     element(
       "tr",
-      { className: other.judged === "not alike" ? "near rejected" : "near" },
+      { className: other.judged === "not alike" ? "match rejected" : "match" },
       element("th", { scope: "row" }, drawOpener(other, send)),
       ...cells("td", other.values),
       element("td", { className: "label" }, other.label),

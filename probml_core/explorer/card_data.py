@@ -31,6 +31,7 @@ def book_data(book: CaseBook) -> dict[str, Any]:
         "answers": book.answer_names,
         "colours": colours,
         "ramp": None if naming.is_unordered else ramp,
+        "hasSpread": bool(book.targets.panel or naming.classes or not naming.is_on_a_scale),
         "hasText": has_text,
         "aboutTheRange": ABOUT_THE_RANGE,
     }

@@ -97,7 +97,7 @@ function summary(nearest) {
   const known = nearest.filter((other) => other.label).map((other) => other.shares);
   if (!known.length) return "None of them has a label.";
   const mean = plus(...known).map((share) => share / known.length);
-  return `On average: “${inWords(naming.classes.length ? mean : mean.slice(1))}”.`;
+  return `On average: ${inWords(naming.classes.length ? mean : mean.slice(1))}.`;
 }
 
 // Between evenly spaced values, from 0 to 1.
@@ -135,3 +135,4 @@ function forecast(predicted, isUnusual) {
 }
 
 draw();
+document.body.style.setProperty("--above", `${view.root.offsetTop + 30}px`);

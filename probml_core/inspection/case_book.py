@@ -76,7 +76,7 @@ class CaseBook:
             return f"{positive} of their {total} {self.tallied}."
         if not is_known(labels).any():
             return "None of them has a label."
-        return f"On average: {quoted(self.naming.in_words(np.nanmean(labels, axis=0)[None])[0])}."
+        return f"On average: {self.naming.in_words(np.nanmean(labels, axis=0)[None])[0]}."
 
     @cached_property
     def tallied(self) -> str:

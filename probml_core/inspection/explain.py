@@ -131,7 +131,7 @@ def count_holding(shares: Array | pd.Series, total: float) -> int:
 
 def describe_metric(weights: pd.Series, naming: Naming) -> str:
     if len(weights) == 1:
-        return f"Cases are alike when {listed(weights.index)} agrees in what bears on {quoted(naming.name)}."
+        return f"Alike here means a similar {listed(weights.index)}, and prediction for {quoted(naming.name)}."
     needed = count_holding(weights, 0.75)
     if needed > 4:
         return f"Likeness rests on many columns, led by {listed(weights.index[:3])}."

@@ -3,8 +3,11 @@
 import io
 
 import numpy as np
-import pandas as pd
-from xlsxwriter import Workbook
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
@@ -15,7 +18,7 @@ from probml_core.model.label_range import COVERAGE
 from probml_core.tables.column import Column
 from probml_core.wording import in_plain_words, without_parameters
 
-N_MATCHES, MAX_CASES, MAX_COLUMNS = 3, 100_000, 200
+N_MATCHES, MAX_CASES, MAX_COLUMNS = 3, 50_000, 200
 # Excel's own limit.
 MAX_CHARACTERS = 32_767
 MAX_WIDTH = 50
@@ -91,25 +94,31 @@ def _about(model: Model, new: NewCases, past: Past | None) -> list[str]:
 
 
 def _written(columns: list[tuple[str, Array]], about: list[str]) -> bytes:
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with Workbook(buffer := io.BytesIO(), options) as book:
-        bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
-        sheet = book.add_worksheet("Cases")
-        for place, (title, cells) in enumerate(columns):
-            sheet.write_string(0, place, title, bold)
-            for row, cell in enumerate(cells.tolist(), 1):
-                if not isinstance(cell, str):
-                    sheet.write_number(row, place, cell)
-                elif cell:
-                    sheet.write_string(
-                        row, place, cell if len(cell) <= MAX_CHARACTERS else cell[: MAX_CHARACTERS - 1] + "…"
-                    )
-            longest = max(len(title) + 2, pd.Series(cells[:200]).astype("str").str.len().max())
-            sheet.set_column(place, place, min(longest + 2, MAX_WIDTH), wrapped)
-        sheet.freeze_panes(1, 1)
-        sheet.autofilter(0, 0, len(columns[0][1]), len(columns) - 1)
-        notes = book.add_worksheet("How to read it")
-        notes.set_column(0, 0, 2 * MAX_WIDTH, wrapped)
-        for row, line in enumerate(about):
-            notes.write_string(row, 0, line)
+    book = Workbook(write_only=True)
+    sheet, notes = book.create_sheet("Cases"), book.create_sheet("How to read it")
+
+    def cell(value: object, *, is_title: bool = False) -> object:
+        if not isinstance(value, str) or not value:
+            return value if value != "" else None
+        text = ILLEGAL_CHARACTERS_RE.sub(" ", value)
+        made = WriteOnlyCell(sheet, text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS - 1] + "…")
+        made.data_type = "s"  # Never a formula.
+        if is_title:
+            made.font = Font(bold=True)
+        if len(text) > MAX_WIDTH:
+            made.alignment = Alignment(wrap_text=True)
+        return made
+
+    for place, (title, cells) in enumerate(columns, 1):
+        longest = max(len(title) + 2, *(len(str(each)) for each in cells[:200]))
+        sheet.column_dimensions[get_column_letter(place)].width = min(longest + 2, MAX_WIDTH)
+    sheet.freeze_panes = "B2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(columns[0][1]) + 1}"
+    sheet.append([cell(title, is_title=True) for title, _ in columns])
+    for row in zip(*(cells.tolist() for _, cells in columns), strict=True):
+        sheet.append(list(map(cell, row)))
+    notes.column_dimensions["A"].width = 2 * MAX_WIDTH
+    for line in about:
+        notes.append([cell(line)])
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()

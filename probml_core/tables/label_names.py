@@ -9,7 +9,10 @@ from probml_core.tables.labels import Answers, Label, OneColumn, OrderedClass, P
 from probml_core.tables.roles import Setup
 
 # Words in a column's name that say how it counts, and not what.
-COUNTING = r"\b([pny]|is|of|num(ber)?|prob(ability)?|share|pct|percent(age)?|votes?|count|label|target|answer)\b"
+COUNTING = (
+    r"\b([pny]|is|of|num(ber)?|prob(ability)?|share|pct|percent(age)?|votes?|count"
+    r"|label|target|class|answer|response|verdict|decision|choice|rating)\b"
+)
 PLAINLY_YES = {"yes", "y", "true", "t", "x", "+", "1"}
 MAX_NAMED_ANSWERS = 3
 

@@ -1,6 +1,9 @@
 """What an expert gives is stored as given, in the real browser."""
 
+import re
+
 import pandas as pd
+from driving import expect
 
 from probml_core.project import load_project
 
@@ -25,10 +28,13 @@ def test_a_name_typed_without_enter_goes_with_the_click(visit):
 
 
 def test_undo_brings_back_the_answer_that_was_replaced(visit):
-    tab = visit("/explore").settles().clicks("Learn the metric").sees("Are they alike, and why?")
-    tab.settles().clicks("Alike").sees("Answered: alike")
-    tab.settles().clicks("Not alike").sees("Answered: not alike")
-    tab.settles().clicks("Undo").sees("Answered: alike").sees("1 unsaved answer")
+    tab = visit("/explore").settles().clicks("Learn the metric").sees("Its nearest past cases")
+    tab.settles().clicks("Alike").sees("1 unsaved answer")
+    judged = tab.page.locator(".match").filter(has=tab.page.get_by_role("button", name="Alike", pressed=True))
+    expect(tab.page.get_by_role("button", name="Alike", pressed=True)).to_be_focused()
+    judged.get_by_role("button", name="Not alike").click()
+    tab.sees(re.compile("You called .* not alike")).settles().clicks("Undo").sees("1 unsaved answer")
+    expect(judged).to_have_count(1)
 
 
 def test_a_project_counts_as_saved_once_it_has_arrived_however_late(visit):

@@ -17,11 +17,24 @@ def with_own_file(tab, name, content):
 
 
 def saved_figures(tab):
-    """A map and the waterfall."""
-    for name in (re.compile("^Save$"), re.compile("Download as (PNG|SVG)")):
-        with tab.settles().page.expect_download() as saved:
-            tab.page.get_by_role("button", name=name).first.press("Enter")
-        yield saved.value.path().read_bytes()
+    """The map and the waterfall."""
+    with tab.settles().page.expect_download() as saved:
+        tab.uses_tool("Save")
+    yield saved.value.path().read_bytes()
+    with tab.settles().page.expect_download() as saved:
+        tab.page.get_by_role("button", name=re.compile("Download as (PNG|SVG)")).first.press("Enter")
+    yield saved.value.path().read_bytes()
+
+
+def embedding_of(tab):
+    embedding = pd.read_csv(tab.settles().clicks("Advanced").downloads("Download the embedding"))
+    tab.page.keyboard.press("Escape")
+    return embedding
+
+
+def is_in_view(tab, locator):
+    box = locator.bounding_box()
+    return box["y"] >= 0 and box["y"] + box["height"] <= tab.page.viewport_size["height"]
 
 
 def requests_elsewhere(tab, address):
@@ -36,44 +49,50 @@ def test_row_probabilities_from_a_cold_visit_to_train(visit, address, lung_run):
     tab.page.locator(".stEChartsChart canvas, [data-testid=stEChartsChart] canvas").first.evaluate(
         "canvas => window.first = canvas"
     )
-    tab.clicks("Train").sees(lung_run.verdict.evidence).settles()
+    verdict = tab.clicks("Train").sees("Use it to find").settles().page.get_by_text("Use it to find")
     assert tab.page.evaluate("window.first.isConnected"), "the curve was remounted, and so it flickers"
+    assert is_in_view(tab, verdict) and is_in_view(tab, tab.page.get_by_test_id("stEChartsChart"))
+    tab.page.get_by_text("Held-out scores").click()
     tab.page.set_viewport_size({"width": 340, "height": 700})
     ends = "[...document.querySelectorAll('td')].map(cell => cell.getBoundingClientRect().right)"
     tab.page.wait_for_function(f"{ends}.length > 20 && Math.max(...{ends}) <= 340")
     tab.page.set_viewport_size({"width": 1366, "height": 768})
 
-    tab.goes_to("Explore").sees("The rows nearest to")
+    tab.goes_to("Explore").sees("Its nearest past cases")
     dataset = lung_run.split.dataset
     largest = int(dataset.features["diameter_mm"].argmax())
-    tab.clicks_row(0, largest).sees(f"The rows nearest to {dataset.ids[largest]}").settles()
-    embedding = pd.read_csv(tab.downloads("Download the embedding"))
+    tab.clicks_row(largest).shows_case(dataset.ids[largest])
+    assert is_in_view(tab, tab.page.locator(".card")) and is_in_view(tab, tab.page.locator(".legend"))
+    embedding = embedding_of(tab)
     np.testing.assert_allclose(
         embedding.filter(regex=r"z\d"), lung_run.model.learner.transform(lung_run.split.all_features()), atol=1e-6
     )
 
-    assert all(saved.startswith(b"\x89PNG") for saved in saved_figures(tab))
-
-    across, up = tab.map(1).evaluate("canvas => canvas.map.scale")
+    across, up = tab.map().evaluate("canvas => canvas.map.scale")
     assert across == -up
-    x, y = tab.place_of(1, int(embedding["map_x"].argmax()))
+    x, y = tab.place_of(int(embedding["map_x"].argmax()))
     tab.page.mouse.move(x + 8, y - 50)
     tab.page.mouse.down()
     for dx, dy in ((-110, -50), (-110, 50), (8, 50), (8, -45)):
         tab.page.mouse.move(x + dx, y + dy, steps=4)
     tab.page.mouse.up()
-    assert (
-        pd.read_csv(tab.sees("differ from the rest most in").downloads("Download these rows"))["probability"].mean()
-        > 0.6
-    )
+    tab.sees("differ from the rest most in").opens("Lassoed cases")
+    assert pd.read_csv(tab.downloads("Download these cases"))["probability"].mean() > 0.6
 
     for name, words in [
         ("What it learned", "Which columns count"),
-        ("Replay", "own iterations"),
-        ("Similar", "nearest to"),
-    ] * 2:
-        tab.settles().page.get_by_role("tab", name=name).click()
-        tab.sees(words)
+        ("Replay the training", "own iterations"),
+        ("Side by side", "Why are they near"),
+    ]:
+        tab.opens(name).sees(words)
+    assert all(saved.startswith(b"\x89PNG") for saved in saved_figures(tab))
+
+    tab.page.get_by_role("button", name="New case", exact=True).click()
+    tab.page.get_by_label("diameter_mm").fill("5")
+    expect(tab.page.locator(".card .own")).to_contain_text(re.compile(r"^This case[\d.]*5[\d.]*$"))
+    expect(tab.page.get_by_label("diameter_mm")).to_be_focused()
+    tab.sees("With its own values").page.reload()
+    expect(tab.page.get_by_label("diameter_mm")).to_have_value("5")
 
     tab.goes_to("Noise").page.get_by_text("Train with this noise").click()
     tab.sees("Noise is on").goes_to("Groups").sees("Noise is on").sees("would lose")
@@ -81,43 +100,42 @@ def test_row_probabilities_from_a_cold_visit_to_train(visit, address, lung_run):
 
 
 def test_a_setting_in_a_closed_box_outlives_page_switches(visit):
-    tab = visit().settles().clicks("Figures")
+    tab = visit().settles().clicks("Menu")
     tab.page.get_by_text("SVG, sharp").click()
     tab.settles().page.keyboard.press("Escape")
-    tab.goes_to("Raters").goes_to("Compare").clicks("Figures")
+    tab.goes_to("Raters").goes_to("Compare").clicks("Menu")
     expect(tab.page.get_by_role("radio", name="SVG, sharp")).to_be_checked(timeout=10_000)
 
 
 def test_the_map_zooms_pans_follows_the_chosen_row_and_the_replay_pauses(browser, address, lung_run):
-    tab = Tab(browser, f"{address}/explore", has_touch=True).clicks("Learn the metric").sees("nearest to").settles()
-    canvas, page = tab.map(0), tab.page
+    tab = Tab(browser, f"{address}/explore", has_touch=True).clicks("Learn the metric").sees("Its nearest").settles()
+    canvas, page = tab.map(), tab.page
 
     def view():
         return np.array(canvas.evaluate("({map}) => [...map.scale, ...map.centre]"))
 
-    whole, place = view(), tab.place_of(0, 0)
+    whole, place = view(), tab.place_of(0)
     page.mouse.move(*place)
     page.keyboard.down("Control")
     page.mouse.wheel(0, -100)
     page.keyboard.up("Control")
     page.wait_for_function("canvas => canvas.map.zoom > 1", arg=canvas.element_handle())
-    np.testing.assert_allclose(tab.place_of(0, 0), place, atol=1)
+    np.testing.assert_allclose(tab.place_of(0), place, atol=1)
     page.keyboard.down("Shift")
     page.mouse.down()
     page.mouse.move(place[0] + 40, place[1] - 20, steps=4)
     page.mouse.up()
     page.keyboard.up("Shift")
-    np.testing.assert_allclose(tab.place_of(0, 0), np.add(place, [40, -20]), atol=2)
+    np.testing.assert_allclose(tab.place_of(0), np.add(place, [40, -20]), atol=2)
     for name, is_right in {
         "Neighbours": lambda now: now[0] > 1.5 * whole[0] and now[0] == -now[1],
         "Show all": lambda now: (now == whole).all(),
         "Stretch": lambda now: now[0] != -now[1],
     }.items():
-        page.get_by_role("button", name=name, exact=True).first.click()
+        tab.uses_tool(name)
         assert is_right(view()), name
 
-    page.get_by_role("tab", name="Replay").click()
-    tab.sees("Iteration: Start").settles()
+    tab.opens("Replay the training").sees("Iteration: Start").settles()
     page.get_by_role("button", name="Play", exact=True).press("Enter")
     expect(page.get_by_text("Iteration: Start")).to_have_count(0)
     slider = page.get_by_role("slider", name="Iteration")
@@ -135,41 +153,37 @@ def test_the_map_zooms_pans_follows_the_chosen_row_and_the_replay_pauses(browser
     )
     slider.press("End")
     tab.sees("Iteration: End")
-    page.get_by_role("button", name="Stretch").first.click()
+    tab.uses_tool("Stretch")
     use_by_keyboard_and_by_touch(tab, lung_run)
 
 
 def use_by_keyboard_and_by_touch(tab, lung_run):
-    canvas, page, ids = tab.map(0), tab.page, lung_run.split.dataset.ids
+    canvas, page, ids = tab.map(), tab.page, lung_run.split.dataset.ids
 
-    def tool(name):
-        return page.get_by_role("button", name=name, exact=True).first
-
-    tool("Save").focus()
+    page.get_by_label("More tools for the map").first.focus()
     for key in ("Tab", "+", "+", "+", "-", "ArrowRight", "ArrowUp"):
         page.keyboard.press(key)
     assert canvas.evaluate("({map}) => map.zoom") == pytest.approx(2.25)
     named = page.locator(".tip").first.text_content().partition("\n")[0]
     page.keyboard.press("Enter")
-    tab.sees(f"The rows nearest to {named}").settles()
-    tool("Select these").press("Enter")
+    tab.shows_case(named).uses_tool("Select these")
     count = canvas.evaluate("({map}) => map.points.filter(point => map.isInView(point)).length")
-    tab.sees(f"These {count:,} rows differ").settles()
+    tab.sees(f"These {count:,} cases differ").settles()
 
-    tool("Move").tap()
-    touch, (x, y) = page.context.new_cdp_session(page), tab.place_of(0, list(ids).index(named))
+    tab.uses_tool("Move")
+    touch, (x, y) = page.context.new_cdp_session(page), tab.place_of(list(ids).index(named))
     for kind, points in [("touchStart", [0]), *(("touchMove", [dx]) for dx in (20, 40, 60)), ("touchEnd", [])]:
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x + dx, "y": y} for dx in points]})
-    np.testing.assert_allclose(tab.place_of(0, list(ids).index(named)), [x + 60, y], atol=2)
-    tab.settles().sees(f"These {count:,} rows differ")
+    np.testing.assert_allclose(tab.place_of(list(ids).index(named)), [x + 60, y], atol=2)
+    tab.settles().sees(f"These {count:,} cases differ")
 
     far = int(lung_run.split.dataset.features["diameter_mm"].argmax())
     assert not canvas.evaluate("({map}, row) => map.isInView(map.points[row])", far)
-    page.get_by_role("textbox", name="Find an id").fill(ids[far])
+    page.get_by_role("searchbox").fill(ids[far])
     page.keyboard.press("Enter")
-    tab.sees(f"The rows nearest to {ids[far]}").settles()
+    tab.shows_case(ids[far])
     page.wait_for_function("([{map}, row]) => map.isInView(map.points[row])", arg=[canvas.element_handle(), far])
-    tool("Zoom out").tap()
+    page.get_by_role("button", name="Zoom out").first.tap()
     assert canvas.evaluate("({map}) => map.zoom") == pytest.approx(1.125)
 
 
@@ -177,9 +191,7 @@ def test_a_new_case_of_a_wide_table_prints_on_one_page(visit, browser, address, 
     X, y = planted_rows(510, noise=1)
     frame = pd.DataFrame(np.hstack([X, np.random.default_rng(1).normal(size=(510, 15))])).add_prefix(f"{HOSTILE} " * 2)
     tab = with_own_file(visit(), "wide.csv", csv_bytes(frame.assign(probability=y)))
-    tab.goes_to("Explore").clicks("Learn the metric").sees("nearest to").settles()
-    tab.page.get_by_role("tab", name="New cases").click()
-    tab.settles().page.get_by_text("Upload many").click()
+    tab.goes_to("Explore").clicks("Learn the metric").sees("Its nearest").opens("A file of new cases")
     tab.sees("A row for each new case").uploads("new.csv", csv_bytes(frame[:4] * 9)).sees("Stays when refitted")
     assert len(pd.read_csv(tab.downloads("Download all matches"))) == 20
     sheet = tab.downloads("Download this case to print").rename(tmp_path / "case.html")
@@ -191,15 +203,17 @@ def test_a_new_case_of_a_wide_table_prints_on_one_page(visit, browser, address, 
 
 def test_group_shares_to_a_model_and_a_report_that_opens_offline(visit, browser, address, tmp_path):
     tab = visit(color_scheme="dark").picks("Sample", "Voters by state").sees("51 groups")
-    tab.goes_to("Train").page.get_by_text("Another method").click()
-    tab.picks("Method", "GrML").sees("The paper's method for shares").clicks("Train").sees("Held-out scores").sees(
-        "Pair AUC"
-    )
+    tab.goes_to("Train").page.get_by_text("Method and settings").click()
+    tab.page.get_by_text("Another method").click()
+    tab.picks("Method", "GrML").sees("The paper's method for shares").clicks("Train").sees("Held-out scores")
     expect(tab.page.get_by_test_id("stEChartsChart")).to_have_count(2)
-    tab.goes_to("Groups").sees("of 51 groups").goes_to("Explore").sees("After: GrML")
+    tab.goes_to("Groups").sees("of 51 groups").goes_to("Explore").sees("For Trump, in its group")
     assert (
         load_model(tab.goes_to("Model").sees("What to save").downloads("Download the model")).about["method"] == "grml"
     )
+
+    explorer = tab.sees("6,000 past cases").downloads("Download the explorer").rename(tmp_path / "cases.html")
+    assert Tab(browser, explorer.as_uri(), offline=True).sees("Its nearest past cases").requests == [explorer.as_uri()]
 
     report = tab.downloads("Download the report").rename(tmp_path / "report.html")
     reader = Tab(browser, report.as_uri(), offline=True).sees("ecological fallacy")
@@ -213,30 +227,34 @@ def test_group_shares_to_a_model_and_a_report_that_opens_offline(visit, browser,
 def test_a_fit_survives_a_page_switch_and_can_be_stopped(visit):
     X, y = planted_rows(25_000, noise=1)
     tab = with_own_file(visit(), "large.csv", csv_bytes(pd.DataFrame(X).add_prefix("x").assign(probability=y)))
-    tab.goes_to("Train").page.get_by_text("Advanced").click()
+    tab.goes_to("Train").page.get_by_text("Method and settings").click()
+    tab.page.get_by_text("Advanced").click()
     tab.picks("Solver", "subgradient").settles().page.get_by_text("Tune by cross-validation").click()
     tab.settles().clicks("Train").sees("Training: iteration")
     tab.goes_to("Data").goes_to("Train").sees("Training: iteration").clicks("Stop").sees("stopped early")
-    tab.goes_to("Explore").sees("a random 4,000 of 25,000 rows")
-    assert len(pd.read_csv(tab.downloads("Download the embedding"))) == 25_000
+    tab.goes_to("Explore").sees("A random 4,000 of 25,000 cases")
+    assert len(embedding_of(tab)) == 25_000
     # The chosen row's neighbours are seldom in the sample, and can be clicked all the same.
-    tab.page.get_by_role("button", name="Neighbours", exact=True).nth(1).click()
-    row = tab.map(1).evaluate(
-        "({map}) => map.rows[map.points.findIndex(point => String(point) === String(map.data.marks.at(-2).points[9]))]"
+    tab.uses_tool("Neighbours")
+    row = tab.map().evaluate(
+        "({map}) => map.rows[map.points.findIndex(point => String(point) === String(map.data.marks.at(-2).points[4]))]"
     )
-    tab.clicks_row(1, row).sees(f"The rows nearest to row {row + 2}")
+    tab.clicks_row(row).shows_case(f"row {row + 2}")
 
 
 def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(visit, browser, address):
     frame = clinic(520).rename(columns={"Size (mm)": HOSTILE, "CRP": f"crp {HOSTILE}"}).replace("never", HOSTILE)
     frame["Patient ID"] = HOSTILE + frame["Patient ID"]
     tab = with_own_file(visit(), "![a](secret).csv", csv_bytes(frame))
-    tab.goes_to("Explore").clicks("Learn the metric").sees(f"agree in {HOSTILE}").sees(f"nearest to {HOSTILE}")
-    tab.picks("Colour by", "Column: Smoker").settles().page.mouse.move(*tab.place_of(0, 0))
+    tab.goes_to("Explore").clicks("Learn the metric").sees(f"agree in {HOSTILE}").opens("Side by side").sees(
+        f"nearest to {HOSTILE}"
+    )
+    tab.picks("Colour by", "Colour: column Smoker").settles().page.mouse.move(*tab.place_of(0))
     expect(tab.page.locator(".tip").first).to_contain_text(HOSTILE)
-    expect(tab.page.locator(".legend > span").filter(has_text="![x]")).to_have_count(2)
-    tab.clicks("Figures").page.get_by_text("SVG, sharp").click()
+    expect(tab.page.locator(".legend > span").filter(has_text="![x]")).to_have_count(1)
+    tab.clicks("Menu").page.get_by_text("SVG, sharp").click()
     tab.page.locator("[data-testid=stEChartsChart] svg").wait_for()
+    tab.page.keyboard.press("Escape")
     drawn, waterfall = (list(ElementTree.fromstring(saved).itertext()) for saved in saved_figures(tab))
     assert "Held out" in drawn and "The whole" in waterfall
     assert all(any(HOSTILE[:30] in words for words in figure) for figure in (drawn, waterfall))
@@ -245,10 +263,10 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(visit, 
     assert tab.page.url == f"{address}/explore"
     other = Tab(browser, tab.page.url).sees("lung_nodules.csv").sees("Nothing is learned yet").goes_to("Data")
     with_own_file(other, "other.csv", csv_bytes(clinic(40))).page.context.close()
-    tab.goes_to("Data").sees("520 rows with 6 features").goes_to("Model").sees("What to save")
+    tab.goes_to("Data").sees("520 cases with 6 features").goes_to("Model").sees("What to save")
     assert requests_elsewhere(tab, address) == [] and not any("secret" in url for url in tab.requests)
 
-    tab.clicks("Your data").clicks("Forget my data").sees("Nothing is learned yet").page.reload()
+    tab.clicks("Menu").clicks("Forget my data").sees("Nothing is learned yet").page.reload()
     tab.sees("lung_nodules.csv").sees("Nothing is learned yet")
 
 

@@ -131,7 +131,7 @@ def test_the_words_at_each_end_and_those_that_move_a_sentence_are_the_planted_on
     model = fit_model(run)
     for text, word, sign in ("the lamp was awful really", 3, -1), ("superb box it is", 0, 1):
         x = model.encoder.read(Table.from_frame(pd.DataFrame({"review": [text]}))).X[0]
-        weighed = weighed_texts(model, {"review": text}, x)["review"]
+        weighed = weighed_texts(model, model.naming, {"review": text}, x)["review"]
         assert str(weighed) == text and np.argmax(sign * weighed.moves) == word
 
 

@@ -10,6 +10,7 @@ from probml_core.inspection import explain, maps
 from probml_core.inspection.effects import describe_effect, effects
 from probml_core.inspection.second_look import second_look
 from probml_core.inspection.space import Spaces
+from probml_core.labels.naming import Naming
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
 from probml_core.studies.run import Conditions, train
@@ -55,8 +56,13 @@ def test_effects_say_which_way_in_the_columns_own_units(run):
     assert explain.importances(run.model, run.method, run.split).index[0] == "Size (mm)"
     size, smoker = effects(run, ["Size (mm)", "Smoker"]).values()
     assert 3 < size.index[0] < 6 and 20 < size.index[-1] < 26 and size.iloc[0] < 0.2 and size.iloc[-1] > 0.85
-    assert "rises from" in describe_effect("Size", size) and "falls from" in describe_effect("Size", 1 - size)
-    assert "is highest at" in describe_effect("Size", size * (1 - size)) and smoker["current"] > smoker["never"]
+    assert "rises from" in describe_effect("Size", size, Naming("ill")) and "falls from" in describe_effect(
+        "Size", 1 - size, Naming("ill")
+    )
+    assert (
+        "is highest at" in describe_effect("Size", size * (1 - size), Naming("ill"))
+        and smoker["current"] > smoker["never"]
+    )
 
 
 def test_the_pair_table_marks_values_that_were_filled_in_or_changed_by_noise(clinic_run):

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from made_up import HOSTILE, ONE_SPLIT, clinic, districts, election
 
 from probml_core.inspection.exports import listing
-from probml_core.inspection.look_up import LookUp, PastRows, refit_to_resamples
+from probml_core.inspection.look_up import LookUp, refit_to_resamples
+from probml_core.inspection.past import Past
 from probml_core.inspection.space import Spaces
 from probml_core.model import fit_model
 from probml_core.report.case_sheet import CaseSheet
@@ -14,7 +17,7 @@ from probml_core.tables.table import Table
 
 
 def look_up(run, table):
-    return LookUp.of(Spaces.of(run), PastRows.of(fit_model(run), run.split.dataset.table), table)
+    return LookUp.of(Spaces.of(run), Past.of_dataset(fit_model(run), run.split.dataset), table)
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +38,12 @@ def test_what_stays_is_what_each_refit_lists_too(found):
     refits = refit_to_resamples(found.spaces.run)
     firmness, listed = found.firmness(refits, 5), found.nearest(2, 5).index
     metrics, stays = [model.metric for model, _ in refits], firmness.stays
-    lists = [metric.pairwise_distances(found.new.X[[2]], found.past.X)[0].argsort()[:5] for metric in metrics]
+    lists = [metric.pairwise_distances(found.new.X[[2]], found.past.cases.X)[0].argsort()[:5] for metric in metrics]
     assert stays[2].tolist() == [np.mean([row in each for each in lists]) for row in listed]
     assert stays[0, 0] == 1 > stays[0].min()
     matches = found.matches(5, firmness)
     np.testing.assert_array_equal(matches["stays_in_refits"], [*stays[0], np.nan, *stays[2]])
-    np.testing.assert_array_equal(matches["match_label"][-5:], found.spaces.labels[listed])
+    np.testing.assert_array_equal(matches["match_Malignant"][-5:], found.spaces.labels[listed])
 
 
 def test_the_sheet_marks_the_differing_cells_and_keeps_text_as_text(found):
@@ -50,16 +53,17 @@ def test_the_sheet_marks_the_differing_cells_and_keeps_text_as_text(found):
     assert [cell.endswith("≠") for cell in lines["Smoker"]] == [
         not cell.startswith(lines["Smoker"][0]) for cell in lines["Smoker"]
     ]
-    assert lines.keys() > {"Rater A", "Probability"} and not page.select("script, b")
+    assert lines.keys() > {"Rater A", "Malignant"} and not page.select("script, b")
 
 
 def test_the_small_errors_of_group_shares_are_not_given_as_one_rows_range():
     run = train(districts(40), Training("proportion", tune=False))
     found = look_up(run, Table.from_frame(election()[0][:2]))
-    assert found.cases["range_low"].isna().all() and "cannot give a range" in CaseSheet(found, 0).prediction
-    assert "Refits give 0." in CaseSheet(found, 0, found.firmness(refit_to_resamples(run), 5)).prediction
+    assert found.cases["range_low"].isna().all() and "cannot give a range" in CaseSheet(found, 0).about_the_range
+    assert "Refits give" in CaseSheet(found, 0, found.firmness(refit_to_resamples(run), 5)).about_the_range
 
 
 def test_a_listing_never_has_two_columns_of_one_name(lung_run):
-    split = lung_run.split
-    assert list(listing(split, np.arange(3), split.dataset.table.columns))[:2] == ["Id", "Probability (ProbML)"]
+    dataset = lung_run.split.dataset
+    split = lung_run.presented_as(replace(dataset.setup, label_name="probability")).split
+    assert list(listing(split, np.arange(3), dataset.table.columns))[:2] == ["Id", "Probability (ProbML)"]

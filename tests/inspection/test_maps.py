@@ -55,8 +55,10 @@ def test_a_map_states_the_distance_it_keeps_and_does_not_flip():
     rng = np.random.default_rng(0)
     Z, labels = rng.gamma(2, size=(80, 4)) * [3, 2, 1, 1], rng.random(80)
     flat = project_2d(Z, labels)
-    assert flat.kept.sum() == pytest.approx(pdist(flat.points, "sqeuclidean").sum() / pdist(Z, "sqeuclidean").sum())
+    assert flat.shares[:2].sum() == pytest.approx(
+        pdist(flat.points, "sqeuclidean").sum() / pdist(Z, "sqeuclidean").sum()
+    )
     rotation = np.linalg.qr(rng.normal(size=(4, 4))).Q
     np.testing.assert_allclose(project_2d(-Z @ rotation, labels).points, flat.points, atol=1e-9)
     np.testing.assert_allclose(project_2d(Z, labels, like=-flat.points).points, -flat.points)
-    assert project_2d(Z[:, :1], labels).kept.tolist() == [1, 0]
+    assert project_2d(Z[:, :1], labels).shares.tolist() == [1, 0]

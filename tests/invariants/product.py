@@ -42,7 +42,7 @@ class App:
         self.tabs = {}
         self.screen = AppTest.from_string("import app; app.main()", default_timeout=60)
         self.screen.run().switch_page(str(PAGES / f"{page}.py"))
-        self.settle().upload("A project that ProbML saved", project)
+        self.settle().upload("Open a project", project)
 
     def settle(self):
         """Rerun until no work is left that could be stopped."""

@@ -136,7 +136,11 @@ def assert_near(found, expected, tolerance, what):
 
 def assert_same_results(found, expected, ranges=True):
     """Two of `apply`'s tables. The axes may be turned, so coordinates are compared by their distances."""
-    names = list(expected.filter(regex="^(predicted_|range_)" if ranges else "^predicted_").dropna(axis=1))
+    names = list(
+        expected.filter(regex="^(predicted_|expected_|range_|rating_)" if ranges else "^(predicted_|expected_)").dropna(
+            axis=1
+        )
+    )
     assert names
     np.testing.assert_allclose(found[names], expected[names], atol=1e-4, err_msg="predictions and ranges")
     np.testing.assert_allclose(distances(found), distances(expected), rtol=1e-3, atol=1e-6, err_msg="distances")

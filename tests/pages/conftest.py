@@ -1,9 +1,11 @@
+import json
 from dataclasses import replace
 from functools import partial
 
 import pytest
 from bs4 import BeautifulSoup
 from made_up_cases import case_tables
+from streamlit.components.v2.bidi_component.main import _make_trigger_id
 from streamlit.testing.v1 import AppTest
 
 import app
@@ -12,6 +14,8 @@ from pages.parts.state.visitors import STORE
 from probml_core.locations import APP_FOLDER
 from probml_core.studies.run import train
 from probml_core.studies.runner import run_locally
+
+MAPS = ("map_canvas", "case_view")
 
 
 class Visitor:
@@ -97,12 +101,38 @@ class Visitor:
         return [cell.text for cell in page.find_all("td", {"data-column": name})]
 
     @property
+    def view(self):
+        """What Explore's map and card are given to draw."""
+        return json.loads(self._case_view.mixed.json)
+
+    @property
+    def card(self):
+        return self.view["card"]
+
+    @property
+    def nearest(self):
+        return [other["id"] for other in self.card["nearest"]]
+
+    def act(self, name, value=None):
+        """Send what the view's script sends."""
+        states = self.app._tree.get_widget_states()
+        action = json.dumps([{"event": "action", "value": {"name": name, "value": value}}])
+        states.widgets.add(id=_make_trigger_id(self._case_view.id, "events"), json_trigger_value=action)
+        assert not self.app._run(states).exception
+        return self.run()
+
+    @property
+    def _case_view(self):
+        (found,) = (each.proto for each in self.app.get("bidi_component") if each.proto.component_name == "case_view")
+        return found
+
+    @property
     def cases(self):
         return case_tables(self.app)
 
     @property
     def n_plots(self):
-        maps = [each for each in self.app.get("bidi_component") if each.proto.component_name == "map_canvas"]
+        maps = [each for each in self.app.get("bidi_component") if each.proto.component_name in MAPS]
         return len(self.app.get("plotly_chart")) + len(self.app.echarts_chart) + len(maps)
 
 

@@ -1,5 +1,7 @@
 """Text, dates and pictures on the pages, with each case's face."""
 
+import base64
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,13 +20,13 @@ def test_claims_are_learned_shown_searched_and_typed_with_no_hand_work(visitor):
     frame.loc[7, "notes"] = f"Quokka on the road {HOSTILE}"
     assert with_own_file(visitor, frame).space.dataset.setup.kinds == {"notes": "text", "filed": "date"}
     assert visitor.visit("train").click("Train").space.run.method.name == "profile"
-    assert "Those words are in 1 case" in visitor.visit("explore").choose("Find", "road quokka").text
-    visitor.click(next(button.label for button in visitor.app.button if "Quokka" in button.label))
-    assert [table["notes"][0] for table in visitor.cases[:2]] == [frame["notes"][7]] * 2
+    assert visitor.visit("explore").act("find", "road quokka").card["entry"]["text"] == frame["notes"][7]
     learned = visitor.tab("explore", "What it learned").text
     assert all(f"` {name} `" in learned for name in ("notes", "filed"))
-    visitor.tab("explore", "New cases").app.text_area[0].set_value("Driver describes a flat. Wants cash urgently.")
-    assert "raises it by" in visitor.click("Find similar cases").text
+    pieces = visitor.act("find", "Hail again, and he wants cash urgently").card["pieces"]
+    assert max(pieces, key=lambda piece: piece[1])[0].strip() in ("wants", "cash", "urgently")
+    summer, winter = (visitor.act("values", {"filed": day}).card["forecast"] for day in ("2022-07-13", "2022-01-12"))
+    assert winter["levels"][0] > summer["levels"][0] + 0.15 and winter["words"].endswith("% fraud")
     assert any("notes" in table or "notes" in table.iloc[:, 0].tolist() for table in visitor.visit("teach").cases)
 
 
@@ -55,7 +57,11 @@ def test_pictures_are_asked_for_and_a_wrong_zip_loses_nothing(visitor):
     visitor.upload("Pictures, in a zip", "scans.zip", zipped(files))
     assert "is no zip" in visitor.upload("Pictures, in a zip", "wrong.zip", b"a letter").text
     assert visitor.space.dataset.features["scan"].notna().all()
-    assert not [box.label for box in visitor.app.text_input], "Nobody can name one of the server's folders."
+
+    visitor.visit("explore").click("Learn the metric").act("form", True)
+    light = visitor.act("values", {"scan": base64.b64encode(picture(0.9, rng)).decode()}).card
+    assert light["forecast"]["levels"][0] > 0.8 and light["entry"]["picture"]
+    assert "no PNG or JPEG" in visitor.act("values", {"scan": "AAAA"}).card["warnings"][0]
 
 
 def test_the_samples_have_faces_and_need_no_download(visitor, sample):

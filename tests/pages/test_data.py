@@ -44,7 +44,7 @@ def test_a_wrong_file_and_the_changes_before_it_can_be_undone(analyst):
     assert run and analyst.click("Undo").space.run is run and "draft: ` people.csv `" in analyst.text
     assert list(analyst.click("Undo").space.dataset.features) == ["income", "age", "home"]
     assert analyst.click("Undo").widget("The party to learn about").value == "Red"
-    assert analyst.new_tab().click("Undo").click("Undo").widget("Undo").disabled
+    assert not analyst.new_tab().click("Undo").click("Undo").space.can_undo
     assert analyst.space.draft.second is None
 
 
@@ -83,7 +83,7 @@ def test_codes_are_offered_and_ratings_have_a_plain_choice(own):
 
 @pytest.mark.parametrize("shape", [answer_rows, form_rows])
 def test_several_rows_for_a_case_need_no_set_up(own, shape):
-    assert "40 rows with 2 features" in own.upload(MAIN, "export.csv", csv_bytes(shape(cases()))).text
+    assert "40 cases with 2 features" in own.upload(MAIN, "export.csv", csv_bytes(shape(cases()))).text
 
 
 def test_long_results_with_keys_to_download(own):

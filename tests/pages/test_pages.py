@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -16,7 +17,8 @@ from probml_core.tables.labels import OrderedClass, Probability, Votes
 from probml_core.tables.samples import SAMPLES
 
 PAGES = ("data", "raters", "noise", "train", "groups", "explore", "teach", "compare", "model")
-EXPLORE_TABS = ("New cases", "Lassoed rows", "What it learned", "Labels worth a second look", "Replay the training")
+EXPLORE_TABS = ("Side by side", "What it learned", "Labels worth a second look", "A file of new cases")
+EXPLORE_TABS += ("Lassoed cases", "Replay the training")
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
@@ -25,7 +27,7 @@ def own_file(visitor, name, content):
 
 
 def test_it_opens_with_the_nodules(visitor):
-    assert "1,378 rows with 8 features" in visitor.text and "Krippendorff" in visitor.text
+    assert "1,378 cases with 8 features" in visitor.text and "Krippendorff" in visitor.text
     for chosen in ("svg", "png"):
         chart = visitor.choose("Save figures as", chosen).app.get("plotly_chart")[0]
         assert json.loads(chart.proto.config)["toImageButtonOptions"]["format"] == chosen
@@ -39,7 +41,7 @@ def test_the_form_leaves_each_samples_set_up_as_it_is(visitor):
 @pytest.mark.parametrize("name", ["lung_nodules", "voters"])
 def test_every_page_with_each_kind_of_label(visitor, name):
     visitor.choose("Sample", name).visit("explore").click("Learn the metric")
-    assert "The rows nearest to" in visitor.text and visitor.n_plots == 3
+    assert len(visitor.nearest) == 5 and visitor.n_plots == 1
     for tab in EXPLORE_TABS:
         assert not visitor.tab("explore", tab).app.error
     assert visitor.space.run.verdict.evidence in visitor.visit("train").text
@@ -71,7 +73,7 @@ def test_every_kind_of_noise_has_a_preview_and_can_be_trained_with(visitor, samp
         if kind.suits(visitor.space.dataset.targets):
             assert visitor.choose("Kind of noise", name).n_plots >= 1
     visitor.choose("Train with this noise", True).visit("train").choose("Tune by", False).click("Train")
-    assert "The rows nearest to" in visitor.visit("explore").text
+    assert visitor.visit("explore").nearest and not visitor.view["canType"]
     assert "irrelevant feature 1" in visitor.space.run.split.encoder.names
     assert "gives any row" in visitor.visit("model").text
     assert visitor.visit("groups").tab("groups", "Spread of shares").n_plots == 4
@@ -86,14 +88,14 @@ def test_grml_shows_its_divergence_on_a_log_scale(visitor):
 
 def test_a_clinical_workbook_from_upload_to_scoring(visitor):
     own_file(visitor, "clinic.xlsx", workbook(2, Patients=clinic(ONE_SPLIT), Other=clinic(20, seed=3)))
-    assert f"{ONE_SPLIT} rows with 6 features" in visitor.text
+    assert f"{ONE_SPLIT} cases with 6 features" in visitor.text
     assert visitor.space.dataset.features["CRP"].notna().all()
     assert visitor.choose("CRP", "missing").space.dataset.features["CRP"].isna().any()
     visitor.visit("model").click("Learn the metric").upload(
         "New rows", "next.csv", csv_bytes(clinic(30, 1).assign(Smoker="pipe"))
     )
     assert "Scored 30 rows" in visitor.text and "never saw" in visitor.text
-    assert visitor.column("Rows that are") == ["none of the known categories"] and "not the truth" in visitor.text
+    assert visitor.column("Rows that are")[0] == "none of the known categories" and "not the truth" in visitor.text
     assert visitor.column("This batch") and visitor.column("When trained") and visitor.column("Sensitivity")
     saved = to_bytes(visitor.space.jobs["model"].result)
     expected = visitor.app.dataframe[0].value
@@ -103,14 +105,14 @@ def test_a_clinical_workbook_from_upload_to_scoring(visitor):
     assert "damaged" in visitor.app.error[0].value and not visitor.app.dataframe and "gives any row" not in visitor.text
     assert "Loaded: ` good `" in visitor.visit("train").visit("model").text
     assert visitor.app.dataframe[0].value.equals(expected)
-    assert "20 rows with" in visitor.visit("data").choose("Sheet", "Other").text
+    assert "20 cases with" in visitor.visit("data").choose("Sheet", "Other").text
 
 
 def test_individuals_and_district_results(visitor):
     people, results, _ = election()
     own_file(visitor, "people.csv", csv_bytes(people)).upload("Each group's result", "results.csv", csv_bytes(results))
-    assert "a share of each class for each of 40 groups. There are 3" in visitor.text
-    assert "a share for each of 40 groups" in visitor.choose("Learn", 2).text and "totals" in visitor.text
+    assert "for each of 40 groups the shares of 3 classes" in visitor.text
+    assert "for each of 40 groups the share ` Red `" in visitor.choose("Learn", 2).text and "totals" in visitor.text
     red = visitor.space.dataset.labels
     assert np.corrcoef(red, visitor.choose("The party to learn about", "Blue").space.dataset.labels)[0, 1] < -0.99
     assert not visitor.choose("The rows of a group are", False).space.dataset.targets.population
@@ -171,8 +173,8 @@ def test_compare_ranks_draws_and_hands_a_method_to_explore(visitor):
     assert visitor.n_plots == 4 and "R2ML gives distances only" in visitor.text
     visitor.choose("Take one further", "r2ml").click("Use it in Explore")
     assert visitor.space.run.method is METHODS["r2ml"]
-    assert "The rows as R2ML sees them" in visitor.visit("explore").text
-    assert "laid out by Isomap" in visitor.choose("View of the learned space", "Isomap").text and visitor.n_plots == 2
+    assert "The cases as R2ML sees them" in visitor.visit("explore").text
+    assert "Laid out by Isomap" in str(visitor.choose("View of the learned space", "Isomap").view["legend"])
     assert "cannot be saved" in visitor.visit("model").app.error[0].value
 
 
@@ -203,7 +205,7 @@ def test_every_page_with_several_classes(visitor, source):
         own_file(visitor, "ratings.csv", csv_bytes(cases(ONE_SPLIT).drop(columns="p").assign(**ratings)))
         assert visitor.space.dataset.targets.ordered
     classes = visitor.space.dataset.targets.class_names
-    assert f"There are {len(classes)} classes." in visitor.text
+    assert ("its ` rating `" if source == "ratings" else "the shares of 3 classes") in visitor.text
     assert ("Answers" in listing(visitor.space.clean_split, np.arange(3), [])) == (source == "ratings")
     visitor.visit("noise")
     for name, kind in NOISE_KINDS.items():
@@ -212,22 +214,21 @@ def test_every_page_with_several_classes(visitor, source):
     visitor.choose("Kind of noise", "confusion").choose("Confuse", classes[2]).choose("Train with this noise", True)
     visitor.visit("train").choose("Tune by", False).click("Train").visit("explore")
     assert visitor.space.run.conditions.noise.named[0] == classes[2]
-    for choice in visitor.widget("Colour by").options[:3]:
-        visitor.choose("Colour by", choice)
+    for choice in visitor.widget("Colour by").options[:4]:
+        visitor.choose("Colour by", choice.removeprefix("Colour: "))
     for tab in EXPLORE_TABS:
         assert not visitor.tab("explore", tab).app.error
     rows = visitor.space.dataset.table.to_frame(3)
-    visitor.tab("explore", "New cases").choose("New cases", "Upload many").upload(
-        "A row for each", "n.csv", csv_bytes(rows)
-    )
-    assert "The likeliest classes are" in visitor.text
+    visitor.tab("explore", "A file of new cases").upload("A row for each", "n.csv", csv_bytes(rows))
+    assert re.search(r"Predicted: ` (rating \d\.\d|[A-Za-z ]+ \d+%) `", visitor.text)
     assert visitor.space.run.verdict.evidence in visitor.visit("train").text
     visitor.visit("groups").choose("Class to follow", classes[1])
     for tab in ("Spread of shares", "Pairs"):
         assert visitor.tab("groups", tab).n_plots > 1
     assert "NCA" not in visitor.visit("compare").text
     scored = visitor.visit("model").app.dataframe[0].value
-    assert list(scored)[1 : 1 + len(classes)] == [f"predicted_probability {name}" for name in classes]
+    assert list(scored)[1] == ("expected_rating" if source == "ratings" else "likeliest_class")
+    assert {f"predicted_probability {name}" for name in classes} < set(scored)
 
 
 def test_precinct_totals_from_upload_to_every_page(visitor):

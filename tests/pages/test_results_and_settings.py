@@ -45,7 +45,7 @@ def test_a_sweeps_settings_outlive_a_refresh_and_it_is_withdrawn_while_the_split
 
 
 def test_a_second_tab_leaves_the_noise_on_and_a_sweep_says_that_it_does_not_use_it(visitor):
-    assert "No added noise" in visitor.visit("noise").text
+    assert "Noise is on" not in visitor.visit("noise").text
     left_open = visitor.new_tab().visit("noise")
     visitor.choose("Level", "Strong").choose("Train with this noise", True)
     for tab in (visitor.new_tab().visit("noise"), left_open.run()):

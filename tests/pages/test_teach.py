@@ -22,10 +22,11 @@ def test_pairs_change_the_metric_everywhere_and_can_be_undone(visitor):
     visitor.choose("Who is answering", HOSTILE).click("Not alike").click("Can't tell")
     assert "4 pairs judged" in visitor.text and "4 unsaved answers" in visitor.text
     assert visitor.tab("teach", "Does it help?").column("Before") and visitor.tab("teach", "Experts").n_plots == 1
-    assert "taught with 4 answers" in visitor.visit("explore").text
-    assert "Answered: **alike**" in visitor.click("Not alike").click("Alike").text, "a change of mind replaces"
+    assert "Taught with 4 answers" in visitor.visit("explore").text
+    other = visitor.card["nearest"][0]["row"]
+    visitor.act("judge", [other, "not alike"]).act("judge", [other, "alike"])
     visitor.visit("teach").choose("Who is answering", "B").visit("explore")
-    assert "those answers cancel" in visitor.click("Not alike").text
+    assert "not alike, as B." in visitor.act("judge", [other, "not alike"]).card["note"]
     for tab in ("What it learned", "Replay the training"):
         assert not visitor.tab("explore", tab).app.error
     assert "Without the answers, outcome is" in visitor.visit("model").text
@@ -97,8 +98,8 @@ def test_a_project_brings_back_the_work_on_every_page(visitor):
     shown = {page: visitor.visit(page).text for page in ("teach", "explore", "train")}
     content, rows = to_bytes(project_of(visitor.space)), visitor.space.study("comparison")[1].updates
 
-    assert "was not opened" in visitor.upload("A project that", "x", content[:-9]).text and visitor.space.run
-    assert "with 1 unsaved answer" in visitor.upload("A project that", "x", content).text
+    assert "was not opened" in visitor.upload("Open a project", "x", content[:-9]).text and visitor.space.run
+    assert "with 1 unsaved answer" in visitor.upload("Open a project", "x", content).text
     earlier = visitor.space
     assert visitor.click("Open it").space is not earlier and "unsaved" not in visitor.text
     for page, text in shown.items():

@@ -29,7 +29,10 @@ def test_the_link_to_the_first_cases_opens_their_tab(visitor):
 def test_noisy_lists_are_marked_and_a_reopened_project_has_its_name_and_its_map(visitor):
     own_file(visitor, cases(ONE_SPLIT)).space.choose_noise(Noise("gaussian", 0.1), is_on=True)
     visitor.visit("teach").choose("Who is answering", "Ann").visit("explore").click("Learn the metric")
-    assert "noisy" in visitor.cases[0].columns[2]
+    assert (
+        "noisy" in visitor.view["book"]["title"]
+        and "noisy" in visitor.tab("explore", "Side by side").cases[0].columns[1]
+    )
     points = visitor.space.last("scene").after.flat.points
     visitor.space.map_signs = tuple(-sign for sign in visitor.space.map_signs)
     STORE.replace(visitor.app.session_state["visitor"], workspace_of(from_bytes(to_bytes(project_of(visitor.space)))))

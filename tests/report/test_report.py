@@ -47,7 +47,7 @@ def test_a_private_report_names_no_category():
 
 def test_profile_ml_has_all_the_parts(profile_run):
     report = render_report(profile_run).partition("<body>")[2]
-    for words in ("What the metric learned", "the predicted probability rises", "Objective", "--method profile"):
+    for words in ("What the metric learned", "the prediction for “Malignant” rises", "Objective", "--method profile"):
         assert words in report
 
 

@@ -74,7 +74,7 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
     if not targets.labels_each_row:
         sources["Group"] = lambda: coloured("Group", pd.Series(split.case_names()))
     columns = (column for column in dataset.table.columns.values() if column.kind != "empty")
-    sources |= {f"Column: {column.name}": partial(of_column, column) for column in columns}
+    sources |= {f"column {column.name}": partial(of_column, column) for column in columns}
     start = label
     if not targets.labels_each_row:
         # A group's share says little of any one row, so something about the row itself comes first.
@@ -83,7 +83,7 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
         st.selectbox,
         "Colour by",
         sources,
-        format_func="Colour: {}".format,
+        format_func=lambda name: f"Colour: {name}",
         label_visibility="collapsed",
         width=230,
     )

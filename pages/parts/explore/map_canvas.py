@@ -20,7 +20,14 @@ export default function ({ data, parentElement: root, setTriggerValue }) {
 }
 """
 MAP = MOUNT % "(root.drawing ??= new MapCanvas(root)).show({ ...data, dots })"
-VIEW = MOUNT % "(root.drawing ??= new CaseView(root)).show({ ...data, dots }, send)"
+VIEW = (
+    MOUNT
+    % """
+  const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+  const above = root.host.getBoundingClientRect().top + scrolled;
+  root.host.style.setProperty("--above", `${above}px`);
+  (root.drawing ??= new CaseView(root)).show({ ...data, dots }, send)"""
+)
 FACES = """
 export default function ({ data }) {
   const faces = JSON.parse(data.faces);
