@@ -231,7 +231,7 @@ def test_a_fit_survives_a_page_switch_and_can_be_stopped(visit):
     tab.page.get_by_text("Advanced").click()
     tab.picks("Solver", "subgradient").settles().page.get_by_text("Tune by cross-validation").click()
     tab.settles().clicks("Train").sees("Training: iteration")
-    tab.goes_to("Data").goes_to("Train").sees("Training: iteration").clicks("Stop").sees("stopped early")
+    tab.goes_to("Data").goes_to("Train").sees("Training: iteration").clicks("Stop").sees(re.compile("was stopped"))
     tab.goes_to("Explore").sees("A random 4,000 of 25,000 cases")
     assert len(embedding_of(tab)) == 25_000
     # The chosen row's neighbours are seldom in the sample, and can be clicked all the same.
