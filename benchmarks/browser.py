@@ -2,14 +2,21 @@
 
 import re
 import sys
+import tempfile
 import time
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from protocol import arguments, synthetic, target
+from protocol import arguments, dataset_of, seconds, synthetic, target
 
+from probml_core.explorer.page import render_explorer
+from probml_core.inspection.past import Past
+from probml_core.model import fit_model
+from probml_core.studies.fitting import Training
+from probml_core.studies.run import train
+from probml_core.tables.labels import Probability
 from probml_core.tables.samples import SAMPLES, load_sample
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -21,22 +28,29 @@ LAST_WORDS = {
     "Noise": "your table is never changed",
     "Train": "Held-out scores",
     "Groups": "Large groups say less",
-    "Explore": "The rows nearest to",
+    "Explore": "Its nearest past cases",
     "Compare": "Press Compare",
     "Model": "Repeat this run",
 }
+# Without words, it waits for a new map. Explore's map and card are in a shadow root.
 WATCH = """words => {
     window.waited = new Promise(resolve => addEventListener('pointerup', event => {
-        const maps = () => [...document.querySelectorAll('div')].filter(
-            each => each.shadowRoot?.querySelector('canvas')?.map?.places);
-        const bounds = () => String(maps()[1]?.shadowRoot.querySelector('canvas').map.data.bounds), before = bounds();
-        const mapsAreDrawn = () => words.includes('shrinkage') ? bounds() !== before
-            : !words.includes('nearest') || maps().length > 1;
-        const look = () => document.body.textContent.includes(words) && mapsAreDrawn()
+        const view = () => [...document.querySelectorAll('div')].find(
+            each => each.shadowRoot?.querySelector('canvas')?.map?.places)?.shadowRoot;
+        const bounds = () => String(view()?.querySelector('canvas').map.data.bounds), before = bounds();
+        const text = () => document.body.textContent + view()?.querySelector('.card')?.textContent;
+        const look = () => (words ? text().includes(words) : bounds() !== before)
             ? requestAnimationFrame(() => resolve(performance.now() - event.timeStamp)) : setTimeout(look, 20);
         look();
     }, {once: true, capture: true}));
 }"""
+
+# The page's own clock, from an action to the frame that shows its answer.
+ANSWER = """([name, value]) => new Promise(resolve => {
+    const started = performance.now();
+    answer(name, value);
+    requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - started) / 1000)));
+})"""
 
 WATCH_AN_ANSWER = """withMap => {
     const question = () => document.querySelector('[role=tabpanel] h4').textContent;
@@ -57,7 +71,7 @@ INML_IS_DRAWN = """() => [...document.querySelectorAll('[data-testid=stEChartsCh
 
 
 def seconds_until(tab, words, click):
-    """From the click to the frame that shows the words, and on Explore both maps too, by the page's own clock."""
+    """From the click to the frame that shows the words, by the page's own clock."""
     tab.settles().page.wait_for_timeout(1000)
     tab.page.evaluate(WATCH, words)
     click()
@@ -69,29 +83,28 @@ def _waited(tab):
     return tab.page.evaluate("Promise.race([waited, new Promise(end => setTimeout(end, 60000, Infinity))])") / 1000
 
 
-def link(tab, title):
-    return tab.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first
+def seconds_to_page(tab, name):
+    return seconds_until(tab, LAST_WORDS[name], tab.settles().link_to(name).click)
 
 
 def _click(tab, ids, axis, end):
     """On a row at an edge of the map, where few others hide it."""
-    row = tab.map(0).evaluate(
+    row = tab.map().evaluate(
         """({map}, [axis, end]) => {
             const outermost = map.points.findIndex(point => point[axis] === map.data.bounds[axis][end]);
             return map.rows[map.nearest(map.places[outermost].map(Math.round), 12)];
         }""",
         [axis, end],
     )
-    words = f"The rows nearest to {ids[row]},"
-    is_chosen = tab.page.get_by_text(words).count()
-    return np.nan if is_chosen else seconds_until(tab, words, lambda: tab.clicks_row(0, row))
+    card = tab.page.locator(".card").text_content()
+    return np.nan if ids[row] in card else seconds_until(tab, ids[row], lambda: tab.clicks_row(row))
 
 
 def _turn(tab, share):
     expect(tab.page.get_by_text("Judging this metric")).to_have_count(0)
     box = tab.page.get_by_test_id("stSlider").first.bounding_box()
     place = box["x"] + share * box["width"], box["y"] + box["height"] - 20
-    return seconds_until(tab, "shrinkage", lambda: tab.page.mouse.click(*place))
+    return seconds_until(tab, "", lambda: tab.page.mouse.click(*place))
 
 
 def _report(what, waits):
@@ -104,7 +117,7 @@ def measure_sample(browser, name):
         tab = Tab(browser, address).picks("Sample", SAMPLES[name].title).sees(f"{name}.csv").goes_to("Train")
         target(f"{name}: first Train", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=3)
         for visit in ("first", "second"):
-            waits = {title: seconds_until(tab, words, link(tab, title).click) for title, words in LAST_WORDS.items()}
+            waits = {title: seconds_to_page(tab, title) for title in LAST_WORDS}
             slowest = max(waits, key=waits.get)
             target(
                 f"  slowest {visit} visit ({slowest}; median {np.median(list(waits.values())):.2f})",
@@ -113,6 +126,7 @@ def measure_sample(browser, name):
             )
         tab.goes_to("Explore").page.wait_for_timeout(2000)
         _report("click on the map", [_click(tab, dataset.ids, *edge) for edge in product((0, 1), (1, 0))])
+        tab.clicks("Advanced").sees("From alike in outcome")
         _report("the dial", [_turn(tab, share) for share in (0.15, 0.9, 0.3, 0.75)])
         tab.page.context.close()
 
@@ -122,7 +136,8 @@ def measure_teaching(browser, flags=()):
     with running_app(("--no-browser", *flags)) as address:
         tab = Tab(browser, f"{address}/train")
         for method in ("InML", "ProfileML"):
-            tab.goes_to("Train").page.get_by_test_id("stRadio").get_by_text(method, exact=True).click()
+            tab.goes_to("Train").page.get_by_text("Method and settings").click()
+            tab.page.get_by_test_id("stRadio").get_by_text(method, exact=True).click()
             tab.settles().clicks("Train").sees(f"{method}, ").sees("Held-out scores").page.wait_for_timeout(4000)
             tab.goes_to("Teach").sees("alike?")
             waits = [_answer(tab, key, with_map=True) for key in "annanaanna"]
@@ -154,19 +169,40 @@ def measure_large(browser):
             "300,000 rows: Train's verdict", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=10
         )
         tab.sees(re.compile("ProfileML (would|was tried)")).clicks("Train").sees("Training")
-        waits = [seconds_until(other, LAST_WORDS[title], link(other, title).click) for title in ("Noise", "Data")]
+        waits = [seconds_to_page(other, title) for title in ("Noise", "Data")]
         assert tab.button("Stop").is_enabled(), "it was still training"
         target("  another visitor's page meanwhile", max(waits), most=2)
         started = time.perf_counter()
         tab.clicks("Stop").sees(re.compile("stopped", re.I))
         target("  Stop", time.perf_counter() - started, most=2)
         tab.settles().clicks("Train").sees("Training").sees(re.compile("ProfileML (would|was tried)"))
-        print(f"  Explore: {seconds_until(tab, LAST_WORDS['Explore'], link(tab, 'Explore').click):.1f}")
+        print(f"  Explore: {seconds_to_page(tab, 'Explore'):.1f}")
+        tab.clicks("Advanced").sees("Download the embedding")
         started = time.perf_counter()
         tab.downloads("Download the embedding")
         target("  the embedding's download", time.perf_counter() - started, most=5)
-        second_look = tab.page.get_by_role("tab", name="Labels worth a second look")
+        tab.page.keyboard.press("Escape")
+        second_look = tab.page.get_by_role("radio", name="Labels worth a second look")
         target("  the second look", seconds_until(tab, "Download the ranking", second_look.click), most=10)
+
+
+def measure_explorer(browser):
+    """ProfileML's file for 20,000 cases of 20 columns, opened from disk."""
+    X, y = synthetic(20_000, 20)
+    frame = pd.DataFrame(X).add_prefix("x").round(3).assign(p=y, case=[f"C{row}" for row in range(len(X))])
+    dataset = dataset_of(frame, Probability("p"), id="case")
+    model = fit_model(train(dataset, Training("profile", tune=False)))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "cases.html")
+        making = seconds(lambda: path.write_text(render_explorer(Past.of_dataset(model, dataset)), "utf-8"))
+        print(f"The explorer of 20,000 cases: {path.stat().st_size / 2**20:.0f} MB, made in {making:.1f} s")
+        page = Tab(browser, path.as_uri()).sees("Its nearest past cases").page
+        target("  opening", page.evaluate("performance.now()") / 1000, most=3)
+        found = [page.evaluate(ANSWER, ["find", name]) for name in frame["case"][::1000]]
+        target(f"  finding a case (median {np.median(found):.3f})", max(found), most=0.1)
+        page.evaluate(ANSWER, ["form", True])
+        typed = [page.evaluate(ANSWER, ["values", {"x0": value}]) for value in np.linspace(-2, 2, 20)]
+        target(f"  a typed value (median {np.median(typed):.3f})", max(typed), most=0.1)
 
 
 def measure_sweep(browser):
@@ -194,5 +230,7 @@ if __name__ == "__main__":
             measure_teaching(browser, ("--project", "work.probmlproj"))
         if given.only in (None, "large"):
             measure_large(browser)
+        if given.only in (None, "explorer"):
+            measure_explorer(browser)
         if given.only in (None, "sweep"):
             measure_sweep(browser)

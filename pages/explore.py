@@ -27,16 +27,17 @@ with st.container():
 picks, weights = Picks.of(space, scene), scene.importances
 
 with st.container(horizontal=True, vertical_alignment="top"):
-    with st.container(gap=None, key="answer"):
-        naming = run.split.dataset.naming
-        answer(
-            f"The cases as {run.method.title} sees them."
-            if weights is None
-            else sentence(describe_metric(weights, naming))
-        )
-        show_verdict(space, scene)
+    headline = st.container(gap=None, key="answer")
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         choices = show_controls(space, scene, has_new_case=picks.typed is not None)
+with headline:
+    if choices.is_before:
+        answer("Before learning, every column counts the same.")
+    elif weights is None:
+        answer(f"The cases as {run.method.title} sees them.")
+    else:
+        answer(sentence(describe_metric(weights, run.split.dataset.naming)))
+    show_verdict(space, scene)
 with st.container():
     layout, new = lay_out(space, scene, choices), typed_case(space, scene, picks)
 show_case_view(space, scene, picks, choices, layout, new)
@@ -60,5 +61,6 @@ details = {
 with st.container():
     if name := open_detail(space, "explore", list(details)):
         details[name]()
-next_step("model", "hand these cases to a colleague, as one file")
+if run.method.can_be_saved and not space.dataset.targets.is_counted:
+    next_step("model", "hand these cases to a colleague, as one file")
 share_faces(space, choices.dots)

@@ -89,12 +89,15 @@ class Tab:
         assert not self.page.get_by_test_id("stException").count()
         return self
 
-    def goes_to(self, name):
-        """By the navigation, where some pages are in a list of their own."""
+    def link_to(self, name):
+        """In the navigation, where some pages are in a list of their own."""
         link = self.page.locator(f"a[href$='/{'' if name == 'Data' else name.lower()}']:not([data-testid^=stPageLink])")
         if name not in ("Data", "Explore", "Raters", "Train"):
             self.page.get_by_text("For researchers").filter(visible=True).first.click()
-        link.filter(visible=True).first.click()
+        return link.filter(visible=True).first
+
+    def goes_to(self, name):
+        self.link_to(name).click()
         expect(self.page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         return self.settles()
 

@@ -115,6 +115,8 @@ def apply(**flags: Any) -> None:
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV file to write, or a workbook (.xlsx).")
 def similar(**flags: Any) -> None:
     """List the past cases nearest to each row of NEW, by new row and then rank."""
+    if flags["labels"] and flags["output"].suffix.lower() != ".xlsx":
+        raise click.UsageError("--labels is for a workbook. End the output's name in .xlsx, or leave --labels out.")
     _carry_out(_unless_workbook("similar:similar", flags), flags)
 
 

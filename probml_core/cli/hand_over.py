@@ -9,6 +9,7 @@ from probml_core.cli.scoring import model_from, say_notes
 from probml_core.explorer.page import check_explorable, describe_contents, render_explorer, usual_columns
 from probml_core.inspection.past import Past
 from probml_core.model import Model
+from probml_core.model.batch_labels import own_id
 from probml_core.report.workbook import N_MATCHES, scored_workbook
 from probml_core.tables.reading import read_table
 from probml_core.tables.table import Table
@@ -18,7 +19,8 @@ from probml_core.wording import counted
 
 def explorer(model: Path, past: Path, output: Path, **flags: Any) -> None:
     check_output(output, model, past, flags["labels"], flags["pictures"] and Path(flags["pictures"]))
-    loaded, table, id = model_from(model, flags), read_table(past, read_options(flags)), flags["id"]
+    loaded, table = model_from(model, flags), read_table(past, read_options(flags))
+    id = flags["id"] or own_id(loaded, table)
     # A table of single answers has several rows for each case.
     check_explorable(loaded, table[id].n_distinct if id else len(table))
     cases = _past(loaded, table, id, flags["labels"])
@@ -36,7 +38,8 @@ def workbook(model: Path, output: Path, **flags: Any) -> None:
     loaded, past = model_from(model, flags), None
     if among:
         of_past = loaded.with_pictures(flags["second_pictures"]) if flags["second_pictures"] else loaded
-        past = _past(of_past, read_table(among, read_options(flags, "second_")), flags["id"], flags["labels"])
+        table = read_table(among, read_options(flags, "second_"))
+        past = _past(of_past, table, flags["id"] or own_id(loaded, table), flags["labels"])
     cases = loaded.encoder.read(read_table(new, read_options(flags)))
     write_atomically(output, scored_workbook(loaded, cases, past, flags.get("k") or N_MATCHES))
     say_notes([*loaded.notes_on(cases), *(past.notes if past else ())])

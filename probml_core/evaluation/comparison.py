@@ -116,7 +116,10 @@ class Comparison(Scoreboard):
     def headline(self) -> str:
         if not self.n_splits:
             return ALL_TOUCHED
-        return self._reservation or (OF_TOTALS if self._is_about_predicting else HEADLINES)[self.outcome]
+        if self._is_about_predicting:
+            return OF_TOTALS[self.outcome]
+        gain = self.gain("outcome", EUCLIDEAN)
+        return self._reservation or HEADLINES[self.outcome] + note_close_call(gain.low, gain.high)
 
     @cached_property
     def lines(self) -> dict[str, str]:
@@ -167,8 +170,7 @@ def _neighbours(board: Scoreboard) -> str:
     unlike = " They hardly look like the case itself." if looks.ours < LOW_RESEMBLANCE * looks.theirs else ""
     return (
         f"The nearest cases score {outcome.ours:z.2f} for outcome and {looks.ours:z.2f} for resemblance, against "
-        f"{outcome.theirs:z.2f} and {looks.theirs:z.2f} by Euclidean distance."
-        f"{note_close_call(outcome.low, outcome.high)}{unlike}"
+        f"{outcome.theirs:z.2f} and {looks.theirs:z.2f} by Euclidean distance.{unlike}"
     )
 
 

@@ -70,7 +70,7 @@ function drawAnswers({ said, spread, tally: [positive, total] }, book, withRater
   return element("span", { className: "label" }, book.hasSpread && bar, total > 0 && ` ${positive} of ${total}`);
 }
 
-function drawNearest({ entry, nearest, canJudge }, book, send) {
+function drawNearest({ entry, nearest, canJudge, start }, book, send) {
   const cells = (tag, values) =>
     values.slice(0, book.nKeyColumns).map((value) => element(tag, { className: "value", title: value }, value));
   const last = (count) => element("td", { colSpan: count + Boolean(canJudge) });
@@ -81,7 +81,7 @@ function drawNearest({ entry, nearest, canJudge }, book, send) {
     element(
       "tr",
       { className: other.judged === "not alike" ? "match rejected" : "match" },
-      element("th", { scope: "row" }, drawOpener(other, send)),
+      element("th", { scope: "row" }, drawOpener(other, send), other.row === start && element("p", { className: "quiet" }, "The one you began with")),
       ...cells("td", other.values),
       element("td", { className: "label" }, other.label),
       element("td", {}, other.label && drawAnswers(other, book, false)),
@@ -96,7 +96,7 @@ function drawOpener({ row, id, text, picture }, send) {
     "button",
     { className: "open", name: `open ${row}`, title: text ? `${id}: ${text}` : id, onclick: () => send("row", row) },
     picture && element("img", { src: picture, alt: "" }),
-    element("span", { className: text ? "" : "id", dir: "auto" }, text || id),
+    element("span", { className: text ? "" : "id", dir: "auto" }, text && text !== id && element("small", { className: "quiet" }, `${id} `), text || id),
   );
 }
 

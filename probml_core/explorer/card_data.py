@@ -8,11 +8,10 @@ import numpy as np
 from probml_core.arrays import Array
 from probml_core.figures.style import CLASS_COLOURS, N_SHADES, PROBABILITY_SCALE, shades
 from probml_core.inspection.case_book import CaseBook
+from probml_core.model import label_range
 from probml_core.model.forecast import Forecaster
-from probml_core.model.label_range import COVERAGE
 
 N_KEY_COLUMNS = 3
-ABOUT_THE_RANGE = f"Of the held-out cases with such a prediction, {COVERAGE:.0%} had a label in this range."
 
 
 def book_data(book: CaseBook) -> dict[str, Any]:
@@ -33,7 +32,7 @@ def book_data(book: CaseBook) -> dict[str, Any]:
         "ramp": None if naming.is_unordered else ramp,
         "hasSpread": bool(book.targets.panel or naming.classes or not naming.is_on_a_scale),
         "hasText": has_text,
-        "aboutTheRange": ABOUT_THE_RANGE,
+        "aboutTheRange": label_range.IN_WORDS,
     }
 
 

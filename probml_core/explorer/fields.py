@@ -30,7 +30,8 @@ def field_of(block: Block, values: pd.Series, meanings: Mapping[str, str]) -> di
     step = max(1.0, step) if (known % 1 == 0).all() else step
     ends = np.floor(low / step) * step, np.ceil(high / step) * step
     slider = {"min": f"{ends[0]:.12g}", "max": f"{ends[1]:.12g}", "step": f"{step:.12g}"}
-    return field | {"kind": "number", "range": f"{low:.4g} to {high:.4g}", "slider": slider}
+    reach = " to ".join(f"{end:.0f}" if abs(end) >= 1000 else f"{end:.4g}" for end in (low, high))
+    return field | {"kind": "number", "range": reach, "slider": slider}
 
 
 def inputs_of(field: Mapping[str, Any], values: pd.Series) -> list[Any]:

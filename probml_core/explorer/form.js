@@ -11,7 +11,11 @@ function drawForm({ start, fields, values, note }, send) {
     clearTimeout(pause);
     pause = setTimeout(() => send("values", { ...changed }), wait);
   };
-  const clear = element("button", { type: "button", onclick: () => send("blank") }, "Clear");
+  const onclick = () => {
+    clearTimeout(pause);
+    send("blank");
+  };
+  const clear = element("button", { type: "button", onclick }, "Clear");
   return [
     element("header", {}, element("b", {}, start), clear),
     ...fields.map((field, at) => drawField(field, `field-${at}`, values[field.name] ?? "", change)),
@@ -31,19 +35,32 @@ function drawField(field, id, value, change) {
   );
 }
 
+// The number, or null and any reason why there is none.
+function readNumber(typed) {
+  const text = typed.trim().replace("−", "-");
+  if (/^[-+]?[.,]?$/.test(text)) return [null];
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) return [null, "Leave out the comma of thousands, or use a point for decimals."];
+  const number = Number(text.replace(",", "."));
+  return Number.isFinite(number) ? [number] : [null, "Type a number, or leave it blank."];
+}
+
 const BOXES = {
   // The box serves the keyboard too, so the slider is no stop of its own.
   number({ slider: ends }, value, change) {
     const slider = element("input", { type: "range", ...ends, value, tabIndex: -1, ariaHidden: true });
-    const box = element("input", { type: "number", step: "any", value });
-    slider.oninput = () => change(+(box.value = slider.value), TYPING_PAUSE / 5);
-    box.oninput = () => {
-      box.setCustomValidity(box.validity.badInput ? "Type a number, or leave it blank." : "");
-      if (box.validity.badInput) return;
-      slider.value = box.value;
-      change(box.value === "" ? null : +box.value, TYPING_PAUSE);
+    // A box of type "number" would read 1,8 as 18.
+    const box = element("input", { className: "number", inputMode: ends.min < 0 ? "text" : "decimal", placeholder: "not known", value });
+    slider.oninput = () => {
+      box.setCustomValidity("");
+      change(+(box.value = slider.value), TYPING_PAUSE / 5);
     };
-    box.onblur = () => box.validity.badInput && box.reportValidity();
+    box.oninput = () => {
+      const [number, problem] = readNumber(box.value);
+      box.setCustomValidity(problem ?? "");
+      box.reportValidity();
+      if (number !== null) slider.value = number;
+      change(number, TYPING_PAUSE);
+    };
     return [slider, box];
   },
   category({ options }, value, change) {

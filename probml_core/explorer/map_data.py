@@ -60,7 +60,7 @@ def map_data(
     colours, palette, legend = _colours(dots)
     legend += [{"name": mark.name, "symbol": SYMBOLS[mark.shape], "colour": mark.colour} for mark in marks]
     if dots.held_out.any():
-        legend.append({"name": "Held out", "symbol": "◆", "colour": GREY})
+        legend.append({"name": "Not learned from", "symbol": "◆", "colour": GREY})
     tips = []
     if arrows is not None:
         ends = arrows.sort_values("x") * np.percentile(np.abs(shown), 98) / (arrows.abs().max().max() or 1)

@@ -15,7 +15,8 @@ from probml_core.model import Model
 
 
 def takes_typed_cases(model: Model) -> bool:
-    return not any(block.rules.is_wide for block in model.encoder.blocks)
+    """The file has to hold the model for that, and an old one holds training rows."""
+    return not (model.holds_rows or any(block.rules.is_wide for block in model.encoder.blocks))
 
 
 def model_data(model: Model) -> dict[str, Any]:

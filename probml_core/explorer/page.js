@@ -18,13 +18,18 @@ function bytesOf(base64) {
 
 const ACTIONS = {
   row: (row) => Object.assign(state, { row, typed: null }),
-  form: (isOpen) => (isOpen ? startForm(`From ${cases[state.row].id}`, inputsOf(state.row)) : (state.typed = null)),
+  form: (isOpen) => (isOpen ? startForm(`From ${cases[state.row].id}`, inputsOf(state.row), state.row) : (state.typed = null)),
   blank: () => startForm("From nothing", {}),
   values: (changed) => state.typed && Object.assign(state.typed, changed),
   find(typed) {
     const [wanted, ids] = [typed.toLowerCase(), cases.map((each) => each.id)];
     const exact = ids.includes(typed) ? ids.indexOf(typed) : ids.findIndex((id) => id.toLowerCase() === wanted);
-    if (exact >= 0) return ACTIONS.row(exact);
+    if (exact >= 0) {
+      const namesakes = cases.filter(({ id }) => id === ids[exact]).slice(1, 1 + N_OFFERED);
+      const choices = namesakes.map(({ id, row }, at) => [`${id} (${at + 2})`, "row", row]);
+      state.offers = { words: choices.length ? "Others have this id too:" : "", choices };
+      return ACTIONS.row(exact);
+    }
     const words = wanted.split(/\s+/);
     const worded = cases.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)));
     worded.sort((one, other) => one.text.length - other.text.length);
@@ -40,7 +45,7 @@ const ACTIONS = {
 };
 
 const inputsOf = (row) => Object.fromEntries(Object.entries(typing.inputs).map(([name, values]) => [name, values[row]]));
-const startForm = (start, typed) => Object.assign(state, { start, typed, formKey: state.formKey + 1 });
+const startForm = (start, typed, startRow) => Object.assign(state, { start, typed, startRow, formKey: state.formKey + 1 });
 
 function answer(name, value) {
   state.offers = NO_OFFERS;
@@ -83,6 +88,7 @@ function newCard(typed) {
   ].filter(Boolean);
   return {
     entry,
+    start: state.startRow,
     point: times(typing.axes, place.map((value, at) => value - typing.centre[at])),
     forecast: predicted && forecast(predicted, isUnusual),
     warnings: doubts.length ? [`${doubts.join(" ")} Check its values, and do not rely on what follows.`] : [],
@@ -128,8 +134,11 @@ function forecast(predicted, isUnusual) {
   const [lowest, span] = [naming.values[0], naming.values.at(-1) - naming.values[0] || 1];
   const level = (numberOf(predicted) - lowest) / span;
   if (!naming.reach || isUnusual) return { words: inWords(predicted), range: "", levels: [level] };
-  const [below, above] = [0, 1].map((end) => interpolated(naming.reach.map((ends) => ends[end]), clip(level, 0, 1)));
-  const ends = [Math.min(below, 0), Math.max(above, 0)].map((reach) => clip(level + reach, 0, 1));
+  const middle = naming.classes.length ? level : predicted[0];
+  const [below, above] = [0, 1].map((end) => interpolated(naming.reach.map((ends) => ends[end]), clip(middle, 0, 1)));
+  const ends = [Math.min(below, 0), Math.max(above, 0)]
+    .map((reach) => clip(middle + reach, 0, 1))
+    .map((end) => (naming.classes.length ? end : (numberOf([end]) - lowest) / span));
   const range = ends.map((end) => amount(lowest + span * end)).join(" to ");
   return { words: inWords(predicted), range, levels: [level, ...ends] };
 }

@@ -30,6 +30,8 @@ from probml_core.wording import counted, in_plain_words, listed, without_paramet
 MAX_CASES, MAX_BYTES = 50_000, 100 * 2**20
 # Each coordinate takes this much of the file.
 BYTES_A_NUMBER = 11
+# It opens on the case this far along the map: towards the high labels, and yet no outlier.
+FIRST_SHOWN = 0.8
 
 
 def check_explorable(model: Model, n_cases: int) -> None:
@@ -52,12 +54,22 @@ def usual_columns(past: Past) -> list[str]:
 
 
 def describe_contents(past: Past, columns: Sequence[str]) -> str:
-    labels = ", its label and any raters' answers" if past.book.targets.labelled.any() else ""
+    targets = past.book.targets
+    labels = ", its label" if targets.labelled.any() else ""
+    if targets.panel:
+        labels += f", the raters' {'names and ' if targets.panel.are_people else ''}answers"
     values = f", and {listed(columns, 8)}" if columns else ""
     words = f"The file holds {counted(int(past.cases.usable.sum()), 'past case')}: each one's id{labels}{values}."
-    if takes_typed_cases(past.model) and set(usual_columns(past)) - {*columns, *past.book.faces.names}:
+    if takes_typed_cases(past.model) and _left_out(past, columns):
         words += " The model's other columns can be worked out from each case's place."
+    if past.model.holds_rows:
+        words += " It takes no new case, since this old model holds its training rows. Fit it again for that."
     return f"{words} Share it only as you would share those."
+
+
+def _left_out(past: Past, columns: Sequence[str]) -> list[str]:
+    """The model's columns that were not picked."""
+    return [name for name in past.model.encoder.columns if past.book.table[name].name not in columns]
 
 
 def render_explorer(past: Past, columns: Sequence[str] | None = None, meanings: Mapping[str, str] | None = None) -> str:
@@ -69,14 +81,12 @@ def render_explorer(past: Past, columns: Sequence[str] | None = None, meanings: 
     labels = past.book.targets.labels[rows]
     faces = replace(past.book.faces, columns=tuple(own for own in past.book.faces.columns if own.name in columns))
 
-    named = NamedRows.of(model.encoder, table, past.cases.X, faces, rows)
-    if any(table[name].name not in columns for name in model.encoder.holding("text", "words")):
-        named = named._replace(values=named.values.iloc[:, : model.encoder.has_meaning.sum()])  # Without its words.
+    named = NamedRows.of(model.encoder, table, past.cases.X, faces, rows, _left_out(past, columns))
     space = Space.of(past.mapped[rows], labels if predicted is None else predicted, named)
     others = [name for name in _most_telling_first(past, rows, space, columns) if name not in (*faces.names, past.id)]
     book = replace(past.book, faces=faces, columns=others)
     cases = book.entries(rows)
-    nearest = space.past.nearest(space.mapped, N_SHOWN + 1)[0].tolist()
+    nearest = space.search.nearest(space.mapped, N_SHOWN + 1)[0].tolist()
     for place, (case, point) in enumerate(zip(cases, space.flat.points.round(5).tolist(), strict=True)):
         case |= {"row": place, "point": point, "nearest": [row for row in nearest[place] if row != place][:N_SHOWN]}
     if predicted is not None:
@@ -90,14 +100,14 @@ def render_explorer(past: Past, columns: Sequence[str] | None = None, meanings: 
         "tallied": book.tallied,
         "naming": _naming(model),
         "cases": cases,
-        "first": int(np.argsort(space.flat.points[:, 0])[int(0.8 * len(rows))]),
+        "first": int(np.argsort(space.flat.points[:, 0])[int(FIRST_SHOWN * len(rows))]),
         "typing": _typing(past, rows, space, columns, meanings or {}) if takes_typed_cases(model) else None,
     }
     page = from_text(scripts.read("page.html")).render(
         naming=model.naming,
         **_claims(model),
         contents=describe_contents(past, columns),
-        needs_the_app=not takes_typed_cases(model),
+        needs_the_app=any(block.rules.is_wide for block in model.encoder.blocks),
         css=Markup(scripts.VIEW_CSS),
         view=Markup(scripts.VIEW_HTML),
         script=Markup(scripts.VIEW_JS + scripts.read("model.js", "page.js")),
@@ -110,14 +120,12 @@ def render_explorer(past: Past, columns: Sequence[str] | None = None, meanings: 
 
 def _claims(model: Model) -> dict[str, Any]:
     """The verdict in a sentence, and whatever a reader must not miss."""
-    headline, *lines = str(model.about.get("advice") or model.about.get("verdict") or "").splitlines() or [""]
-    warnings = model.about.get("warnings")
-    cautions = [line for line in lines if "Do not use" in line] + (warnings if isinstance(warnings, list) else [])
+    cautions = [*model.claims.cautions, *model.claims.warnings]
     if model.claims.noise:
         cautions.append(f"This model was trained with added noise ({model.claims.noise}).")
     return {
-        "verdict": in_plain_words(headline),
-        "cautions": [in_plain_words(without_parameters(str(caution))) for caution in cautions],
+        "verdict": in_plain_words(model.claims.headline),
+        "cautions": [in_plain_words(without_parameters(caution)) for caution in cautions],
         "meaning": model.describe_meaning(),
     }
 
@@ -134,7 +142,7 @@ def _map(book: CaseBook, rows: Array, space: Space, predicted: Array | None) -> 
     name, labels = book.title, book.targets.labels[rows]
     if predicted is not None and not (book.targets.labels_each_row and is_known(labels).any()):
         name, labels = "Predicted", predicted
-    dots = Dots(rows_to_plot(len(rows), MAX_POINTS), book.ids[rows], np.zeros(len(rows), bool))
+    dots = Dots(rows_to_plot(len(rows), MAX_POINTS), book.names[rows], np.zeros(len(rows), bool))
     data = map_data(
         space.flat.points,
         dots.of_labels(name, labels, book.naming),
@@ -178,5 +186,5 @@ def _typing(
         "places": base64.b64encode(space.mapped.astype("<f8").tobytes()).decode(),
         "centre": space.flat.centre.tolist(),
         "axes": space.flat.axes.T.tolist(),
-        "lonely": min(space.past.lonely_distance, 1e300),
+        "lonely": min(space.search.lonely_distance, 1e300),
     }

@@ -30,7 +30,8 @@ class CaseView {
   // What is being typed stays, until the form starts from another case.
   showForm(form) {
     this.part("form").hidden = !form;
-    if (form && form.key !== this.formKey) this.part("form").replaceChildren(...drawForm(form, (...action) => this.send(...action)));
+    const send = (...action) => this.formKey === form.key && this.send(...action);
+    if (form && form.key !== this.formKey) this.part("form").replaceChildren(...drawForm(form, send));
     this.formKey = form?.key;
   }
 

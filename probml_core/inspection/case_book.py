@@ -21,6 +21,10 @@ MAX_SINGLE_ANSWERS = 10
 MAX_TEXT = 2000
 
 
+def title_of(naming: Naming, targets: Targets) -> str:
+    return naming.title if targets.labels_each_row else f"{naming.title}, in its group"
+
+
 @dataclass(frozen=True, eq=False)
 class CaseBook:
     """`columns` are those that stand beside a case's face, the most telling first."""
@@ -34,7 +38,12 @@ class CaseBook:
 
     @property
     def title(self) -> str:
-        return self.naming.title if self.targets.labels_each_row else f"{self.naming.title}, in its group"
+        return title_of(self.naming, self.targets)
+
+    @cached_property
+    def names(self) -> Array:
+        """The ids, with the row's number for a blank one."""
+        return np.where(self.ids == "", self.table.row_names.to_numpy(object), self.ids)
 
     @cached_property
     def answer_names(self) -> list[str]:
@@ -57,7 +66,7 @@ class CaseBook:
         values = [list(map(str, drawn_cells(self.table[name], rows))) for name in self.columns]
         parts = {
             "row": rows.tolist(),
-            "id": list(map(str, self.ids[rows])),
+            "id": list(map(str, self.names[rows])),
             "text": self.faces.captions(rows, MAX_TEXT),
             "picture": self.faces.thumbnails(rows),
             "values": list(zip(*values, strict=True)) or [()] * len(rows),
@@ -93,7 +102,8 @@ class CaseBook:
         if targets.votes is None or targets.class_names or self.naming.is_on_a_scale or not targets.labels_each_row:
             return np.zeros((len(rows), 2), int)
         votes = np.nan_to_num(np.column_stack([targets.labels[rows], np.ones(len(rows))]) * targets.votes[rows, None])
-        return np.asarray(votes.round(), int) * np.allclose(votes, votes.round(), atol=1e-6)
+        are_whole = np.allclose(votes, votes.round(), atol=1e-6)
+        return np.asarray(votes.round() if are_whole else np.zeros_like(votes), int)
 
     def _said(self, rows: Array) -> list[list[tuple[int, str]]]:
         """Each row's answers, as their places among the `answer_names`, with any rater's name."""

@@ -29,7 +29,8 @@ class FlatMap:
         return np.asarray((mapped - self.centre) @ self.axes)
 
     def describe_share(self) -> str:
-        return f"Shows {min(0.99, self.shares[:2].sum()) if self.shares[2:].sum() > 1e-9 else 1:.0%} of the distance"
+        share = min(0.99, self.shares[:2].sum()) if self.shares[2:].sum() > 1e-9 else 1
+        return f"Shows {share:.0%} of how cases differ"
 
 
 def rows_to_plot(n_rows: int, most: int) -> Array:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import scale
 
 from probml_core.arrays import Array
@@ -29,7 +28,6 @@ def name_regions(points: Array, named: pd.DataFrame, captions: Sequence[str]) ->
     if count < 2:
         return []
     clusters = KMeans(count, n_init=1, random_state=0).fit(scale(points))
-    named = named.loc[:, [name.strip("‘’") not in ENGLISH_STOP_WORDS for name in named]]
     if named.empty:
         middles = clusters.transform(scale(points)).argmin(axis=0)
         return [Region(f"‘{captions[at]}’", *points[at]) for at in middles if 0 < len(captions[at]) <= MAX_CHARACTERS]

@@ -1,5 +1,6 @@
 """All the rows of a run in its metric's space and in Euclidean space."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -33,12 +34,20 @@ class NamedRows(NamedTuple):
     captions: list[str]
 
     @classmethod
-    def of(cls, encoder: Encoder, table: Table, X: Array, faces: Faces, on_the_map: Array | None = None) -> Self:
-        """`rows` are places among those of the table's rows that are on the map, by default all."""
+    def of(
+        cls,
+        encoder: Encoder,
+        table: Table,
+        X: Array,
+        faces: Faces,
+        on_the_map: Array | None = None,
+        hidden: Collection[str] = (),
+    ) -> Self:
+        """`rows` are places among the rows that are on the map, by default all. `hidden` columns name nothing."""
         every = np.arange(len(X)) if on_the_map is None else on_the_map
         own = every[rows := rows_to_plot(len(every), MAX_NAMED_ROWS)]
         texts = [column.text.iloc[own].tolist() for column in faces.columns if not column.pictures]
-        return cls(rows, readable(encoder, table, X, own), texts[0] if texts else [""] * len(rows))
+        return cls(rows, readable(encoder, table, X, own, hidden), texts[0] if texts else [""] * len(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +66,12 @@ class Space:
         return cls(mapped, flat, axis_titles(flat, named.rows, named.values), regions)
 
     @cached_property
-    def past(self) -> NeighbourIndex:
+    def search(self) -> NeighbourIndex:
         return NeighbourIndex(self.mapped)
 
     def neighbours(self, row: int) -> pd.Series:
         """The distances of the nearest other rows, nearest first, indexed by row."""
-        (rows,), (distances,) = self.past.nearest(self.mapped[[row]], N_NEIGHBOURS + 1)
+        (rows,), (distances,) = self.search.nearest(self.mapped[[row]], N_NEIGHBOURS + 1)
         return pd.Series(distances, rows).drop(row, errors="ignore").head(N_NEIGHBOURS)
 
 
@@ -112,9 +121,10 @@ class Spaces:
 
     def most_changed_case(self) -> int:
         """A held-out case whose nearest are most unlike the plain ones. To go by its own label would flatter."""
-        test = self.run.split.test.labelled().index
-        rows = (test if len(test) else np.arange(len(self.X)))[:: max(1, len(test) // MAX_TRIED_ROWS)]
-        learned, plain = (own.past.nearest(own.mapped[rows], N_SHOWN + 1)[0] for own in (self.after, self.before))
+        held_out = self.run.split.test.labelled().index
+        rows = held_out if len(held_out) else np.arange(len(self.X))
+        rows = rows[:: max(1, len(rows) // MAX_TRIED_ROWS)]
+        learned, plain = (own.search.nearest(own.mapped[rows], N_SHOWN + 1)[0] for own in (self.after, self.before))
         n_new = (learned[:, :, None] != plain[:, None, :]).all(axis=2).sum(axis=1)
         labels = np.nan_to_num(self.labels).reshape(len(self.X), -1)
         shifts = np.abs(labels[learned].mean(axis=1) - labels[plain].mean(axis=1)).max(axis=1)

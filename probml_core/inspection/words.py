@@ -1,13 +1,14 @@
 """A text in its reader's terms: the words that go with each end of the label, and those that moved one case."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from probml_core.arrays import Array
 from probml_core.columns.cases import ReadingLog
@@ -104,12 +105,18 @@ def _weighed(model: Model, naming: Naming, name: str, words: list[str], x: Array
     return WeighedText(pieces, predicted[0] - predicted[1:], naming.followed(likeliest), naming)
 
 
-def readable(encoder: Encoder, table: Table, X: Array, rows: Array) -> pd.DataFrame:
+def readable(encoder: Encoder, table: Table, X: Array, rows: Array, hidden: Collection[str] = ()) -> pd.DataFrame:
     """Some of all the rows X by what a person can name: the plain encoded columns, and each text's common words."""
-    parts = [pd.DataFrame(X[rows][:, encoder.has_meaning], columns=np.array(encoder.names)[encoder.has_meaning])]
-    for name in encoder.holding("text", "words"):
+    is_plain = encoder.has_meaning & ~np.isin(encoder.sources, list(hidden))
+    parts = [pd.DataFrame(X[rows][:, is_plain], columns=np.array(encoder.names)[is_plain])]
+    # A date's columns are named as statements, such as "filed near mid-April".
+    for name in (name for name in encoder.holding("date") if name not in hidden):
+        facets = parts[0][encoder[name].names]
+        parts[0][facets.columns] = 1.0 * (facets > facets.max() / 2)
+    for name in (name for name in encoder.holding("text", "words") if name not in hidden):
         common = common_words(table[name])
         present = common.present[rows]
         often = np.argsort(-present.sum(axis=0), kind="stable")[:MAX_NAMED_WORDS]
         parts.append(pd.DataFrame(present[:, often].toarray(), columns=[f"‘{word}’" for word in common.words[often]]))
-    return pd.concat(parts, axis=1)
+    named = pd.concat(parts, axis=1)
+    return named.drop(columns=[f"‘{word}’" for word in ENGLISH_STOP_WORDS], errors="ignore")

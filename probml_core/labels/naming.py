@@ -68,7 +68,8 @@ class Naming:
 
     @property
     def decimals(self) -> int:
-        return int(max(0, 2 - np.ceil(np.log10(np.ptp(self.values) or 1) + 1e-9)))
+        """Enough for twenty steps along the scale."""
+        return int(max(0, np.ceil(np.log10(20 / (np.ptp(self.values) or 1)) - 1e-9)))
 
     def followed(self, of_class: int) -> str:
         """The name of the one number that a curve shows."""
@@ -78,6 +79,8 @@ class Naming:
         """One number for each label: the share, the score, the expected rating, or the likeliest class's share."""
         if self.classes:
             return np.asarray(labels @ self.values if self.rungs else labels.max(axis=1))
+        if not self.rungs:
+            return self.at_level(labels)  # A later score may lie beyond the scale.
         return np.asarray(np.interp(labels, np.linspace(0, 1, len(self.values)), self.values))
 
     def levels(self, labels: Array) -> Array:

@@ -42,6 +42,9 @@ class FeedbackML(BaseEstimator):
         Already fitted, with `pairwise_distances`. It is neither changed nor cloned.
     columns : array-like of shape (n_features,), optional
         A name for each feature. Those with one name, such as a category's levels, get one weight.
+    warm_up : int
+        With fewer answers than this, the weights go only that share of the way. One answer can be explained by any
+        of several columns, and the likeliest weights stake everything on one.
     random_state : int, RandomState or None
         Decides the rows that set the scale, and the pairs that are considered for asking.
 
@@ -62,9 +65,12 @@ class FeedbackML(BaseEstimator):
     2
     """
 
-    def __init__(self, learner: Metric, *, columns: ArrayLike | None = None, random_state: Seed = 0) -> None:
+    def __init__(
+        self, learner: Metric, *, columns: ArrayLike | None = None, warm_up: int = 1, random_state: Seed = 0
+    ) -> None:
         self.learner = learner
         self.columns = columns
+        self.warm_up = warm_up
         self.random_state = random_state
 
     def __sklearn_clone__(self) -> Self:
@@ -88,6 +94,7 @@ class FeedbackML(BaseEstimator):
         -------
         self
         """
+        checks.check_range("warm_up", self.warm_up, 1, whole=True)
         self._X = checks.check_features(self, X, reset=True)
         names = getattr(self, "feature_names_in_", range(self.n_features_in_)) if self.columns is None else self.columns
         rng = check_random_state(self.random_state)
@@ -183,6 +190,8 @@ class FeedbackML(BaseEstimator):
         self._model = AnswerLikelihood(parts.start, lift, threshold, max(1, len(names)))
         self._views = views_of(self._model, *self._answers)
         weights = self._pooled(self._weights)
+        if used.sum() < self.warm_up:
+            weights = parts.start + used.sum() / self.warm_up * (weights - parts.start)
         self.metric_ = parts.metric(weights) if used.any() else self.learner
         self.shares_ = pd.DataFrame({"before": parts.start[1:], "after": weights[1:]}, parts.names)
         return self

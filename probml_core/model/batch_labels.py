@@ -32,6 +32,12 @@ def setup_for(model: BaseModel, table: Table, label: str | Label | Setup | None)
     return replace(saved, label=label or saved.label, **absent)
 
 
+def own_id(model: BaseModel, table: Table) -> str | None:
+    """The model's id column, if this table has it."""
+    setup = setup_for(model, table, None)
+    return setup.id if setup else None
+
+
 def holds_totals(model: BaseModel, table: Table) -> bool:
     """Whether it is a table of precincts like the model's own, which has no single rows to score."""
     saved = model.claims.setup

@@ -33,6 +33,9 @@ class Claims:
     noise : str
         Any that it was trained with, in words.
     labelled_rows : int or None
+    headline, reasons : str, tuple of str
+        The verdict's first line, and the others.
+    warnings : tuple of str
     """
 
     setup: Setup | None
@@ -42,6 +45,14 @@ class Claims:
     thresholds: Thresholds | None
     noise: str
     labelled_rows: int | None
+    headline: str
+    reasons: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def cautions(self) -> list[str]:
+        """Those of the reasons that a reader must not miss."""
+        return [line for line in self.reasons if "Do not use" in line]
 
     @classmethod
     def of(cls, about: Mapping[str, Any]) -> Self:
@@ -51,6 +62,8 @@ class Claims:
             except DAMAGE:
                 return None
 
+        headline, *reasons = str(about.get("advice") or about.get("verdict") or "").splitlines() or [""]
+        warnings = about.get("warnings")
         return cls(
             setup=recall(about),
             two_classes=read("two_classes", lambda names: tuple(map(str, names))) or (),
@@ -59,6 +72,9 @@ class Claims:
             thresholds=read("thresholds", Thresholds.from_dict),
             noise=str(about.get("noise") or ""),
             labelled_rows=read("labelled_rows", lambda count: max(1, int(count))),
+            headline=headline,
+            reasons=tuple(reasons),
+            warnings=tuple(map(str, warnings)) if isinstance(warnings, list) else (),
         )
 
 

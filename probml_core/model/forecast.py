@@ -24,7 +24,11 @@ class Forecaster(NamedTuple):
         levels = self.naming.levels(predicted)
         if self.reach is None:
             return np.vstack([levels, np.full((2, len(levels)), np.nan)])
-        return np.vstack([levels, np.where(is_unusual, [[0], [1]], self.reach.around(levels))])
+        if self.naming.classes:
+            ends = np.array(self.reach.around(levels))
+        else:  # Measured on the probability, whose steps between grades are even, as their numbers need not be.
+            ends = self.naming.levels(np.array(self.reach.around(predicted)))
+        return np.vstack([levels, np.where(is_unusual, [[0], [1]], ends)])
 
     def ranges_in_words(self, predicted: Array, is_unusual: Array) -> list[str]:
         """Such as "40% to 100%", or nothing where no range can be given."""

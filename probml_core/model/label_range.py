@@ -8,6 +8,7 @@ import numpy as np
 from probml_core.arrays import Array
 
 COVERAGE = 0.8
+IN_WORDS = f"Of the held-out cases with such a prediction, {COVERAGE:.0%} had a label in the likely range."
 N_STEPS = 21
 MIN_CASES = 10
 # Each step's range comes from the cases whose predictions are nearest to it: this share of them, or else this many.

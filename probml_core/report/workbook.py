@@ -13,8 +13,8 @@ from probml_core.arrays import Array
 from probml_core.columns.cases import NewCases
 from probml_core.errors import InputError
 from probml_core.inspection.past import Past
-from probml_core.model import Model
-from probml_core.model.label_range import COVERAGE
+from probml_core.model import Model, label_range
+from probml_core.model.batch_labels import own_id
 from probml_core.tables.column import Column
 from probml_core.wording import in_plain_words, without_parameters
 
@@ -28,8 +28,8 @@ def scored_workbook(model: Model, new: NewCases, past: Past | None = None, n_mat
     """A sheet with a row for each case, and one that says how to read it."""
     if len(new.X) > MAX_CASES:
         raise InputError(f"A workbook holds up to {MAX_CASES:,} cases, and there are {len(new.X):,}. Write a CSV file.")
-    table, setup = new.table, model.claims.setup
-    id = past.id if past else setup and setup.id
+    table = new.table
+    id = (past and past.id) or own_id(model, table)
     id_column = table.find(id) if id else None
     faces = model.faces(table, id_column.name if id_column else None)
     first = list(dict.fromkeys(filter(None, [id_column, *faces.columns])))
@@ -38,6 +38,9 @@ def scored_workbook(model: Model, new: NewCases, past: Past | None = None, n_mat
     columns += [(column.name, column.text.to_numpy(object)) for column in first]
     columns += _predictions(model, new)
     columns += _matches(model, new, past, n_matches) if past else []
+    if model.predictor:
+        numbers = model.naming.numbers(model.probabilities(new.X)).round(4)
+        columns.append(("Prediction as a number", np.where(new.usable, numbers.astype(object), "")))
     columns += [(column.name, _cells(column)) for column in others]
     return _written(columns, _about(model, new, past))
 
@@ -67,7 +70,7 @@ def _matches(model: Model, new: NewCases, past: Past, count: int) -> list[tuple[
 
     for rank, rows in enumerate(nearest.T, 1):
         lonely = np.where((distances[:, 0] > past.search.lonely_distance) & (rank == 1), " (not close)", "")
-        columns.append((f"Match {rank}", for_every_case(book.ids[rows] + lonely)))
+        columns.append((f"Match {rank}", for_every_case(book.names[rows] + lonely)))
         shown = {name: np.asarray(cells) for name, cells in book.faces.written(rows).items()}
         if book.targets.labelled.any():
             shown[book.title] = np.array(book.naming.in_short(book.targets.labels[rows]))
@@ -83,12 +86,11 @@ def _cells(column: Column) -> Array:
 
 
 def _about(model: Model, new: NewCases, past: Past | None) -> list[str]:
-    headline, *lines = str(model.about.get("advice", "")).splitlines() or [""]
-    said = [in_plain_words(headline), *(line for line in lines if "Do not use" in line), model.describe_meaning()]
+    claims = model.claims
+    said = [in_plain_words(claims.headline), *claims.cautions, model.describe_meaning()]
     if model.forecaster.reach:
-        said.append(f"Of the held-out cases with such a prediction, {COVERAGE:.0%} had a label in the likely range.")
-    warnings = model.about.get("warnings")
-    said += [*map(str, warnings if isinstance(warnings, list) else ()), *model.notes_on(new)]
+        said.append(label_range.IN_WORDS)
+    said += [*claims.warnings, *model.notes_on(new)]
     said += [str(model.drift(new.features[new.usable]) or ""), *(past.notes if past else ())]
     return [without_parameters(line) for line in said if line]
 

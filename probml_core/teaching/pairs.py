@@ -17,6 +17,8 @@ from probml_core.wording import counted, joined, quoted
 # In shares of the mean distance.
 LEAST_RISE = 0.02
 LEAST_DISAGREEMENT = 0.15
+# At full strength, one rejected neighbour typically moves a third of the distance to a single column.
+WARM_UP = 5
 MIN_FORECASTS = 5
 MIN_ANSWERS_EACH = 10
 
@@ -28,7 +30,7 @@ class PairTeacher:
 
     def __init__(self, learner: Metric, rows: Rows) -> None:
         self._rows, self._X = rows, rows.table.encoded()
-        self._untaught = FeedbackML(learner, columns=rows.encoder.sources).fit(self._X, [], [])
+        self._untaught = FeedbackML(learner, columns=rows.encoder.sources, warm_up=WARM_UP).fit(self._X, [], [])
         self._course = AnswerByAnswer(self._untaught, lambda _, pairs, __: self._fit(pairs), self._forecast)
         self._last: tuple[Pairs, FeedbackML] = (), self._untaught
 

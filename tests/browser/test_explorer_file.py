@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from driving import Tab, expect
 from invariants.product import probml, written
-from made_up import HOSTILE, ONE_SPLIT, dataset_of, quick_model
+from made_up import HOSTILE, ONE_SPLIT, cases, dataset_of, quick_model
 from made_up_cases import claims
 
 from probml_core.explorer.page import render_explorer
 from probml_core.inspection.past import Past
 from probml_core.model_file import save_model
 from probml_core.studies.fitting import Training
-from probml_core.tables.labels import Raters, Votes
+from probml_core.tables.labels import OrderedClass, Raters, Votes
 from probml_core.tables.samples import SAMPLES
 from probml_core.teaching.source import Source
 
@@ -106,6 +106,18 @@ def test_so_does_profile_ml_with_dates_ratings_and_an_earlier_model(earlier, ope
     assert "</script>" in tab.page.locator(".match").first.text_content()
 
 
+def test_so_do_unevenly_numbered_grades_and_a_repeated_id_is_offered(opened, tmp_path):
+    frame = cases(ONE_SPLIT)
+    frame = frame.assign(grade=pd.qcut(frame.pop("p"), 4, labels=[1, 2, 3, 10]), id=frame["id"].replace("c9", "c3"))
+    dataset = dataset_of(frame, OrderedClass("grade", ("1", "2", "3", "10")), id="id")
+    tab = opened(model := quick_model(dataset, Training("inml", tune=False)), dataset)
+    assert_same_as_the_commands(tab, model, dataset, shuffled(dataset.features), tmp_path)
+    tab.page.get_by_role("searchbox").fill("c3")
+    tab.page.keyboard.press("Enter")
+    tab.page.get_by_role("button", name="c3 (2)").click()
+    expect(tab.page.locator(".card .own")).to_contain_text(str(frame["income"][9]))
+
+
 def test_it_works_by_keyboard_and_on_a_phone(sample, opened, lung_run):
     dataset = sample("lung_nodules")
     model, past = quick_model(dataset, lung_run.training), dataset.table.to_frame()
@@ -120,7 +132,10 @@ def test_it_works_by_keyboard_and_on_a_phone(sample, opened, lung_run):
 
     for key in ("Tab", "Enter"):
         page.keyboard.press(key)
-    page.get_by_label("diameter_mm").fill("25")
+    page.get_by_label("diameter_mm").fill("1,800")
+    tab.sees("A blank is taken to be usual")
+    assert "comma of thousands" in page.get_by_label("diameter_mm").evaluate("box => box.validationMessage")
+    page.get_by_label("diameter_mm").fill("25,0")
     expect(listed).to_have_text(model.similar(own.assign(diameter_mm=25), past, "nodule")["match_id"].tolist())
     tab.sees(f"{model.predict(own.assign(diameter_mm=25))[0]:.0%} rated malignant")
     second = listed.nth(1).text_content()

@@ -1,6 +1,7 @@
 """What a colleague is handed: the explorer's file, which tests/browser opens, and the workbook."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from invariants.product import probml, written
 from made_up import ONE_SPLIT, cases, precincts
 from openpyxl import load_workbook
 
+from probml_core import load_model
 from probml_core.explorer.page import MAX_CASES
 from probml_core.tables.samples import SAMPLE_FOLDER
 
@@ -36,6 +38,23 @@ def test_the_explorer_says_what_it_holds_and_holds_only_the_picked_columns(folde
     page, data = explorer(folder, "--column", "surname", "--column", "age")
     assert "can be worked out from each case's place" in capsys.readouterr().err
     assert data["cases"][0]["values"] == [str(PAST["age"][0]), "Secretc0"] and list(data["typing"]["inputs"]) == ["age"]
+    named = [*data["map"]["titles"], *(region["name"] for region in data["map"]["regions"])]
+    assert len(named) > 2 and all("age" in name for name in named)
+
+
+def test_an_old_models_training_rows_stay_out_of_the_explorer(tmp_path, capsys):
+    old = Path(__file__).parents[1] / "released" / "saved_models" / "v1_rows.probml"
+    past = written(pd.DataFrame(1, range(6), load_model(old).encoder.columns), tmp_path / "past.csv")
+    probml("explorer", old, past, "-o", tmp_path / "cases.html")
+    assert "this old model holds its training rows" in capsys.readouterr().err
+    assert '"landmarks":' not in (tmp_path / "cases.html").read_text(encoding="utf-8")
+
+
+def test_cases_go_by_the_models_id_and_a_blank_one_by_its_row(folder):
+    past = written(PAST[:3].assign(id=["a", "", "c"]), folder / "three.csv")
+    probml("explorer", folder / "model", past, "-o", folder / "three.html")
+    page = BeautifulSoup((folder / "three.html").read_text(encoding="utf-8"), "html.parser")
+    assert [case["id"] for case in json.loads(page.find(id="data").text)["cases"]] == ["a", "row 3", "c"]
 
 
 def test_past_cases_without_labels_or_with_a_bad_cell_are_named(folder, capsys):
@@ -79,6 +98,7 @@ def test_a_workbook_starts_with_the_case_a_plain_prediction_and_three_matches(fo
     assert list(sheet)[:10] == ["id", "Prediction", "Likely range", "Check", *matches]
     expected = pd.read_csv(folder / "similar.csv").query("id == 'w'")
     assert sheet["Prediction"][0] == f"{expected['predicted_probability'].iloc[0]:.0%} at risk"
+    assert sheet["Prediction as a number"][0] == pytest.approx(expected["predicted_probability"].iloc[0], abs=1e-4)
     assert sheet.loc[0, matches[::2]].tolist() == expected["match_id"][:3].tolist()
     assert sheet["Check"][1].startswith("No result") and sheet["Check"][2].startswith("Unusual")
     assert sheet["town"][:2].tolist() == ["=1+1", "007"] and sheet["income"][0] == PAST["income"][0]

@@ -75,9 +75,9 @@ def test_the_smallest_tables_get_words_and_no_claim(labels):
     assert run.advice.outcome == "unclear" and "nan" not in str(run.advice)
 
 
-def verdict_on(outcomes, resemblances):
+def verdict_on(outcomes, resemblances, spread=0.001):
     """From 100 rows' scores, each given as the learned metric's and Euclidean distance's."""
-    wobble = np.random.default_rng(0).normal(0, 0.001, (2, 100))
+    wobble = np.random.default_rng(0).normal(0, spread, (2, 100))
 
     def scored(side):
         means = {"outcome": outcomes[side], "resemblance": resemblances[side]}
@@ -101,3 +101,8 @@ def verdict_on(outcomes, resemblances):
 def test_praise_takes_a_gain_that_matters_and_a_useful_level_of_both_scores(outcomes, resemblances, outcome, words):
     verdict = verdict_on(outcomes, resemblances)
     assert verdict.outcome == outcome and words in verdict.headline
+
+
+def test_a_close_call_is_part_of_the_headline():
+    clear, close = (verdict_on((0.48, 0.45), (0.9, 0.98), spread) for spread in (0.001, 0.15))
+    assert close.outcome == "better" and "close call" in close.headline and "close call" not in clear.headline

@@ -4,7 +4,10 @@ import pytest
 from made_up import cases, dataset_of, quick_model
 
 from probml_core.inspection.effects import effects
+from probml_core.labels.naming import Naming
 from probml_core.model import fit_model
+from probml_core.model.forecast import Forecaster
+from probml_core.model.label_range import LabelRange
 from probml_core.model_file import from_bytes, to_bytes
 from probml_core.studies.run import Training, train
 from probml_core.tables.group_labels import RandomGroups
@@ -63,6 +66,15 @@ def test_a_label_is_said_in_its_own_units_and_a_saved_model_says_the_same(label,
     dataset = labelled(label, **roles)
     model = from_bytes(to_bytes(quick_model(dataset, Training("euclidean"))))
     assert dataset.naming.in_words(np.array(labels)) == model.naming.in_words(np.array(labels)) == [words]
+
+
+def test_a_score_keeps_twenty_steps_and_may_lie_beyond_its_scale():
+    assert Naming("pain", scale=(0, 10)).in_short(np.array([0.83, 2.5, -0.1])) == ["8.3", "25.0", "-1.0"]
+
+
+def test_the_range_of_unevenly_numbered_grades_is_that_of_the_probability():
+    forecaster = Forecaster(Naming("grade", rungs=("1", "2", "3", "10")), LabelRange(np.array([[-1 / 3, 1 / 6]] * 2)))
+    assert forecaster.ranges_in_words(np.array([2 / 3]), np.array([False])) == ["2.0 to 6.5"]
 
 
 def rated(n_rows, seed):

@@ -110,3 +110,13 @@ def test_features_of_one_name_share_a_weight():
 def test_bad_answers_are_named(pairs, alike, message):
     with pytest.raises(InputError, match=message):
         FeedbackML(LEARNER).fit(X, pairs, alike)
+
+
+def test_the_first_answers_move_the_distance_only_their_share_of_the_way():
+    def taught(count, **options):
+        return FeedbackML(LEARNER, **options).fit(X, PAIRS[:count], answers_to(PAIRS[:count])).pairwise_distances(NEW)
+
+    learned = LEARNER.pairwise_distances(NEW)
+    assert not np.allclose(taught(2), learned, rtol=0.05)
+    np.testing.assert_allclose(taught(2, warm_up=5), 0.6 * learned + 0.4 * taught(2), atol=1e-8)
+    np.testing.assert_array_equal(taught(5, warm_up=5), taught(5))

@@ -23,6 +23,7 @@ def test_claims_are_learned_shown_searched_and_typed_with_no_hand_work(visitor):
     assert visitor.visit("explore").act("find", "road quokka").card["entry"]["text"] == frame["notes"][7]
     learned = visitor.tab("explore", "What it learned").text
     assert all(f"` {name} `" in learned for name in ("notes", "filed"))
+    assert visitor.act("find", "C99999").view["offers"]["words"] == "No case is “C99999”."
     pieces = visitor.act("find", "Hail again, and he wants cash urgently").card["pieces"]
     assert max(pieces, key=lambda piece: piece[1])[0].strip() in ("wants", "cash", "urgently")
     summer, winter = (visitor.act("values", {"filed": day}).card["forecast"] for day in ("2022-07-13", "2022-01-12"))

@@ -62,6 +62,19 @@ def test_a_judged_neighbour_is_marked_and_a_rejected_one_does_not_stay_first(vis
     assert not visitor.act("undo").space.feedback.pairs and not visitor.card["canUndo"]
 
 
+def test_one_rejection_leaves_the_metric_much_as_it_was(explorer):
+    rejected = explorer.act("find", "N0078-2").card["nearest"][0]
+    space = explorer.act("judge", [rejected["row"], "not alike"]).space
+    shares = space.teacher(space.run).shares(space.feedback.pairs)
+    assert 0.01 < (shares["after"] - shares["before"]).max() < 0.2 and explorer.nearest[0] != rejected["id"]
+
+
+def test_the_map_before_learning_says_so_and_is_not_kept_for_another_table(explorer):
+    assert "every column counts the same" in explorer.choose("Before learning", True).text
+    explorer.visit("data").choose("Table", "My own file").upload("One row for each", "t.csv", csv_bytes(cases(60)))
+    assert explorer.visit("explore").click("Learn the metric").card["heading"] == "Its nearest past cases."
+
+
 def test_a_lasso_takes_the_cases_place_and_is_listed_from_the_highest_label_down(explorer):
     (left, right), (low, high) = explorer.view["bounds"]
     middle = left + 0.7 * (right - left)
@@ -90,7 +103,8 @@ def test_a_changed_case_moves_and_gets_what_the_saved_model_gives(explorer, samp
     assert (subtlety["range"], form["values"]["diameter_mm"]) == ("1 to 5", 8.312) and "5 obvious" in subtlety[
         "meaning"
     ]
-    assert explorer.nearest[0] == "N0188-3"
+    assert explorer.nearest[0] == "N0188-3" and explorer.card["start"] == explorer.card["nearest"][0]["row"]
+    assert explorer.act("values", {"subtlety": form["values"]["subtlety"]}).view["book"]["columns"][0] == "subtlety"
     ((was, _),) = explorer.view["marks"][-1]["points"]
     explorer.act("values", {"diameter_mm": 25})
     model, changed = explorer.space.jobs["model"].result, past[past["nodule"] == "N0188-3"].assign(diameter_mm=25)

@@ -1,9 +1,11 @@
 """What stands beside the map: a past case, a new one or some lassoed ones, each with a list of cases."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pages.parts.common.answering import answers_about, expert
 from pages.parts.explore.colouring import noise_mark
@@ -13,7 +15,7 @@ from probml_core.arrays import Array
 from probml_core.embedding.hub import is_at_hand
 from probml_core.explorer.card_data import N_KEY_COLUMNS, forecast_data
 from probml_core.inspection.case_book import MAX_TEXT, CaseBook
-from probml_core.inspection.explain import describe_region, region_profile
+from probml_core.inspection.explain import describe_region
 from probml_core.inspection.space import N_SHOWN, Spaces
 from probml_core.inspection.words import WeighedText, weighed_texts
 from probml_core.report.case_sheet import CaseSheet
@@ -35,6 +37,12 @@ def book_of(scene: Spaces) -> CaseBook:
     shown = (*faces.names, dataset.setup.id, *dataset.setup.vector)
     columns = [name for name in ranked if name in split.columns and name not in shown]
     return CaseBook(dataset.table, dataset.ids, faces, columns[:N_KEY_COLUMNS], dataset.naming, targets)
+
+
+def leading_with(book: CaseBook, names: Iterable[str]) -> CaseBook:
+    """With those of these columns first that have a value to show."""
+    columns = [name for name in names if name in book.table.columns and name not in book.faces.names]
+    return replace(book, columns=list(dict.fromkeys([*columns, *book.columns]))[:N_KEY_COLUMNS])
 
 
 def message_card(note: str = "", warning: str = "") -> Card:
@@ -87,19 +95,20 @@ def new_card(sheet: CaseSheet, book: CaseBook, picks: Picks) -> Card:
     notes = [without_parameters(note) for note in found.notes]
     if (start := picks.start_row) is not None and found.past.cases.usable[start]:
         (unchanged,) = book.naming.in_short(model.probabilities(found.past.cases.X[[start]]))
-        notes.insert(0, f"With its own values, {book.ids[start]} gets {unchanged}.")
+        notes.insert(0, f"With its own values, {book.names[start]} gets {unchanged} once all are learned from.")
     return _with_nearest(book, sheet.nearest.index.to_numpy(), "Its nearest past cases.") | {
         "entry": entry,
         "forecast": forecast,
         "pieces": _pieces(entry, sheet.weighed),
         "warnings": sheet.warnings,
+        "start": picks.start_row,
         "note": " ".join([*notes, model.describe_meaning(), *book.targets.caveats]),
     }
 
 
-def region_card(scene: Spaces, book: CaseBook, rows: Array) -> Card:
+def region_card(book: CaseBook, rows: Array, profile: pd.DataFrame) -> Card:
     some = rows[np.linspace(0, len(rows) - 1, min(len(rows), N_SHOWN + 2)).astype(int)]
-    heading = describe_region(region_profile(scene.run.split, scene.X, rows), len(rows))
+    heading = describe_region(profile, len(rows))
     note = f"These are {len(some)} of the {counted(len(rows), 'case')}. All are under “Lassoed cases”, below."
     return _with_nearest(book, some, heading) | {"summary": book.summary(rows), "note": note}
 

@@ -1,6 +1,7 @@
 """The map with one case beside it, and all that a visitor can do there."""
 
 import base64
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.explorer.card_data import book_data
 from probml_core.explorer.map_data import case_marks, map_data
+from probml_core.inspection.explain import region_profile
 from probml_core.inspection.maps import inside_polygon
 from probml_core.inspection.space import Spaces
 from probml_core.report.case_sheet import CaseSheet
@@ -26,6 +28,7 @@ from probml_core.teaching.answers import ALIKE, NOT_ALIKE, Answer, case_names
 from probml_core.wording import quoted
 
 N_OFFERED = 5
+LIKE_AN_ID = re.compile(r"\S*\d\S*")
 
 
 def show_case_view(
@@ -34,12 +37,15 @@ def show_case_view(
     """`new` is the typed case, or what stands in its place until it has a result."""
     book, points, chosen = space.remember("book", scene, partial(cards.book_of, scene)), layout.points, picks.row
     if isinstance(new, CaseSheet):
+        book = cards.leading_with(book, picks.changed)
         card, chosen = cards.new_card(new, book, picks), len(points)
         points = np.vstack([points, new.found.on_the_map(new.case)])
     elif new:
         card = new
     elif picks.shows_region:
-        card = cards.region_card(scene, book, picks.region)
+        profile = region_profile(scene.run.split, scene.X, picks.region)
+        book = cards.leading_with(book, profile.index)
+        card = cards.region_card(book, picks.region, profile)
     else:
         card = cards.past_card(space, scene, book, picks, is_before=choices.is_before)
     listed = np.array([other["row"] for other in card["nearest"]], int)
@@ -97,6 +103,9 @@ class Actions:
         ids, faces, picks = self._dataset.ids, self._dataset.faces, self._picks
         if (row := find_id(ids, typed)) is not None:
             picks.choose(row)
+            namesakes = np.flatnonzero(ids == ids[row])[1 : 1 + N_OFFERED].tolist()
+            offered = [(f"{ids[row]} ({count})", "row", other) for count, other in enumerate(namesakes, 2)]
+            picks.offers = {"words": "Others have this id too:" if offered else "", "choices": offered}
             return
         can_be_new = self._run.split.encoder.holding("text", "words") and can_take_new_cases(self._run)
         as_new = [("Take it as a new case", "sentence", typed)] if can_be_new else []
@@ -107,8 +116,8 @@ class Actions:
             offered = [(title, "row", row) for title, row in zip(titles, others.tolist(), strict=True)]
             words = f"Also in {len(worded) - 1:,} more:" if offered else ""
             picks.offers = {"words": words, "choices": offered + as_new}
-        elif (partly := ids_containing(ids, typed)) or not can_be_new:
-            offered = [(name, "row", find_id(ids, name)) for name in partly[:N_OFFERED]]
+        elif (partly := ids_containing(ids, typed)) or not can_be_new or LIKE_AN_ID.fullmatch(typed):
+            offered = [(name, "row", int(np.argmax(ids == name))) for name in partly[:N_OFFERED]]
             words = f"No case is {quoted(typed)}.{' It is part of:' if partly else ''}"
             picks.offers = {"words": words, "choices": offered + as_new}
         else:
@@ -130,6 +139,7 @@ class Actions:
         if self._picks.typed is not None:
             files = {name: base64.b64decode(changed[name]) for name in pictures if name in changed}
             self._picks.typed = self._picks.typed | changed | files
+            self._picks.changed = list(changed)
 
     def _judge(self, judged: tuple[int, str]) -> None:
         (other, said), names = judged, case_names(self._dataset)

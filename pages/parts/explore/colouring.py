@@ -13,6 +13,7 @@ from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
 from probml_core.explorer.map_data import MAX_POINTS
 from probml_core.figures.maps import Dots, as_classes
+from probml_core.inspection.case_book import title_of
 from probml_core.inspection.maps import rows_to_plot
 from probml_core.labels.naming import Naming
 from probml_core.labels.targets import Targets
@@ -34,7 +35,7 @@ def _plain(run: Run) -> Dots:
 
 def label_title(run: Run) -> str:
     dataset = run.split.dataset
-    return dataset.naming.title + ("" if dataset.targets.labels_each_row else ", in its group") + noise_mark(run)
+    return title_of(dataset.naming, dataset.targets) + noise_mark(run)
 
 
 def noise_mark(run: Run) -> str:
@@ -65,7 +66,7 @@ def choose_dots(space: Workspace, run: Run) -> Dots:
         PREDICTED: lambda: plain.of_labels(PREDICTED, predictions(), naming),
     }
     if targets.labels_each_row and (targets.panel or targets.votes is not None):
-        sources[DISAGREEMENT] = lambda: coloured(DISAGREEMENT, pd.Series(_disagreement(targets)))
+        sources[DISAGREEMENT] = lambda: coloured("Gap between two raters (0 to 1)", pd.Series(_disagreement(targets)))
     for place, each in enumerate(targets.class_names):
         name = f"Share of {each}{noise_mark(run)}" if targets.labels_each_row else f"Predicted share of {each}"
         sources[name] = partial(of_one_class, name, place)

@@ -50,7 +50,7 @@ class Layout(NamedTuple):
 def show_controls(space: Workspace, scene: Spaces, *, has_new_case: bool) -> Choices:
     """A new case has a place on the flat learned map alone."""
     run, dots = scene.run, choose_dots(space, scene.run)
-    is_before = kept(space, "before", False).show(st.toggle, "Before learning", disabled=has_new_case)
+    is_before = kept(space, f"before {space.revision}", False).show(st.toggle, "Before learning", disabled=has_new_case)
     with st.popover("Advanced", type="tertiary"):
         _show_dial(space, scene)
         views = [FLAT, *(method.title for method in curved_views())]

@@ -47,7 +47,8 @@ class Picks:
     region : ndarray
         The lassoed rows. While `shows_region`, they stand in the case's place.
     typed : dict or None
-        The values in the form for a new case, while that is open. `start` says where they began.
+        The values in the form for a new case, while that is open. `start` says where they began, and
+        `changed` names those that the visitor has set.
     n_forms : int
         How often the form has been filled in anew.
     offers : dict
@@ -61,6 +62,7 @@ class Picks:
     typed: dict[str, Any] | None = None
     start: str = ""
     start_row: int | None = None
+    changed: list[str] = field(default_factory=list)
     n_forms: int = 0
     offers: dict[str, Any] = field(default_factory=lambda: NO_OFFERS)
 
@@ -75,6 +77,7 @@ class Picks:
 
     def open_form(self, values: dict[str, Any], start: str, row: int | None = None) -> None:
         self.typed, self.start, self.start_row, self.shows_region = values, start, row, False
+        self.changed = []
         self.n_forms += 1
 
     def close_form(self) -> None:

@@ -38,7 +38,7 @@ def show_similar_rows(scene: Spaces, row: int) -> None:
     chosen = code(split.dataset.ids[row])
     st.markdown(f"The cases nearest to {chosen}, which heads each list. The lists have {shared} in common.")
     for place, (title, own), nearest in zip(before_and_after("lists"), spaces.items(), lists, strict=True):
-        closeness = own.past.closeness(nearest.to_numpy())
+        closeness = own.search.closeness(nearest.to_numpy())
         rows = np.append(row, nearest.index)
         table = _listing(scene.run, rows, _beside(faces, split), Closeness=["", *map(as_closeness, closeness)])
         place.markdown(f"**{title}**")
@@ -91,7 +91,7 @@ def _explain_pair(
     with words:
         show_cases(pair, "The two rows' values", lead="column", picture_size=96)
     with figure:
-        closeness = as_closeness(float(scene.after.past.closeness(parts.sum())))
+        closeness = as_closeness(float(scene.after.search.closeness(parts.sum())))
         st.markdown(f"{code(ids[row])} and {code(ids[other])} are closer than **{closeness}** of all pairs.")
         show_waterfall(parts)
         st.caption(

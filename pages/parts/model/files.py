@@ -43,25 +43,23 @@ def model_upload(space: Workspace) -> Model | None:
 
 def describe_model(model: Model) -> None:
     """A file from elsewhere may say anything, so what it says of itself is shown as plain text."""
-    about = model.about
+    about, claims = model.about, model.claims
     answer(model.describe())
-    headline, _, reasons = str(about.get("advice", about.get("verdict", ""))).partition("\n")
-    cautions = [line for line in reasons.splitlines() if "Do not use" in line]
-    st.text("\n".join([str(about.get("label_in_words", "")), headline, *cautions, str(about.get("split", ""))]))
-    warnings = about.get("warnings")
-    for warning in warnings if isinstance(warnings, list) else ():
+    label, split = str(about.get("label_in_words", "")), str(about.get("split", ""))
+    st.text("\n".join([label, claims.headline, *claims.cautions, split]))
+    for warning in claims.warnings:
         with st.container(border=True):
             st.text(f"⚠ {warning}")
-    if model.claims.noise:
-        st.warning(f"This model was trained with added noise: {code(model.claims.noise)}", icon=":material/grain:")
+    if claims.noise:
+        st.warning(f"This model was trained with added noise: {code(claims.noise)}", icon=":material/grain:")
     if limits := model.describe_limits():
         st.caption(limits)
-    if model.predictor and (thresholds := model.claims.thresholds):
+    if model.predictor and (thresholds := claims.thresholds):
         show_section(
             thresholds_section(thresholds, "These rows were held out. The model was then refitted on all rows.")
         )
     with st.expander("Its columns, settings and held-out scores"):
-        st.text(reasons)
+        st.text("\n".join(claims.reasons))
         st.json({"columns": model.encoder.columns, **about}, expanded=1)
 
 
