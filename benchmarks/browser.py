@@ -168,14 +168,14 @@ def measure_large(browser):
         target(
             "300,000 rows: Train's verdict", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=10
         )
-        tab.sees(re.compile("ProfileML (would|was tried)")).clicks("Train").sees("Training")
+        tab.sees(re.compile("Use ProfileML|ProfileML was tried")).clicks("Train").sees("Training")
         waits = [seconds_to_page(other, title) for title in ("Noise", "Data")]
         assert tab.button("Stop").is_enabled(), "it was still training"
         target("  another visitor's page meanwhile", max(waits), most=2)
         started = time.perf_counter()
         tab.clicks("Stop").sees(re.compile("stopped", re.I))
         target("  Stop", time.perf_counter() - started, most=2)
-        tab.settles().clicks("Train").sees("Training").sees(re.compile("ProfileML (would|was tried)"))
+        tab.settles().clicks("Train").sees("Training").sees(re.compile("Use ProfileML|ProfileML was tried"))
         print(f"  Explore: {seconds_to_page(tab, 'Explore'):.1f}")
         tab.clicks("Advanced").sees("Download the embedding")
         started = time.perf_counter()

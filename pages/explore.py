@@ -38,7 +38,6 @@ with headline:
     else:
         answer(sentence(describe_metric(weights, run.split.dataset.naming)))
     show_verdict(space, scene)
-with st.container():
     layout, new = lay_out(space, scene, choices), typed_case(space, scene, picks)
 show_case_view(space, scene, picks, choices, layout, new)
 

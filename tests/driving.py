@@ -79,7 +79,7 @@ class Tab:
         self.page.locator("h1").wait_for()
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
         return self
 
     def settles(self):

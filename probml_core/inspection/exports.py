@@ -17,13 +17,12 @@ def embedding_table(run: Run, mapped: Array, points: Array) -> pd.DataFrame:
     """Every row's id, face, label, side of the split, place on the map, and coordinates in the whole space."""
     split, noise = run.split, run.conditions.noise
     is_noisy = noise is not None and not noise.changes_features
-    described = {
-        "id": split.dataset.ids,
-        **split.dataset.naming.in_columns(split.all_labels(), "with noise: " if is_noisy else ""),
-        "held_out": split.held_out,
-    }
-    frame = pd.DataFrame({**described, "map_x": points[:, 0], "map_y": points[:, 1]})
+    places = {"map_x": points[:, 0], "map_y": points[:, 1]}
+    frame = pd.DataFrame({"id": split.dataset.ids, "held_out": split.held_out, **places})
     frame = frame.join(pd.DataFrame(mapped).rename(columns=lambda axis: f"z{axis + 1}"))
+    labels = split.dataset.naming.in_columns(split.all_labels(), "with noise: " if is_noisy else "")
+    for place, (name, values) in enumerate(labels.items(), 1):
+        frame.insert(place, f"{name} (label)" if name in frame else name, values)
     return with_faces(frame, split.dataset.faces.written(np.arange(len(frame))))
 
 

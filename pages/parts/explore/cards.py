@@ -95,7 +95,7 @@ def new_card(sheet: CaseSheet, book: CaseBook, picks: Picks) -> Card:
     notes = [without_parameters(note) for note in found.notes]
     if (start := picks.start_row) is not None and found.past.cases.usable[start]:
         (unchanged,) = book.naming.in_short(model.probabilities(found.past.cases.X[[start]]))
-        notes.insert(0, f"With its own values, {book.names[start]} gets {unchanged} once all are learned from.")
+        notes.insert(0, f"With its own values, {book.names[start]} gets {unchanged} from this refit to all cases.")
     return _with_nearest(book, sheet.nearest.index.to_numpy(), "Its nearest past cases.") | {
         "entry": entry,
         "forecast": forecast,
