@@ -91,6 +91,9 @@ def test_row_probabilities_from_a_cold_visit_to_train(visit, address, lung_run):
     tab.page.get_by_label("diameter_mm").fill("5")
     expect(tab.page.locator(".card .own")).to_contain_text(re.compile(r"^This case[\d.]*5[\d.]*$"))
     expect(tab.page.get_by_label("diameter_mm")).to_be_focused()
+    tab.page.wait_for_function(
+        "form => form.scrollHeight <= form.clientHeight", arg=tab.page.locator(".form").element_handle()
+    )
     tab.sees("With its own values").page.reload()
     expect(tab.page.get_by_label("diameter_mm")).to_have_value("5")
 
@@ -256,7 +259,7 @@ def test_work_outlives_a_refresh_is_not_in_the_link_and_can_be_forgotten(visit, 
     tab.page.locator("[data-testid=stEChartsChart] svg").wait_for()
     tab.page.keyboard.press("Escape")
     drawn, waterfall = (list(ElementTree.fromstring(saved).itertext()) for saved in saved_figures(tab))
-    assert "Held out" in drawn and "The whole" in waterfall
+    assert "Not learned from" in drawn and "The whole" in waterfall
     assert all(any(HOSTILE[:30] in words for words in figure) for figure in (drawn, waterfall))
     tab.loses_the_connection().goes_to("Train").sees("Held-out scores").goes_to("Explore").page.reload()
     tab.sees(f"agree in {HOSTILE}").settles()

@@ -93,7 +93,7 @@ def test_a_workbook_starts_with_the_case_a_plain_prediction_and_three_matches(fo
     new = written(PAST[:4].assign(id=list("wxyz"), age=[50, "old", 900, 60], note="\x1b=A1"), folder / "new.csv")
     for output in "similar.xlsx", "similar.csv":
         probml("similar", folder / "model", new, "--among", folder / "past.csv", "--id", "id", "-o", folder / output)
-    sheet = pd.read_excel(folder / "similar.xlsx", dtype=object, keep_default_na=False)
+    sheet = pd.read_excel(folder / "similar.xlsx", engine="openpyxl", dtype=object, keep_default_na=False)
     matches = [title for rank in "123" for title in (f"Match {rank}", f"Match {rank}: At risk")]
     assert list(sheet)[:10] == ["id", "Prediction", "Likely range", "Check", *matches]
     expected = pd.read_csv(folder / "similar.csv").query("id == 'w'")
@@ -107,4 +107,5 @@ def test_a_workbook_starts_with_the_case_a_plain_prediction_and_three_matches(fo
     assert any("“age” holds “old”" in row[0].value for row in book["How to read it"])
 
     probml("apply", folder / "model", new, "-o", folder / "scored.xlsx")
-    assert pd.read_excel(folder / "scored.xlsx").fillna("")["Prediction"].tolist() == sheet["Prediction"].tolist()
+    applied = pd.read_excel(folder / "scored.xlsx", engine="openpyxl", keep_default_na=False)
+    assert applied["Prediction"].tolist() == sheet["Prediction"].tolist()

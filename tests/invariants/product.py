@@ -39,7 +39,6 @@ class App:
     """A visitor who opens a project, and then goes by the labels on the screen."""
 
     def __init__(self, project, page):
-        self.tabs = {}
         self.screen = AppTest.from_string("import app; app.main()", default_timeout=60)
         self.screen.run().switch_page(str(PAGES / f"{page}.py"))
         self.settle().upload("Open a project", project)
@@ -48,9 +47,6 @@ class App:
         """Rerun until no work is left that could be stopped."""
         deadline = time.monotonic() + 120
         while time.monotonic() < deadline:
-            # AppTest does not send the open tab back, as a browser would.
-            for key, name in self.tabs.items():
-                self.screen.session_state[key] = name
             self.screen.run()
             assert [found.stack_trace for found in self.screen.exception] == []
             if not any(button.label in ("Stop", "Skip") and not button.disabled for button in self.screen.button):
@@ -66,6 +62,5 @@ class App:
     def upload(self, label, path):
         return self.choose("file_uploader", label, (path.name, path.read_bytes(), "application/octet-stream"))
 
-    def open_tab(self, page, name):
-        self.tabs[f"tab {page}"] = name
-        return self.settle()
+    def open_detail(self, name):
+        return self.choose("button_group", "More about these cases", name)

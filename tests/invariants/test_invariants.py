@@ -3,6 +3,7 @@
 There is one test for each set-up, so that its checks share one training. It names every invariant that is broken.
 """
 
+import io
 import json
 import traceback
 from dataclasses import replace
@@ -12,22 +13,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from invariants import generator
 from invariants.generator import CLASSES, PEOPLE, RATERS, added_votes, flags_for, judged_pairs, make_table
 from invariants.product import App, answers_from, dataset_from, probml, written
 from invariants.switches import SET_UPS, Switches, every_feasible, pairs_in
 from made_up import when_judging
+from scipy.spatial.distance import cdist
 
 from probml_core import MetricModel, load_model
+from probml_core.explorer.page import render_explorer
+from probml_core.inspection.past import Past
 from probml_core.model import fit_model
 from probml_core.model_file import save_model
 from probml_core.project import Project, load_project, save_project
+from probml_core.report.workbook import scored_workbook
 from probml_core.studies.fitting import Training
 from probml_core.studies.noise import Noise
 from probml_core.studies.run import Conditions, train
 from probml_core.tables.dataset import Setup
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Answers
+from probml_core.tables.reading import read_table
 from probml_core.teaching.answers import Feedback
 from probml_core.teaching.source import Source
 
@@ -358,6 +365,31 @@ def the_page_agrees_with_python(work):
     assert_same_claims(json.loads(app.screen.json[0].value), work.model.about)
 
 
+def the_explorer_and_the_workbook_agree_with_python(work):
+    if work.switches.form == "totals":
+        return
+    model, past, new = work.model, work.fresh[:60], work.new_rows
+    cases = Past.read(model, read_table(written(past, work.folder / "past.csv")))
+    listed = json.loads(BeautifulSoup(render_explorer(cases), "html.parser").find(id="data").text)["cases"]
+    places = model.transform(past)
+    apart = cdist(places, places)
+    found = [apart[case["row"], case["nearest"]] for case in listed]
+    np.testing.assert_allclose(found, np.sort(apart)[:, 1:6], atol=1e-5)
+
+    def in_words(scored):
+        predicted = scored.filter(like="predicted_probability").to_numpy()
+        return model.naming.in_words(predicted if model.classes else predicted[:, 0])
+
+    assert [case["forecast"]["words"] for case in listed] == in_words(model.apply(past))
+    assert all(case["label"] for case in listed), "the past cases have no labels"
+    read = model.encoder.read(read_table(written(new, work.folder / "new.csv")))
+    sheet = pd.read_excel(io.BytesIO(scored_workbook(model, read, cases)), engine="openpyxl", dtype=str)
+    assert sheet["Prediction"].tolist() == in_words(work.scored)
+    matched = [list(cases.book.names).index(name.removesuffix(" (not close)")) for name in sheet["Match 1"]]
+    apart = cdist(model.transform(new), places)
+    np.testing.assert_allclose(apart[np.arange(len(new)), matched], apart.min(axis=1), atol=1e-5)
+
+
 INVARIANTS = {
     1: [random_labels_are_not_praised],
     2: [
@@ -369,7 +401,7 @@ INVARIANTS = {
     3: [a_count_of_people_equals_that_many_rows, a_count_of_votes_equals_that_many_rows],
     4: [an_added_vote_equals_that_vote_in_the_file, probabilities_add_up_to_one],
     5: [a_saved_model_opens_the_same, a_saved_project_opens_the_same, teaching_in_two_steps_equals_teaching_both],
-    6: [the_command_agrees_with_python, the_page_agrees_with_python],
+    6: [the_command_agrees_with_python, the_page_agrees_with_python, the_explorer_and_the_workbook_agree_with_python],
 }
 
 

@@ -124,7 +124,7 @@ class TestAPrecinctWeighsAsMuchAsItsPeople:
 
     def test_in_the_second_look(self, totals, dataset, run, tmp_path):
         save_project(Project(dataset, runs=(run,)), tmp_path / "totals.probmlproj")
-        app = App(tmp_path / "totals.probmlproj", "explore").open_tab("explore", "Labels worth a second look")
+        app = App(tmp_path / "totals.probmlproj", "explore").open_detail("Labels worth a second look")
         (ranked,) = case_tables(app.screen)
         assert totals["case"][199] in list(ranked["Id"][:3])
 
@@ -166,8 +166,7 @@ def test_a_taught_model_carries_its_own_scores(run, pairs):
 
 def test_explore_lists_the_same_past_cases_as_the_saved_model(table, dataset, run, tmp_path):
     save_project(Project(dataset, runs=(run,)), tmp_path / "work.probmlproj")
-    app = App(tmp_path / "work.probmlproj", "explore").open_tab("explore", "New cases")
-    app.choose("segmented_control", "New cases", "Upload many")
+    app = App(tmp_path / "work.probmlproj", "explore").open_detail("A file of new cases")
     app.upload("A row for each new case", written(FRESH[:8], tmp_path / "new.csv"))
 
     def shown(case):

@@ -39,5 +39,5 @@ def test_tuning_by_neighbours_gives_the_nodules_a_map_in_two_dimensions(lung_run
     by_outcome = train(lung_run.split.dataset, Training("inml", {"shrinkage": 0.1}))
     flat, line = (Spaces.of(run).after for run in (lung_run, by_outcome))
     assert flat.flat.shares[1] > 0.08 > line.flat.shares[1]
-    assert flat.titles[0] == f"More diameter_mm (this axis keeps {flat.flat.kept[0]:.0%})"
+    assert flat.titles[0] == "More diameter_mm"
     assert lung_run.scores.loc["resemblance", "learned"] > by_outcome.scores.loc["resemblance", "learned"]

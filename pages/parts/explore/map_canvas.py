@@ -23,9 +23,14 @@ MAP = MOUNT % "(root.drawing ??= new MapCanvas(root)).show({ ...data, dots })"
 VIEW = (
     MOUNT
     % """
-  const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
-  const above = root.host.getBoundingClientRect().top + scrolled;
-  root.host.style.setProperty("--above", `${above}px`);
+  // The map fills the first screen, also once a progress bar above it has gone.
+  const fit = () => {
+    if (!root.host.isConnected) return root.watch.disconnect();
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    root.host.style.setProperty("--above", `${root.host.getBoundingClientRect().top + scrolled}px`);
+  };
+  (root.watch ??= new ResizeObserver(() => requestAnimationFrame(fit))).observe(root.host.closest(".stMain > *"));
+  fit();
   (root.drawing ??= new CaseView(root)).show({ ...data, dots }, send)"""
 )
 FACES = """
