@@ -99,7 +99,7 @@ with view:
         else:
             answer("Upload a table with one row for each case.")
             st.write(
-                "CSV, Excel, SPSS, Stata or Parquet, as you saved it. ProbML proposes a label and features from "
+                "CSV, Excel, JSON, SPSS, Stata or Parquet, as you saved it. ProbML proposes a label and features from "
                 "the columns, for you to check. The file goes only to the computer that runs this app."
             )
         st.caption(f"Until then, the other pages keep using {code(dataset.table.name)} as it was last set up.")

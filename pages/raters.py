@@ -1,86 +1,79 @@
-"""How far the raters agree, and how each one errs."""
+"""How far the raters agree, who is off, why they disagree, and how many the next batch needs."""
 
 import streamlit as st
 
-from pages.parts.common.settings import Bound, kept
-from pages.parts.common.text_table import text_table
+from pages.parts.common.markdown import sentence
+from pages.parts.common.sections import show_section
+from pages.parts.common.settings import kept
 from pages.parts.common.waiting import finished
-from pages.parts.common.widgets import answer, header, next_step, open_tab
-from pages.parts.raters import sections
+from pages.parts.common.widgets import answer, header, next_step, open_tab, show_error
+from pages.parts.raters import choices, sections
 from pages.parts.state.visitors import workspace
 from probml_core.raters.review import Review, simulated_panel
-from probml_core.tables.faces import NO_FACES
+from probml_core.report.raters import why_section
+from probml_core.wording import listed
 
 space = workspace()
-bare = space.answers_without_features
+bare, dataset = space.answers_without_features, space.dataset
 header("Raters", space, space.draft.table if bare else None)
-targets, ids = bare or (space.dataset.targets, space.dataset.ids)
+cases, setup = (bare, space.draft.setup) if bare else (dataset, dataset.recipe.setup)
 top = st.container()
 
-panel, is_simulated = targets.panel, False
-with st.container(horizontal=True, gap="large"):
-    if panel and not bare:
-        setting = Bound(
-            "positions", not panel.are_people, lambda on: space.amend(rater_positions=on, rater_model=False)
-        )
-        help = "As when the first column is whoever read the case first."
-        setting.show(st.checkbox, "The raters are only positions, and not people", help=help)
-    if not (panel and panel.are_people):
-        is_simulated = kept(space, f"simulated panel {space.revision}", False).show(st.toggle, "Show a simulated panel")
-
-if not (panel or is_simulated):
-    with top:
-        answer("This table does not say who gave which answer.")
-        st.write(
-            "A simulated panel on its rows shows what this page could tell you, with a column or a row for each rater."
-        )
-    next_step("data", "choose raters' answers as the label")
-    st.stop()
+is_simulated = not (cases.targets.panel or dataset.votes)
+if is_simulated:
+    wanted = kept(space, f"simulated panel {space.revision}", False)
+    if not (dataset.targets.labelled.any() and wanted.show(st.toggle, "Show a simulated panel")):
+        with top:
+            answer("This table does not say who gave which answer.")
+            st.write("That takes a column or a row for each rater, or labels that experts give on the Teach page.")
+        next_step("data", "choose raters' answers as the label")
+        st.stop()
 
 
-def review(_: object) -> Review:
-    if panel and not is_simulated:
-        return Review.of(panel, targets.cv_groups, targets.true_answers)
-    made_up, true_answers = simulated_panel(targets.labels, targets.class_names)
-    return Review.of(made_up, None, true_answers)
+def make_review(_: object) -> Review | None:
+    if is_simulated:
+        made_up, true_answers = simulated_panel(dataset.targets.labels, dataset.targets.class_names)
+        return Review.of(made_up, None, true_answers)
+    return Review.of_targets(bare.targets) if bare else Review.of_dataset(dataset)
 
 
-job = space.result("raters", "Weighing the answers", review, (targets, is_simulated), is_clean=True)
+job = space.job("raters", "Weighing the answers", make_review, bare or dataset.recipe)
 with top:
     if not finished(job, "raters"):
         st.stop()
-    found: Review = job.result
+    review: Review = job.result
     if is_simulated:
-        st.warning(
-            "These raters are simulated from the labels. They say nothing of real ones.", icon=":material/science:"
+        warning = "These raters are simulated from the labels. They say nothing of real ones."
+        st.warning(warning, icon=":material/science:")
+    answer(review.headline)
+    sections.show_findings(space, review)
+    about = [f"This is without {listed(setup.without_rater)}."] if setup.without_rater else []
+    if dataset.votes and not bare:
+        about.append(
+            f"Experts' labels from the Teach page {'count too' if dataset.targets.panel else 'are the answers'}."
         )
-    answer(found.headline)
     if space.conditions.noise:
-        st.caption("These figures are of the answers without noise. The noise is added to a copy, for training.")
-    if not found.agreement.empty:
-        figures = found.agreement.map("{:z.3f}".format)
-        intervals = (figures["low"] + " to " + figures["high"]).replace("nan to nan", "")
-        table = figures[["value"]].assign(interval=intervals).reset_index()
-        with st.container(width=640):
-            text_table(table.set_axis(["Coefficient", "Value", "95% interval"], axis=1))
-        st.caption(
-            "1 is full agreement and 0 is chance. The intervals come from resampling cases, or those kept together."
-        )
+        about.append("These figures are of the answers without noise. The noise is added to a copy, for training.")
+    if about:
+        st.caption(sentence(" ".join(about)))
+    if refusal := st.session_state.pop(choices.REFUSAL, None):
+        show_error(refusal)
+
+
+def who_is_off() -> None:
+    if cases.targets.panel:
+        choices.choose_raters(space, setup, review)
+    sections.show_each_rater(space, review)
+
 
 views = {
-    "Disputed cases": lambda: sections.show_disputed(
-        ids, space.dataset.faces if ids is space.dataset.ids else NO_FACES, found
-    )
+    "Disputed cases": lambda: sections.show_disputed(space, review, cases, can_open=not bare),
+    "Who is off": who_is_off,
+    "Why they disagree": lambda: show_section(why_section(review), answered=True),
+    "How many raters": lambda: sections.show_how_many(space, review, cases),
+    "Agreement": lambda: sections.show_agreement(review),
+    "Training labels": lambda: choices.choose_labels(space),
 }
-if found.raters.empty:
-    st.caption(" ".join(found.caveats))
-else:
-    views = {
-        "Each rater": lambda: sections.show_each_rater(space, found),
-        "Pairs": lambda: sections.show_pairs(found),
-    } | views
-    if not (is_simulated or bare):
-        views["Labels and what-ifs"] = lambda: sections.show_labels(space)
-name, tab = open_tab(space, f"raters {len(views)}", list(views))
+name, tab = open_tab(space, "raters", list(views))
 with tab:
     views[name]()

@@ -30,7 +30,8 @@ from probml_core.tables.formats.cells import fold, fold_all, is_missing, to_cell
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.kinds import KINDS
 from probml_core.tables.labels import Label, OneColumn, Parties, Probability, Raters, Score
-from probml_core.tables.roles import MIN_LABELLED_ROWS, Setup
+from probml_core.tables.roles import MIN_LABELLED_ROWS
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 from probml_core.wording import counted, listed, quoted
 
@@ -58,6 +59,8 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
     text, date, vector, picture, show : column names, optional
     text_model, picture_model, pictures, date_order : str, optional
         As in `Setup`. New rows' pictures are looked for in `pictures` too, or wherever `model_.with_pictures` says.
+    where, without_rater, total : optional
+        As in `Setup`: the rows to keep, the raters to leave out, and what the people are shares of.
     parameters : dict, optional
         Those of the method's parameters to fix.
     tune : bool
@@ -94,6 +97,9 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         picture_model: str | Path | None = None,
         pictures: str | Path | None = None,
         date_order: str | None = None,
+        where: Names | Mapping[str, Any] = None,
+        without_rater: Names = None,
+        total: str | None = None,
         parameters: Mapping[str, Any] | None = None,
         tune: bool = True,
         held_out: float = 0.3,
@@ -114,6 +120,9 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         self.picture_model = picture_model
         self.pictures = pictures
         self.date_order = date_order
+        self.where = where
+        self.without_rater = without_rater
+        self.total = total
         self.parameters = parameters
         self.tune = tune
         self.held_out = held_out
@@ -150,7 +159,9 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
         dataset = self._dataset(frame, y, groups)
         if sample_weight is not None:
             if not dataset.targets.labels_each_row or len(dataset.targets) != len(frame):
-                raise InputError("sample_weight is for a label in each row, and not for shares or joined rows.")
+                raise InputError(
+                    "sample_weight is for a label in each row, and not for shares, or joined or selected rows."
+                )
             weights = check_weights(sample_weight, len(frame))
             targets = replace(dataset.targets.without_labels(weights == 0), votes=weights)
             dataset = replace(dataset, targets=targets)
@@ -288,10 +299,10 @@ class MetricModel(RegressorMixin, TransformerMixin, BaseEstimator):
                 raise InputError("With groups, the label is each group's share. Give that as y, or leave groups out.")
             frame, (name,) = _with_columns(frame, groups, "group")
             setup = replace(setup, label=GroupShare(name, setup.label))
-        single = ("id", "keep_together", "text_model", "picture_model", "pictures", "date_order")
+        single = ("id", "keep_together", "text_model", "picture_model", "pictures", "date_order", "total")
         roles: dict[str, Any] = {role: str(name) for role in single if (name := getattr(self, role)) is not None}
-        roles["independent"] = bool(self.independent)
-        for role in ("ignore", *KINDS, "show"):
+        roles |= {"independent": bool(self.independent), "where": self.where}
+        for role in ("ignore", *KINDS, "show", "without_rater"):
             if (names := getattr(self, role)) is not None:
                 roles[role] = tuple(map(str, names if pd.api.types.is_list_like(names) else [names]))
         setup = replace(setup, **{role: value for role, value in roles.items() if value})

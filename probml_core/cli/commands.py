@@ -172,12 +172,24 @@ def next_cases(**flags: Any) -> None:
     _carry_out("next_cases:next_cases", flags)
 
 
-@probml.command(short_help="See how far raters agree, and how each one errs.")
+@probml.command(short_help="See who is off, why raters disagree, and how many it takes.")
 @dataset_flags
 @click.option("--cases", type=NEW_FILE, help="Also write each case's vote shares and the model's probabilities.")
+@click.option("--next", type=NEW_FILE, help="Also write the cases in the order in which one more vote helps them.")
+@click.option(
+    "--reliability",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.8,
+    show_default=True,
+    help="Say how many raters this takes.",
+)
+@feedback_flag
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The CSV to write, with a row for each rater.")
 def raters(**flags: Any) -> None:
-    """Say how far the raters in TABLE agree, and how each one errs. It needs no features."""
+    """Say how far the raters in TABLE agree, who is off, why they disagree, and how many it takes.
+
+    Only the why needs features.
+    """
     _carry_out("raters:raters", flags)
 
 

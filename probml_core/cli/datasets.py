@@ -33,7 +33,7 @@ from probml_core.tables.labels import (
 )
 from probml_core.tables.proposal import propose_setup
 from probml_core.tables.reading import read_table
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Feedback, read_answers
@@ -41,11 +41,12 @@ from probml_core.wording import counted, listed, quoted
 
 ROLES: tuple[str, ...] = ("id", "truth", "truth_positive", "keep_together", "ignore", "keep", "missing")
 ROLES += ("rater_model", "rater_positions", "people", "non_voters", "independent")
+ROLES += ("where", "without_rater", "keep_answer", "correct_bias")
 FEATURES = (*KINDS, "text_model", "picture_model", "pictures", "date_order", "show", "label_name", "other_name")
 CLASSES = ("all_classes", "ordered_classes", "class_order")
 # A flag that means nothing without one of some others.
 COMPANIONS = {
-    "total": ["votes"],
+    "total": ["votes", "people"],
     "votes": ["total", "choice"],
     "choice": ["votes"],
     "party": ["against"],
@@ -56,6 +57,10 @@ COMPANIONS = {
     "positive": ["rater", "classes", "choice"],
     "at_least": ["rater"],
     "mean_rating": ["rater"],
+    "without_rater": ["rater"],
+    "merge": ["rater"],
+    "keep_answer": ["item"],
+    "correct_bias": ["rater"],
     "unmatched": ["group", "item", "people"],
     "non_voters": ["people"],
     "group_table": ["group"],
@@ -66,6 +71,7 @@ COMPANIONS = {
 
 
 def tables_from(flags: Flags) -> tuple[Table, Setup, Table | None]:
+    total = flags["total"] if flags["people"] else None
     flags = _with_one_column_each(flags)
     for flag, companions in COMPANIONS.items():
         if flags[flag] and not any(flags[other] for other in companions):
@@ -75,6 +81,7 @@ def tables_from(flags: Flags) -> tuple[Table, Setup, Table | None]:
         check_output(flags["unmatched"], flags["table"], flags["group_table"], flags["answers"])
     table, second = read_tables(flags)
     roles = {name: flags[name] for name in (*ROLES, *CLASSES, *FEATURES)}
+    roles |= {"merge": dict(flags["merge"]), "total": total}
     return table, Setup(_label(flags, table, second), treat=dict(flags["treat"]), **roles), second
 
 
@@ -163,9 +170,8 @@ def _label(flags: Flags, table: Table, second: Table | None) -> Label:
     if not given:
         table.check_saved(table.columns.values())
         proposed = propose_setup(table, second)
-        guess = " ".join(
-            setup_flags(Setup(proposed.label, proposed.id, all_classes=proposed.all_classes, people=proposed.people))
-        )
+        roles = {name: getattr(proposed, name) for name in ("id", "all_classes", "people", "total")}
+        guess = " ".join(setup_flags(Setup(proposed.label, **roles)))
         raise InputError(f"No label is named. Perhaps you want {guess}. See probml fit --help for every form.")
     label = forms[given[0]](flags[given[0]])
     if not flags["group"]:

@@ -15,6 +15,13 @@ BAR = "{l_bar}{bar}| {elapsed}"
 FLAGS = {
     "at_least": "--at-least N",
     "class_order": "--class-order",
+    "correct_bias": "--correct-bias",
+    "keep_answer": "--keep-answer first or last",
+    "merge": "--merge ANSWER OTHER",
+    "ordered_classes": "--ordered-classes",
+    "total": "--total",
+    "where": "--where",
+    "without_rater": "--without-rater",
     "date": "--date",
     "date_order": "--date-order dmy, mdy or ymd",
     "group": "--group",

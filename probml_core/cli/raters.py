@@ -1,66 +1,109 @@
 """`probml raters`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from probml_core.cli.datasets import tables_from
+from probml_core.arrays import Array
+from probml_core.cli.datasets import feedback_from, tables_from
 from probml_core.cli.files import check_output, say
-from probml_core.cli.messages import echo
+from probml_core.cli.messages import echo, with_flags
+from probml_core.cli.sections import as_text
+from probml_core.embedding.hub import WORDS
 from probml_core.errors import InputError
 from probml_core.evaluation.split import make_split
+from probml_core.inspection.exports import with_faces
 from probml_core.raters.agreement import disagreement
+from probml_core.raters.camps import shapes
 from probml_core.raters.labels import modelled, recommend
 from probml_core.raters.review import Review
-from probml_core.tables.dataset import build_dataset, ids_of
+from probml_core.report.raters import rater_sections
+from probml_core.tables.column import Treatment
+from probml_core.tables.dataset import build_dataset
 from probml_core.tables.export import to_csv
+from probml_core.tables.kinds import kind_of
 from probml_core.tables.labels import Answers, Raters
-from probml_core.tables.roles import arranged, read_labels
+from probml_core.tables.setup import Setup
+from probml_core.tables.sheet import Sheet
 from probml_core.tables.writing import write_atomically
-from probml_core.wording import counted
+from probml_core.wording import counted, quoted
 
-MAX_SHOWN = 20
+N_DISPUTED = 5
 
 
-def raters(output: Path, **flags: Any) -> None:
-    inputs, outputs = (flags["table"], flags["answers"]), (output, flags["cases"])
-    check_output(output, *inputs)
-    if flags["cases"]:
-        check_output(flags["cases"], output, *inputs)
-    table, given, second = tables_from(flags)
-    if not isinstance(label := given.label, Raters | Answers):
+def raters(output: Path, reliability: float, **flags: Any) -> None:
+    outputs = [path for path in (output, flags["cases"], flags["next"]) if path]
+    for place, path in enumerate(outputs):
+        check_output(path, *outputs[:place], flags["table"], flags["answers"], flags["feedback"])
+    table, setup, second = tables_from(flags)
+    if isinstance(label := setup.label, Raters | Answers):
+        has_tally = label.positive or label.at_least is not None or label.mean
+        setup = replace(setup, all_classes=setup.all_classes or not has_tally, rater_model=False)
+    elif not flags["feedback"]:
         raise InputError("This needs single answers. Give --rater for each rater, or --item, --rater and --answer.")
-    given = replace(given, all_classes=given.all_classes or not (label.positive or label.at_least or label.mean))
-    tables, setup = arranged(table, given, second)
-    labels = read_labels(tables.table, setup, tables.second)
-    for note in (*table.notes, *tables.notes, *labels.notes):
+    sheet, X = Sheet.read(table, setup, second), None
+    for note in sheet.notes:
         echo(f"Note: {note}", err=True)
-    targets, X = labels.targets, None
-    panel = targets.panel
-    assert panel is not None
-    with suppress(InputError):
-        X = make_split(build_dataset(table, replace(given, rater_model=False), second), held_out=0).all_features()
+    try:
+        dataset = build_dataset(table, setup if flags["feedback"] else _with_every_column(setup, sheet), second)
+    except InputError as error:
+        if flags["feedback"]:
+            raise
+        if sheet.others:
+            echo(f"Note: No features are used. {error}", err=True)
+        review = Review.of_targets(sheet.targets)
+    else:
+        dataset = dataset.with_votes(feedback_from(flags, dataset).votes)
+        if (found := Review.of_dataset(dataset)) is None:
+            raise InputError(f"{flags['feedback']} holds no labels of single cases. Give a file that does.")
+        review = found
+        if dataset.targets.panel and not review.raters.empty:
+            X = make_split(dataset, held_out=0).all_features()
 
-    review = Review.of(panel, targets.cv_groups, targets.true_answers)
     # Positions have no figures of their own, so the file then holds the agreement.
     written = review.agreement.rename_axis("coefficient") if review.raters.empty else review.raters
     if written.empty:
         raise InputError(f"{review.headline} Add answers from other raters.")
     write_atomically(output, to_csv(written.reset_index()))
     if flags["cases"]:
-        ids = ids_of(tables.table, setup)
-        kinds = {"share": panel.shares} | ({} if review.raters.empty else {"probability": modelled(panel, X)})
-        cases = pd.DataFrame({"id": ids, "answers": panel.counts.sum(axis=1), "disagreement": disagreement(panel)})
-        parts = (pd.DataFrame(values, columns=panel.classes).add_prefix(f"{name} ") for name, values in kinds.items())
-        write_atomically(flags["cases"], to_csv(pd.concat([cases, *parts], axis=1)))
-    lines = [review.headline]
-    if not review.agreement.empty:
-        lines.append(review.agreement.round(3).to_string())
-    if not review.raters.empty:
-        shown = review.raters.filter(regex="^(?!chose )").round(3)
-        lines += [shown.to_string(na_rep="", max_rows=MAX_SHOWN), str(recommend(panel, X))]
-    wrote = f"Wrote {counted(len(written), str(written.index.name))} to {output}."
-    say("\n\n".join([*lines, " ".join(review.caveats), wrote]), *outputs)
+        write_atomically(flags["cases"], to_csv(_cases(review, sheet, X)))
+    if flags["next"]:
+        wanted = review.next_votes(sheet.ids)
+        write_atomically(flags["next"], to_csv(with_faces(wanted, sheet.faces.written(wanted.index.to_numpy()))))
+    blocks = [as_text(rater_sections(review, reliability)), _disputed(review, sheet)]
+    blocks.append("" if review.raters.empty else str(recommend(review.panel, X)))
+    blocks.append(f"Wrote {counted(len(written), str(written.index.name))} to {output}.")
+    say(with_flags("\n\n".join(filter(None, blocks))), *outputs)
+
+
+def _with_every_column(setup: Setup, sheet: Sheet) -> Setup:
+    """Disagreement is looked for in any text's words, which needs no encoder, and in columns with odd cells too."""
+    others = [column for column in sheet.others if column.name not in setup.ignore]
+    odd: dict[str, Treatment] = {own.name: "missing" for own in others if own.kind == "number" and own.odd.any()}
+    texts = setup.text or tuple(column.name for column in others if kind_of(column) == "text")
+    return replace(setup, text=texts, text_model=setup.text_model or WORDS, treat=odd | dict(setup.treat))
+
+
+def _cases(review: Review, sheet: Sheet, X: Array | None) -> pd.DataFrame:
+    panel = review.panel
+    kinds = {"share": panel.shares} | ({} if review.raters.empty else {"probability": modelled(panel, X)})
+    cases = pd.DataFrame({"id": sheet.ids, "answers": panel.counts.sum(axis=1), "disagreement": disagreement(panel)})
+    parts = (pd.DataFrame(values, columns=panel.classes).add_prefix(f"{name} ") for name, values in kinds.items())
+    return pd.concat([cases, *parts], axis=1).assign(shape=shapes(panel))
+
+
+def _disputed(review: Review, sheet: Sheet) -> str:
+    cases = review.disputed(sheet.ids, N_DISPUTED)
+    faces = sheet.faces.captions(cases.index.to_numpy(), 100)
+    lines = [
+        " ".join(
+            filter(
+                None,
+                [f"{case['id']}, {case['shape']}:", face and quoted(face, 100), case.get("raters", case["answers"])],
+            )
+        )
+        for (_, case), face in zip(cases.iterrows(), faces, strict=True)
+    ]
+    return "\n".join(["The most disputed cases", *lines]) if lines else ""

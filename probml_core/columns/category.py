@@ -59,7 +59,11 @@ class CategoryBlock(Block):
 
     def read(self, column: Column, log: ReadingLog) -> Any:
         has_codes = set(column.labels) & set(self.levels)
-        return (column if has_codes else column.in_words).categories_with_minus.array
+        column = column if has_codes else column.in_words
+        own, shared = column.categories_with_minus, column.with_shared_words
+        if shared is not column:
+            own = own.mask(shared.categories.isin(self.levels), shared.categories)
+        return own.array
 
     def notes_on_unseen(self, values: pd.Series, column: Column, usable: Array) -> list[str]:
         unseen = column.text[self.is_out_of_range(values) & usable]

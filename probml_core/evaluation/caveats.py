@@ -6,6 +6,7 @@ from probml_core.progress import Stage
 BUDGET_IS_SIMULATED = (
     "This is a simulation. It takes the present probabilities as true, and draws independent votes from them."
 )
+BUDGET_IS_REPLAYED = "The votes are drawn from each case's real answers, so no case gets more than it has."
 STOPS: dict[Stage, str] = {
     "tuning": "The fit was stopped early, during tuning. This metric is neither tuned nor finished.",
     "fitting": "The fit was stopped early. This is the best metric that it had found, and not the finished one.",

@@ -10,6 +10,9 @@ import pandas as pd
 
 from probml_core.arrays import Array
 
+# Raters confuse neighbouring numbers if their gaps are under this share of those that chance would give.
+NEIGHBOURLY = 0.9
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -25,6 +28,10 @@ class Panel:
         If not, a rater is only a position, such as the first reader of each case.
     by_model : bool
         Whether training labels come from `RaterModel`, and not from vote shares.
+    ratings : tuple of float
+        The number that each class is, if all are numbers.
+    is_corrected : bool
+        Whether the labels are corrected for each rater's bias.
     """
 
     answers: pd.DataFrame
@@ -32,6 +39,8 @@ class Panel:
     ordered: bool = False
     are_people: bool = True
     by_model: bool = False
+    ratings: tuple[float, ...] = ()
+    is_corrected: bool = False
 
     @property
     def classes(self) -> list[str]:
@@ -46,7 +55,7 @@ class Panel:
     @cached_property
     def counts(self) -> Array:
         """How often each item got each answer, of shape (n_items, n_classes)."""
-        cells = self.answers["item"].to_numpy(int) * len(self.classes) + self.answers["answer"].cat.codes.to_numpy()
+        cells = self.items * len(self.classes) + self.said
         return np.bincount(cells, minlength=self.n_items * len(self.classes)).reshape(self.n_items, -1)
 
     @property
@@ -55,18 +64,62 @@ class Panel:
         totals = self.counts.sum(axis=1, keepdims=True)
         return np.asarray(self.counts / np.where(totals, totals, np.nan))
 
+    @cached_property
+    def scale(self) -> Array | None:
+        """Each class's place in the answers' own units, or None if they have no order. Two classes are 0 and 1.
+
+        Numbers that were not said to be ratings are taken for such if raters mostly confuse neighbouring ones.
+        """
+        if len(self.classes) == 2:
+            return np.array([0.0, 1.0])
+        values = np.array(self.ratings or range(1, len(self.classes) + 1), float)
+        if self.ordered or not self.ratings:
+            return values if self.ordered else None
+        gaps, totals = np.abs(values[:, None] - values), self.counts.sum(axis=0)
+        observed, by_chance = self.counts.T.astype(float) @ self.counts, np.outer(totals, totals)
+        if not observed[gaps > 0].any():
+            return None
+        seen, expected = (np.average(gaps[gaps > 0], weights=pairs[gaps > 0]) for pairs in (observed, by_chance))
+        return values if seen < NEIGHBOURLY * expected else None
+
+    @property
+    def items(self) -> Array:
+        """Each answer's item."""
+        return np.asarray(self.answers["item"].to_numpy(int))
+
+    @property
+    def said(self) -> Array:
+        """Each answer's place among the classes."""
+        return np.asarray(self.answers["answer"].cat.codes.to_numpy(int))
+
+    @property
+    def who(self) -> Array:
+        """Each answer's rater as a place among the categories. Those without a name share the one after the last."""
+        raters = self.answers["rater"].cat
+        codes = raters.codes.to_numpy(int)
+        return np.where((codes < 0) | (not self.are_people), len(raters.categories), codes)
+
+    def turns(self, rng: np.random.Generator) -> Array:
+        """Each answer's place, from 0, in a random order of its item's answers. The file's order has no say."""
+        keys = np.empty(len(self.answers))
+        keys[np.lexsort((self.said, self.who, self.items))] = rng.random(len(keys))
+        return np.asarray(pd.Series(keys).groupby(self.items).rank(method="first").to_numpy(int) - 1)
+
     def where(self, kept: Array | pd.Series) -> Self:
         """The panel with only these answers."""
         return replace(self, answers=self.answers[np.asarray(kept)])
 
     def with_answers(self, added: list[tuple[int, str | None, str]]) -> Self:
-        """The panel with more answers, each of an item, a rater and one of the classes."""
-        both = pd.concat([self.answers, pd.DataFrame(added, columns=self.answers.columns)], ignore_index=True)
-        return replace(self, answers=both.astype({"rater": "category", "answer": self.answers["answer"].dtype}))
+        """The panel with more answers, each of an item, a rater and a class. Beside people, a position has no name."""
+        own = self.answers if self.are_people else self.answers.assign(rater=None)
+        both = pd.concat([own, pd.DataFrame(added, columns=own.columns)], ignore_index=True)
+        both = both.astype({"rater": "str", "answer": own["answer"].dtype}).astype({"rater": "category"})
+        return replace(self, answers=both, are_people=True)
 
     def in_order(self, classes: tuple[str, ...]) -> Self:
         answers = self.answers.assign(answer=self.answers["answer"].cat.reorder_categories(list(classes)))
-        return replace(self, answers=answers, ordered=True)
+        ratings = self.ratings if list(classes) == self.classes else ()
+        return replace(self, answers=answers, ordered=True, ratings=ratings)
 
     def of_items(self, items: Array) -> Self:
         """The panel with only these distinct items, numbered anew."""

@@ -137,6 +137,12 @@ class Targets:
         return self.panel.raters if self.panel else ()
 
     @property
+    def most_raters(self) -> float:
+        """How many single answers at least half of the labelled cases have. Without those, any number can be drawn."""
+        sizes = self.panel.counts.sum(axis=1) if self.panel else np.empty(0)
+        return int(np.median(sizes[sizes > 0])) if sizes.any() else np.inf
+
+    @property
     def choices(self) -> dict[str, Array]:
         """Each answer that the label's form knows by name, with the probabilities that it stands for."""
         names = self.class_names or self.steps

@@ -17,7 +17,7 @@ from probml_core.model.base import BaseModel, beside
 from probml_core.model.batch import Evaluation, evaluate
 from probml_core.progress import Callback
 from probml_core.tables.labels import Label
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 
 

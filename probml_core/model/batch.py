@@ -30,7 +30,8 @@ from probml_core.model.marks import Marks, describe_unusual
 from probml_core.tables.dependence import find_dependence
 from probml_core.tables.export import records
 from probml_core.tables.labels import Label
-from probml_core.tables.roles import MIN_LABELLED_ROWS, Setup
+from probml_core.tables.roles import MIN_LABELLED_ROWS
+from probml_core.tables.setup import Setup
 from probml_core.tables.sources import LabelsRead
 from probml_core.tables.table import Table
 from probml_core.tables.totals import as_people

@@ -11,8 +11,10 @@ from probml_core.labels.targets import Targets
 from probml_core.model.base import BaseModel
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.labels import Answers, Label, NoLabel, Probability, Score
-from probml_core.tables.roles import Setup, arranged, read_labels
+from probml_core.tables.roles import arranged, read_labels
+from probml_core.tables.setup import Setup
 from probml_core.tables.sources import LabelsRead
+from probml_core.tables.spellings import spelling_among
 from probml_core.tables.table import Table
 from probml_core.tables.totals import CATEGORY
 from probml_core.wording import listed
@@ -56,14 +58,15 @@ def read_batch(model: BaseModel, table: Table, setup: Setup | None, second: Tabl
         raise InputError(
             f"The label needs a second table of {holding} (`second`), with {listed(setup.label.second_columns)}."
         )
-    tables, setup = arranged(table, setup, second)
-    labels = read_labels(tables.table, setup, tables.second, to_learn_from=False)
+    tables = arranged(table, setup, second, is_batch=True)
+    labels, setup = read_labels(tables, to_learn_from=False), tables.setup
     targets = _on_scale(labels, model)
     if known := model.classes or model.claims.two_classes:
         targets = _with_classes(targets, tuple(targets.choices) if setup.has_classes else (), known)
     elif targets.class_names:
         raise InputError("These labels have several classes, and the model one probability. Name one class.")
-    return tables.table, replace(labels, targets=targets.after_split(np.random.default_rng(0), "group "))
+    targets = targets.after_split(np.random.default_rng(0), "group ")
+    return tables.table, replace(labels, targets=targets, notes=(*tables.notes, *labels.notes))
 
 
 def _on_scale(labels: LabelsRead, model: BaseModel) -> Targets:
@@ -75,7 +78,8 @@ def _on_scale(labels: LabelsRead, model: BaseModel) -> Targets:
 
 
 def _with_classes(targets: Targets, names: tuple[str, ...], classes: tuple[str, ...]) -> Targets:
-    own, known = list(map(fold, names)), list(map(fold, classes))
+    known = list(map(fold, classes))
+    own = [spelling_among(known, name) or fold(name) for name in names]
     if not own and len(known) == 2:
         return targets
     if not own or not set(own) <= set(known):

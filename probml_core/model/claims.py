@@ -10,8 +10,8 @@ from probml_core.arrays import Array
 from probml_core.errors import DAMAGE
 from probml_core.evaluation.scoreboard import LEARNED
 from probml_core.evaluation.thresholds import Thresholds
-from probml_core.tables.roles import Setup
 from probml_core.tables.saved_setup import recall
+from probml_core.tables.setup import Setup
 
 T = TypeVar("T")
 

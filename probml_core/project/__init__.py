@@ -15,6 +15,7 @@ from probml_core.errors import DAMAGE, InputError
 from probml_core.model_file import unpack
 from probml_core.project import codec
 from probml_core.project.attachments import needs_encoder, packed_attachments, with_attachments
+from probml_core.project.format_1 import setup_as_format_2
 from probml_core.project.runs import kept_run, restored_run, was_scored_wrongly
 from probml_core.studies.plan import Conditions
 from probml_core.studies.run import Run
@@ -22,9 +23,8 @@ from probml_core.studies.runner import CellResult
 from probml_core.studies.study import Study
 from probml_core.tables.carrying import Earlier, Edit
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
-from probml_core.tables.kinds import kind_of
 from probml_core.tables.reading import parse_table
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.teaching.answers import Answer
@@ -194,12 +194,6 @@ def _as_format_2(result: StudyResult) -> StudyResult:
     return result._replace(study=study, rows=tuple(map(renamed, rows)))
 
 
-def _with_kept_categories(setup: Setup, table: Table) -> Setup:
-    """In format 1, a column of text, dates or lists that was kept is categories."""
-    kept = [column.name for column in map(table.find, setup.keep) if column and kind_of(column)]
-    return replace(setup, treat={**setup.treat, **dict.fromkeys(kept, "category")})
-
-
 def _read(contents: dict[str, Any], archive: zipfile.ZipFile, version: int) -> Project:
     def members(folder: str, *names: str) -> tuple[dict[str, bytes], list[bytes]]:
         packed = {name: unpack(archive, f"{folder}/{name}.gz", MAX_BYTES) for name in names}
@@ -215,9 +209,13 @@ def _read(contents: dict[str, Any], archive: zipfile.ZipFile, version: int) -> P
         tables[place] = attached(parse_table(file, name, options), f"tables/{place}")
         _PACKED[tables[place]] = packed
 
+    migrated: dict[tuple[Any, ...], Setup] = {}
+
     def recipe(kept: tuple[Any, ...]) -> Recipe:
         table, second, setup, votes = tables[kept[0]], tables[kept[1]], *kept[2:]
-        setup = _with_kept_categories(setup, table) if version == 1 else setup
+        if version == 1:
+            key = *kept[:2], repr(setup)
+            setup = migrated[key] = migrated.get(key) or setup_as_format_2(setup, table, second)
         if needs_encoder(table, setup):
             raise ValueError("a project holds the vectors that it needs")
         return Recipe(table, second, setup, votes)

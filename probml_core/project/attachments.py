@@ -14,7 +14,8 @@ from probml_core.embedding.hub import FAMILIES
 from probml_core.embedding.pictures import Pictures
 from probml_core.project import codec
 from probml_core.tables.column import Column, Embedded
-from probml_core.tables.roles import Setup, with_kinds_settled
+from probml_core.tables.roles import with_kinds_settled
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 
 # By how many cells each encoder has been through, since a column is packed again only when that changes.

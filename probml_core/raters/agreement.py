@@ -4,17 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 
 from probml_core.arrays import Array
 from probml_core.labels.panel import Panel
+from probml_core.raters.resampling import Resamples
 
-N_RESAMPLES = 1000
-# Items are resampled in this many batches at most, which bounds the time.
-MAX_BATCHES = 2000
 MIN_ITEMS = 10
-# With fewer CV groups than the first there is no interval, and with fewer than the second a bootstrap's is too narrow.
-MIN_GROUPS, MIN_FOR_A_BOOTSTRAP = 5, 50
 # Without an interval, an alpha under this is taken for chance.
 SLIGHT_ALPHA = 0.2
 MIN_SHARED_ITEMS = 5
@@ -36,16 +32,9 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
     table = pd.DataFrame(columns=["value", "low", "high"], dtype=float)
     if len(counts) < MIN_ITEMS or np.count_nonzero(counts.sum(axis=0)) < 2:
         return table
-    rng = np.random.default_rng(0)
     sizes = counts.sum(axis=1)
-    groups = np.arange(len(counts)) if cv_groups is None else np.unique(cv_groups[is_used], return_inverse=True)[1]
-    batches = (rng.permutation(groups.max() + 1) % MAX_BATCHES)[groups]
-    n_batches = batches.max() + 1
-    if n_batches < MIN_FOR_A_BOOTSTRAP:
-        resamples = 1 - np.eye(n_batches)
-    else:
-        resamples = rng.multinomial(n_batches, np.full(n_batches, 1 / n_batches), N_RESAMPLES).astype(float)
-    draws = np.vstack([np.ones(n_batches), resamples])
+    resamples = Resamples(np.arange(len(counts)) if cv_groups is None else cv_groups[is_used])
+    draws, batches = resamples.draws, resamples.batches
     by_answer = np.tensordot(draws, _pairs(counts, batches, 1 / (sizes - 1)), 1)
     by_item = np.tensordot(draws, _pairs(counts, batches, 1 / (sizes * (sizes - 1))), 1)
     coefficients: dict[str, tuple[Array, Callable[[Array], Array], int]] = {
@@ -61,18 +50,8 @@ def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array |
         }
     for name, parts in coefficients.items():
         values = _beyond_chance(*parts)
-        table.loc[name] = [values[0], *_interval(values[0], values[1:], n_batches)]
+        table.loc[name] = [values[0], *resamples.interval(values)]
     return table
-
-
-def _interval(value: float, resampled: Array, n_groups: int) -> Array:
-    """The percentiles of a bootstrap, or with few groups a t interval from leaving out each in turn."""
-    if n_groups < MIN_GROUPS:
-        return np.full(2, np.nan)
-    if n_groups >= MIN_FOR_A_BOOTSTRAP:
-        return np.asarray(np.nanpercentile(resampled, [2.5, 97.5]))
-    reach = stats.t.ppf(0.975, n_groups - 1) * np.sqrt((n_groups - 1) * resampled.var())
-    return np.array([value - reach, value + reach]).clip(-1, 1)
 
 
 def describe_interval(figures: pd.DataFrame) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from probml_core.arrays import Array
 from probml_core.errors import UnusableLabels
 from probml_core.labels.arrays import as_points
+from probml_core.labels.bias import corrected_shares
 from probml_core.labels.panel import Panel
 from probml_core.labels.targets import Targets
 from probml_core.raters.agreement import agreement, beats_chance
@@ -70,6 +71,8 @@ def relabelled(targets: Targets, panel: Panel, X: Array) -> Targets:
     """The targets with labels from this part of their own panel, in the form that they have."""
     if panel.answers.empty:
         raise UnusableLabels("No answer is left.", "Keep more raters.")
-    probabilities = (modelled(panel, X) if panel.by_model else panel.shares) @ np.array(list(targets.choices.values()))
+    shares = corrected_shares(panel) if panel.is_corrected else panel.shares
+    shares = modelled(panel, X) if panel.by_model else shares
+    probabilities = shares @ np.array(list(targets.choices.values()))
     votes = None if targets.votes is None else panel.counts.sum(axis=1).astype(float)
     return replace(targets, probabilities=probabilities.clip(0, 1), votes=votes)

@@ -1,6 +1,7 @@
-"""A panel as tables and sentences, for the Raters page and `probml raters`."""
+"""All that a panel's answers say of its raters, for the Raters page, `probml raters` and the report."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,13 +9,28 @@ import pandas as pd
 from scipy import stats
 
 from probml_core.arrays import Array
-from probml_core.labels.arrays import as_columns, is_known
+from probml_core.labels.arrays import as_columns, as_points, is_known
 from probml_core.labels.panel import Panel
-from probml_core.raters.agreement import agreement, beats_chance, between_pairs, describe_interval, disagreement
+from probml_core.labels.targets import Targets
+from probml_core.raters.agreement import (
+    MIN_ITEMS,
+    agreement,
+    beats_chance,
+    between_pairs,
+    describe_interval,
+    disagreement,
+)
+from probml_core.raters.camps import rater_camps, shapes
 from probml_core.raters.model import RaterModel
+from probml_core.raters.next_votes import Replay, replay, vote_gains
+from probml_core.raters.reasons import Reason, find_reasons
+from probml_core.raters.reliability import Reliability
+from probml_core.raters.spread import Spread, class_points
+from probml_core.raters.tendencies import MIN_SHARED_ANSWERS, tendencies
+from probml_core.tables.dataset import Dataset
+from probml_core.tables.votes import Vote, vote_values
 from probml_core.wording import counted
 
-MIN_SHARED_ANSWERS = 20
 MIN_OF_A_CLASS = 3
 MAX_SIMULATED_ITEMS = 5000
 SIMULATED_ACCURACIES = (0.95, 0.9, 0.85, 0.75, 0.65, 0.5)
@@ -28,31 +44,71 @@ POSITIONS = "The raters are only positions, and not people, so there are no figu
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """`raters`, `confusions` and `pairs` are empty unless the panel has two people or more."""
+    """What is known of a panel.
+
+    Attributes
+    ----------
+    worth : ndarray of shape (n_classes, n_dimensions)
+        The label that each answer stands for, as a point.
+    raters, confusions, pairs : DataFrame
+        Empty unless the panel has two people or more.
+    camps : tuple of lists
+        Two groups of raters who each side together, or none.
+    reasons : list of Reason or None
+        None without features, or with too few cases.
+    """
 
     panel: Panel
+    worth: Array
     agreement: pd.DataFrame
     raters: pd.DataFrame
     confusions: pd.DataFrame
     pairs: pd.DataFrame
+    reliability: Reliability | None
+    replay: Replay | None
+    camps: tuple[list[str], ...] = ()
+    reasons: list[Reason] | None = None
 
     @classmethod
-    def of(cls, panel: Panel, cv_groups: Array | None = None, true_answers: Array | None = None) -> Self:
+    def of(
+        cls, panel: Panel, cv_groups: Array | None = None, true_answers: Array | None = None, worth: Array | None = None
+    ) -> Self:
         """`true_answers` has, for each item and answer, whether that is right, or NaN."""
-        figures = agreement(panel, cv_groups)
+        groups = np.arange(panel.n_items) if cv_groups is None else cv_groups
+        worth = class_points(panel) if worth is None else worth
+        figures, nothing = agreement(panel, groups), pd.DataFrame()
+        of_labels = Reliability.of(panel, worth, groups), replay(panel, worth, groups)
         if len(panel.raters) < 2 or len(panel.classes) < 2:
-            return cls(panel, figures, pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
+            return cls(panel, worth, figures, nothing, nothing, nothing, *of_labels)
         model, answers = RaterModel().fit(panel.answers), panel.answers
-        raters, shared = model.raters_[["answers"]], model.raters_["shared"]
-        accuracy = model.raters_["accuracy"].where((shared >= MIN_SHARED_ANSWERS) & beats_chance(figures))
-        low, high = stats.beta.interval(0.95, accuracy * shared + 0.5, (1 - accuracy) * shared + 0.5)
-        raters = raters.assign(accuracy=accuracy, low=low, high=high)
+        raters = accuracies(model, figures).join(tendencies(panel, groups))
         if true_answers is not None:
-            is_right = pd.Series(true_answers[answers["item"], answers["answer"].cat.codes], answers.index)
+            is_right = pd.Series(true_answers[panel.items, panel.said], answers.index)
             raters["true_accuracy"] = is_right.groupby(answers["rater"]).mean()
         chosen = answers.groupby("rater")["answer"].value_counts(normalize=True, sort=False).unstack()
         raters = raters.join(chosen.rename(columns="chose {}".format)).sort_values("accuracy", ascending=False)
-        return cls(panel, figures, raters, _confusions(answers, model.probabilities_), between_pairs(panel))
+        confusions = _confusions(answers, model.probabilities_)
+        return cls(
+            panel, worth, figures, raters, confusions, between_pairs(panel), *of_labels, rater_camps(panel, groups)
+        )
+
+    @classmethod
+    def of_targets(cls, targets: Targets) -> Self:
+        assert targets.panel is not None
+        labels = targets.as_labels(np.array(list(targets.choices.values())))
+        worth = as_points(labels, targets.ordered).reshape(len(labels), -1)
+        return cls.of(targets.panel, targets.cv_groups, targets.true_answers, worth)
+
+    @classmethod
+    def of_dataset(cls, dataset: Dataset) -> Self | None:
+        """Of the table's single answers with any that experts added, or else of the experts' alone."""
+        if dataset.targets.panel:
+            review = cls.of_targets(dataset.targets)
+        elif dataset.votes:
+            review = cls.of(experts_panel(dataset.targets, dataset.votes), dataset.targets.cv_groups)
+        else:
+            return None
+        return replace(review, reasons=find_reasons(review.panel, dataset))
 
     @property
     def headline(self) -> str:
@@ -85,10 +141,41 @@ class Review:
         gaps = pd.Series(disagreement(self.panel))
         order = np.lexsort((-self.panel.counts.sum(axis=1), -gaps.fillna(0)))[:most]
         items = order[gaps[order] > 0]
-        table = pd.DataFrame(
-            {"id": ids[items], "answers": self.panel.in_words(items), "disagreement": gaps[items].array}, items
-        )
+        columns = {"id": ids[items], "answers": self.panel.in_words(items), "disagreement": gaps[items].array}
+        table = pd.DataFrame(columns | {"shape": shapes(self.panel)[items]}, items)
         return table.assign(raters=_who_said_what(self.panel, items)) if self.panel.raters else table
+
+    def next_votes(self, ids: Array) -> pd.DataFrame:
+        """Every item, by how much one more vote should lower the squared error of its label from 0 to 1."""
+        panel = self.panel
+        gains = vote_gains(
+            Spread.of(panel.items, self.worth[panel.said], panel.n_items), has_scale=panel.scale is not None
+        )
+        items = np.argsort(-gains, kind="stable")
+        columns = {"id": ids[items], "votes": panel.counts.sum(axis=1)[items], "answers": panel.in_words(items)}
+        return pd.DataFrame(columns | {"gain": np.where(np.isinf(gains), np.nan, gains)[items]}, items)
+
+
+def accuracies(model: RaterModel, figures: pd.DataFrame) -> pd.DataFrame:
+    """Each rater's `answers`, and their `accuracy` from `low` to `high` where the agreement's figures allow one."""
+    shared = model.raters_["shared"]
+    accuracy = model.raters_["accuracy"].where((shared >= MIN_SHARED_ANSWERS) & beats_chance(figures))
+    low, high = stats.beta.interval(0.95, accuracy * shared + 0.5, (1 - accuracy) * shared + 0.5)
+    return model.raters_[["answers"]].assign(accuracy=accuracy, low=low, high=high)
+
+
+def experts_panel(targets: Targets, votes: Sequence[Vote]) -> Panel:
+    """The labels that were given on the Teach page, for a table that has no single answers of its own."""
+    names, ratings = targets.class_names, ()
+    said = [vote.answer for vote in votes]
+    if not names:
+        values = pd.Series(vote_values(targets, votes)[:, 1])
+        first = pd.Series(said).groupby(values).first()
+        said, names = list(first[values]), tuple(first)
+        ratings = tuple(np.interp(first.index, (0, 1), targets.scale or (0, 1)))
+    raters = pd.Categorical([vote.expert or None for vote in votes])
+    answers = {"item": [vote.row for vote in votes], "rater": raters, "answer": pd.Categorical(said, names)}
+    return Panel(pd.DataFrame(answers), len(targets), targets.ordered or len(ratings) > 2, ratings=ratings)
 
 
 def _who_said_what(panel: Panel, items: Array) -> list[str]:
@@ -112,7 +199,13 @@ def _confusions(answers: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFr
 
 def describe_agreement(panel: Panel, figures: pd.DataFrame) -> str:
     if figures.empty:
-        return "Too few cases have two answers, or all answers are alike, to tell how far the raters agree."
+        n_shared, n_disputed = (
+            int(np.sum(own > 1)) for own in (panel.counts.sum(1), np.count_nonzero(panel.counts, 1))
+        )
+        if n_shared >= MIN_ITEMS:
+            return "Every answer on the cases that have several is the same, so alpha is undefined."
+        differ = f", and on {n_disputed:,} the raters differ" if n_disputed else ""
+        return f"Only {counted(n_shared, 'case has', 'cases have')} two answers{differ}. That is too few for alpha."
     value = figures["value"].iloc[0]
     if value >= 0.8:
         how = "well"

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from probml_core.evaluation.caveats import BUDGET_IS_SIMULATED
+from probml_core.evaluation.caveats import BUDGET_IS_REPLAYED, BUDGET_IS_SIMULATED
 from probml_core.evaluation.scores import SCORES
 from probml_core.figures.explain import effect_curves, importance_bars
 from probml_core.figures.labels import label_histogram
@@ -25,9 +25,10 @@ from probml_core.learners.history import describe_samples
 from probml_core.raters.review import Review
 from probml_core.report.methods import methods_paragraph, references_for
 from probml_core.report.private import with_numbered_raters
+from probml_core.report.raters import rater_sections
 from probml_core.report.repeat import command, python_lines
 from probml_core.report.sections import THRESHOLDS, rates_section, run_sections
-from probml_core.report.tables import MAX_COLUMNS, cases_table, example_cases, raters_table
+from probml_core.report.tables import MAX_COLUMNS, cases_table, disputed_cases, example_cases
 from probml_core.report.templates import template
 from probml_core.studies import findings
 from probml_core.studies.run import Run
@@ -59,12 +60,12 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
     curves = {"objective": "Objective", "kl_divergence": "KL divergence"}
     spaces = Spaces.of(run)
     weights, targets, naming = spaces.importances, dataset.targets, dataset.naming
-    review = Review.of(targets.panel, targets.cv_groups, targets.true_answers) if targets.panel else None
+    review = Review.of_dataset(dataset)
     # A curve's points are rows' own values.
     shown = {} if weights is None or private else effects(run, weights.index[:MAX_EFFECTS])
     return template("report.html").render(
         run=run,
-        methods=(methods := methods_paragraph(run, review)),
+        methods=(methods := methods_paragraph(run, review if targets.panel else None)),
         references=references_for(methods),
         cases=cases_table(run, private=private),
         examples=[] if private else example_cases(spaces),
@@ -72,8 +73,8 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         findings=[rates_section(rates), verdict] if rates else [verdict],
         sections=[section for section in sections if section.title != THRESHOLDS],
         last_sections=[section for section in sections if section.title == THRESHOLDS],
-        review=review,
-        raters=review and raters_table(review),
+        raters=rater_sections(review, private=private) if review else [],
+        disputed=disputed_cases(review, dataset) if review and not private else None,
         dataset=dataset,
         private=private,
         version=version("probml"),
@@ -81,7 +82,7 @@ def render_report(run: Run, studies: Sequence[tuple[Study, pd.DataFrame]] = (), 
         data=[
             summary.describe_data(split),
             summary.describe_split(split),
-            "" if review else summary.describe_raters(dataset),
+            "" if targets.panel else summary.describe_raters(dataset),
         ],
         label=dataset.describe_label(),
         # Notes on reading quote cells and keys.
@@ -126,7 +127,8 @@ def _maps(spaces: Spaces, *, private: bool) -> dict[str, go.Figure]:
 def _study(study: Study, table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
     score = findings.available_scores(study, table)[0]
     view = StudyView.of(study, table, score, dataset.targets)
-    simulated = [BUDGET_IS_SIMULATED] if study.purpose == "budget" else []
+    is_replayed = dataset.targets.panel and not study.is_of_0_2
+    simulated = [BUDGET_IS_REPLAYED if is_replayed else BUDGET_IS_SIMULATED] if study.purpose == "budget" else []
     return {
         "title": study.purpose.capitalize(),
         "sentences": [*view.sentences, *findings.failures(table), *simulated],

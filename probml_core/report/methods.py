@@ -17,6 +17,7 @@ from probml_core.raters.review import Review
 from probml_core.studies.folds import count
 from probml_core.studies.run import Run
 from probml_core.studies.tuning import N_FOLDS, NOTHING_TUNED
+from probml_core.tables.setup import Setup
 from probml_core.wording import counted, joined, listed, quoted
 
 REFERENCES = (
@@ -37,6 +38,7 @@ def methods_paragraph(run: Run, review: Review | None = None) -> str:
     sentences = [
         f"The data were {describe_data(run.split)}",
         *(_rates(run.split) if run.split.dataset.targets.is_counted else _cases(run.split, review)),
+        _left_out(run.split.dataset.setup),
         _split(run),
         _fitting(run),
         _judging(run),
@@ -80,6 +82,14 @@ def _coding(block: Block) -> str:
     return f"{quoted(block.name)} was coded {how}, and scaled as a whole."
 
 
+def _left_out(setup: Setup) -> str:
+    raters = (
+        f"The answers of {counted(len(setup.without_rater), 'rater')} were left out." if setup.without_rater else ""
+    )
+    rows = f"Only the rows with {listed(setup.where, 12)} were used." if setup.where else ""
+    return f"{rows} {raters}".strip()
+
+
 def _raters(review: Review) -> str:
     panel = review.panel
     who = f" by {counted(len(panel.raters), 'rater')}" if panel.raters else ""
@@ -88,6 +98,8 @@ def _raters(review: Review) -> str:
         value = review.agreement["value"].iloc[0]
         alpha = f"{'an ordinal' if panel.ordered else 'a nominal'} Krippendorff's alpha"
         made += f", with {alpha} of {value:z.2f} ({describe_interval(review.agreement)})"
+    if panel.is_corrected:
+        made += ", and each rater's bias, from a least-squares fit of cases and raters, was taken off"
     return f"{made}."
 
 

@@ -3,18 +3,23 @@
 from dataclasses import replace
 
 from probml_core.studies.run import Run
+from probml_core.tables.beside_answers import ANOTHER_RATER
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.giveaways import HOLDS_VOTES
 from probml_core.tables.labels import Raters
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
+
+ABOUT_RATERS = (HOLDS_VOTES, ANOTHER_RATER)
 
 
 def with_numbered_raters(run: Run) -> Run:
     """The same results, with "Rater 1" for the busiest rater, and so on."""
     dataset, noise = run.split.dataset, run.conditions.noise
     label, panel = dataset.setup.label, dataset.targets.panel
-    voting = [name for name, reason in (dataset.screened | run.split.screened).items() if reason == HOLDS_VOTES]
+    voting = [name for name, reason in (dataset.screened | run.split.screened).items() if reason in ABOUT_RATERS]
     names = [*dataset.targets.raters, *(label.raters if isinstance(label, Raters) else ()), *voting]
+    names += [*dataset.setup.without_rater, *dataset.recipe.setup.without_rater]
+    names += [vote.expert for vote in dataset.votes if vote.expert]
     numbers = {name: f"Rater {place + 1}" for place, name in enumerate(dict.fromkeys(map(fold, names)))}
 
     def numbered(name: str) -> str:
@@ -28,6 +33,9 @@ def with_numbered_raters(run: Run) -> Run:
         return replace(
             setup,
             label=label,
+            without_rater=tuple(map(numbered, setup.without_rater)),
+            # A condition may name a rater or a case.
+            where=tuple(f"{condition.rpartition('=')[0]}=…" for condition in setup.where),
             ignore=tuple(map(numbered, setup.ignore)),
             treat={numbered(name): treatment for name, treatment in setup.treat.items()},
             missing=tuple(numbered(column) + sign + value for column, sign, value in parts),
@@ -35,9 +43,10 @@ def with_numbered_raters(run: Run) -> Run:
 
     if panel:
         panel = replace(panel, answers=panel.answers.assign(rater=panel.answers["rater"].map(numbered, "ignore")))
+    votes = tuple(vote._replace(expert=numbered(vote.expert)) for vote in dataset.votes)
     dataset = replace(
         dataset,
-        recipe=dataset.recipe._replace(setup=in_setup(dataset.recipe.setup)),
+        recipe=dataset.recipe._replace(setup=in_setup(dataset.recipe.setup), votes=votes),
         setup=in_setup(dataset.setup),
         targets=replace(dataset.targets, panel=panel),
     )

@@ -9,7 +9,7 @@ from typing import Any
 from probml_core.model import Model
 from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import ReadOptions, Table
 
 # The name under which the Teach page gives its answers.
@@ -24,11 +24,12 @@ PUBLIC_HOMES: dict[type, str] = {
 
 def setup_flags(setup: Setup) -> list[str]:
     """Shell-quoted flags, each with its value."""
-    roles = {name: value for name, value in vars(setup).items() if name not in ("label", "treat")}
+    roles = {name: value for name, value in vars(setup).items() if name not in ("label", "treat", "merge", "verbatim")}
     return [
         *_flags(setup.label.flag_values()),
         *_flags(roles),
         *(f"--treat {shlex.join(pair)}" for pair in setup.treat.items()),
+        *(f"--merge {shlex.join(pair)}" for pair in setup.merge.items()),
     ]
 
 

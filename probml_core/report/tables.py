@@ -1,4 +1,4 @@
-"""The report's tables of cases and of raters."""
+"""The report's tables of cases."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from probml_core.arrays import Array
 from probml_core.inspection.exports import listing, with_faces
 from probml_core.inspection.space import Spaces
 from probml_core.raters.review import Review
 from probml_core.report.case_table import case_table
 from probml_core.studies.run import Run
+from probml_core.tables.dataset import Dataset
+from probml_core.tables.faces import Faces
 
-MAX_COLUMNS, MAX_RATERS = 40, 30
+MAX_COLUMNS, N_DISPUTED = 40, 8
 N_NEAREST, N_COLUMNS = 3, 4
 
 
@@ -59,16 +62,14 @@ def example_cases(spaces: Spaces) -> list[Markup]:
     return tables
 
 
-def raters_table(review: Review) -> pd.DataFrame:
-    """The busiest raters' accuracies."""
-    if review.raters.empty:
-        return review.raters
-    raters = review.raters.nlargest(MAX_RATERS, "answers")
-    shown = raters.filter(["accuracy", "low", "high", "true_accuracy"]).map("{:.2f}".format).replace("nan", "")
-    columns = {
-        "Rater": raters.index,
-        "Answers": raters["answers"].map("{:,}".format),
-        "Accuracy": shown["accuracy"],
-        "95% range": (shown["low"] + " to " + shown["high"]).replace(" to ", ""),
-    }
-    return pd.DataFrame(columns | ({"Against the truth": shown["true_accuracy"]} if "true_accuracy" in shown else {}))
+def disputed_cases(review: Review, dataset: Dataset) -> Markup | None:
+    table = disputed_table(review, dataset.ids, dataset.faces, N_DISPUTED)
+    return case_table(table, "The most disputed cases") if len(table) else None
+
+
+def disputed_table(review: Review, ids: Array, faces: Faces, most: int) -> pd.DataFrame:
+    """For a screen: each case with its face, and who said what."""
+    table = review.disputed(ids, most).round(2)
+    if "raters" in table:
+        table = table.assign(answers=table["raters"]).drop(columns="raters")
+    return with_faces(table.rename(columns=str.capitalize), faces.drawn(table.index))

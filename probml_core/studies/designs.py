@@ -1,5 +1,6 @@
 """The studies that people usually want."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -99,15 +100,17 @@ def sweep(
     Study
     """
     kind = NOISE_KINDS[noise]
-    checked = [Noise(noise, float(level)) for level in dict.fromkeys(levels or kind.levels)]
+    checked = [Noise(noise, float(level)) for level in dict.fromkeys(levels or kind.usual_levels(dataset.targets))]
     chosen = with_reference(methods, SWEPT_BY_DEFAULT, kind.labels_after(dataset.targets))
     return Study(chosen, tuple(Scenario(noise, each.level) for each in checked), purpose="sweep", **settings)
 
 
-def budget(ratings: int, method: str, **settings: Any) -> Study:
+def budget(ratings: int, method: str, most_raters: float = math.inf, **settings: Any) -> Study:
     """A fixed number of ratings, spread over many rows with few raters or the reverse."""
     scenarios = tuple(
-        Scenario("raters", float(raters), ratings // raters) for raters in RATERS if ratings >= 10 * raters
+        Scenario("raters", float(raters), ratings // raters)
+        for raters in RATERS
+        if raters <= min(ratings / 10, most_raters)
     )
     return Study((method, REFERENCE), scenarios, purpose="budget", **settings)
 

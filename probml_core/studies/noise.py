@@ -52,6 +52,13 @@ class NoiseKind:
             raise InputError(f"{self.title} needs {lack}. Choose another kind of noise.")
         return in_random_groups(targets, 2, np.random.default_rng(0)) if self.makes_shares else targets
 
+    def usual_levels(self, targets: Targets) -> tuple[float, ...]:
+        """Real answers cannot be drawn from more raters than there are."""
+        if self.add_noise is not kinds.fewer_raters or targets.panel is None:
+            return self.levels
+        most = targets.most_raters
+        return (most, *(level for level in self.levels if level < most)) if most < self.levels[0] else self.levels
+
     def _lack(self, targets: Targets) -> str:
         if self.needs and self.needs != targets.case:
             return LABEL_OF[self.needs]
@@ -89,9 +96,9 @@ NOISE_KINDS = {
     ),
     "raters": NoiseKind(
         "Fewer raters",
-        "Draws each row's votes anew, taking its present probability as true.",
+        "Keeps so many of each row's real answers. Without those, it draws votes from the row's probability.",
         "Raters",
-        kinds.redraw_votes,
+        kinds.fewer_raters,
         "row",
         (15, 7, 5, 3, 2, 1),
         (1, 1000),
@@ -107,7 +114,7 @@ NOISE_KINDS = {
     ),
     "without_rater": NoiseKind(
         "One rater left out",
-        "The labels are made anew without a real rater's answers.",
+        "The training labels lose a real rater's answers. To leave one out for good, use the Raters page.",
         "Share of their answers",
         kinds.without_rater,
         "row",
@@ -306,7 +313,9 @@ class Noise:
         kind.labels_after(split.train.targets)
         if not self.changes_features:
             chosen = [self.named] if kind.names else []
-            return split.with_training_rows(kind.add_noise(split.train, self.level, rng, *chosen))
+            is_simulated = self.kind == "raters" and split.dataset.is_as_in_0_2
+            add_noise = kinds.redraw_votes if is_simulated else kind.add_noise
+            return split.with_training_rows(add_noise(split.train, self.level, rng, *chosen))
         X = kind.add_noise(split.train.joined(split.test), self.level, rng).X
         encoder, n_added = split.encoder, X.shape[1] - split.train.X.shape[1]
         # An encoder lists its numeric columns first.

@@ -14,8 +14,10 @@ from probml_core.evaluation.rows import Rows
 from probml_core.fitted.predictor import as_probabilities
 from probml_core.labels.arrays import by_row
 from probml_core.labels.shares import GroupShares, in_random_groups
+from probml_core.raters.agreement import agreement
 from probml_core.raters.labels import own_panel, relabelled
-from probml_core.raters.review import Review
+from probml_core.raters.model import RaterModel
+from probml_core.raters.review import accuracies
 from probml_core.tables.formats.cells import fold
 from probml_core.wording import listed
 
@@ -33,6 +35,14 @@ def redraw_votes(rows: Rows, n_votes: float, rng: Generator) -> Rows:
     count = round(n_votes)
     redrawn = _relabelled(rows, _multinomial(count, rows.labels, _draw_for_labels(rows, rng.random)) / count)
     return replace(redrawn, targets=replace(redrawn.targets, votes=None))
+
+
+def fewer_raters(rows: Rows, count: float, rng: Generator) -> Rows:
+    """Keep this many of each row's real answers, or all that it has. Without such, votes are drawn anew."""
+    if rows.targets.panel is None:
+        return redraw_votes(rows, count, rng)
+    panel = own_panel(rows.targets)
+    return replace(rows, targets=relabelled(rows.targets, panel.where(panel.turns(rng) < count), rows.X))
 
 
 def careless_raters(rows: Rows, share: float, rng: Generator) -> Rows:
@@ -59,7 +69,8 @@ def without_rater(rows: Rows, share: float, rng: Generator, named: tuple[str, ..
 def best_raters(rows: Rows, count: float, rng: Generator) -> Rows:
     """Keep the raters with the highest accuracy that their number of answers can vouch for."""
     panel = own_panel(rows.targets)
-    best = Review.of(panel).raters.sort_values(["low", "answers"], ascending=False).index[: round(count)]
+    raters = accuracies(RaterModel().fit(panel.answers), agreement(panel)).sort_values("accuracy", ascending=False)
+    best = raters.sort_values(["low", "answers"], ascending=False).index[: round(count)]
     return replace(rows, targets=relabelled(rows.targets, panel.where(panel.answers["rater"].isin(best)), rows.X))
 
 

@@ -1,7 +1,7 @@
 """Raters' answers and true classes as numbers from 0 to 1."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.tables.column import Column
-from probml_core.tables.formats.cells import fold
+from probml_core.tables.formats.cells import MISSING, fold
 from probml_core.tables.names import fits
-from probml_core.wording import listed
+from probml_core.tables.spellings import are_ticks, spelling_among, ticks_in
+from probml_core.wording import counted, joined, listed, quoted
 
 POSITIVE_WORDS = {"1", "true", "yes", "y", "ja", "oui", "positive", "pos", "+", "present", "malignant", "abnormal"}
 UNDECIDED = r"unsure|uncertain|unclear|unread(able)?|undecided|skip(ped)?|not \w+(ed|able)|not (read|sure|done|seen)"
 UNDECIDED += r"|(can.?no?t|don.?t|do not) .+|no (answer|opinion|vote)|refused|abstain(ed)?|indeterminate|maybe"
+MAX_NAMED = 10
 
 
 class VoteValues(NamedTuple):
@@ -43,8 +45,10 @@ def ratings_in(columns: Sequence[Column]) -> dict[str, float]:
     ratings: dict[str, float] = {}
     for column in columns:
         first = ~column.categories.duplicated().to_numpy() & column.is_filled
-        for answer, number in zip(column.categories[first], column.in_codes.values[first], strict=True):
-            if np.isfinite(number) and (column.order or not answer.isalpha()):
+        for answer, number in zip(column.categories[first], column.values[first], strict=True):
+            if answer in column.codes:
+                number = pd.to_numeric(column.codes[answer], errors="coerce")
+            if np.isfinite(number) and (answer in column.codes or not answer.isalpha()):
                 ratings[answer] = float(number)
     return dict(sorted(ratings.items(), key=lambda pair: pair[1]))
 
@@ -75,6 +79,30 @@ def have_an_order(columns: Sequence[Column]) -> bool:
     return bool(parts[0].nunique() == 1 and (parts[1].astype(float).diff()[1:] > 0).all())
 
 
+def own_order(column: Column) -> list[str]:
+    """Its categories from lowest to highest, if they are numbers or the file says."""
+    if column.codes.keys() == set(column.levels) and not column.order:
+        return list(ratings_in([column]))
+    return column.levels if column.order or (column.kind == "number" and not column.odd.any()) else []
+
+
+def once_each(given: pd.DataFrame, keep: Literal["first", "last"] | None) -> tuple[pd.DataFrame, list[str]]:
+    """Of answers with an `item`, a `rater` and a `vote`, one for each item and named rater. Notes come with them."""
+    named = given[given["rater"].notna() & ~given["rater"].str.lower().isin(MISSING)]
+    distinct = named.drop_duplicates(["item", "rater", "vote"])
+    conflicts = distinct[distinct.duplicated(["item", "rater"])].drop_duplicates(["item", "rater"])
+    pairs = [f"{quoted(rater)} gave item {quoted(item)}" for item, rater in conflicts[["item", "rater"]].to_numpy()]
+    which = joined(pairs[:MAX_NAMED]) + " two different answers"
+    which += f", as happens {counted(len(pairs) - MAX_NAMED, 'more time')}" if len(pairs) > MAX_NAMED else ""
+    if pairs and not keep:
+        raise InputError(f"Rater {which}. Correct the file, or keep each first or last answer (`keep_answer`).")
+    repeats = named.index[named.duplicated(["item", "rater"], keep=keep or "first")]
+    notes = [f"Left out {counted(len(repeats), 'repeated answer')}."] if len(repeats) else []
+    if pairs:
+        notes.append(f"Rater {which}. The {keep} in the file counts.")
+    return given.drop(repeats), notes
+
+
 def list_answers(rows: Array, raters: ArrayLike, numbers: Array, names: Sequence[str]) -> pd.DataFrame:
     """A row for each answer: the `item`'s place in the table, the `rater`, and the `answer` as a category."""
     answers = pd.Categorical.from_codes(numbers.astype(int), names)
@@ -93,35 +121,58 @@ def note_undecided(answers: Sequence[str]) -> list[str]:
     return [f"If {undecided} should be no vote, declare it not known (`missing`)."] if undecided else []
 
 
-def to_classes(columns: Sequence[Column], positive: Sequence[str], remedy: str = "") -> VoteValues:
+def answers_with(answer: str, answers: Sequence[str], *, verbatim: bool = False) -> list[str]:
+    """Those that are this answer, or that have it among their ticks."""
+    same = spelling_among(answers, answer)
+    if same and (verbatim or not are_ticks(answers)):
+        return [same]
+    return [each for each in answers if ticks_in(answer) and ticks_in(answer) <= ticks_in(each)]
+
+
+def single_ticks(answers: Sequence[str]) -> list[str]:
+    """What there is to choose a positive answer from."""
+    return sorted(set().union(*map(ticks_in, answers))) if are_ticks(answers) else list(answers)
+
+
+def to_classes(
+    columns: Sequence[Column], positive: Sequence[str], remedy: str = "", *, verbatim: bool = False
+) -> VoteValues:
     """1 for a positive answer, and 0 for any other."""
     answers, where = answers_in(columns), listed(column.name for column in columns)
-    words = {code: fold(word) for column in columns if column.order for code, word in column.labels.items()}
-    named = [each for answer in map(fold, positive) for each in {answer, words.get(answer)} & set(answers) or [answer]]
-    chosen = named or list(obvious_positives(answers))
-    if unknown := [answer for answer in chosen if answer not in answers]:
-        raise InputError(f"{listed(unknown)} never occurs in {where}. Choose among {listed(answers, 12)}.")
-    negative = [answer for answer in answers if answer not in chosen]
-    hint = "".join(f" {note}" for note in note_undecided(negative))
+    chosen = [] if positive else list(obvious_positives(answers))
+    for answer in map(fold, positive):
+        coded = [word for column in columns for word, code in column.codes.items() if code == answer]
+        if not (found := coded or answers_with(answer, answers, verbatim=verbatim)):
+            raise InputError(f"{quoted(answer)} never occurs in {where}. Choose among {listed(answers, 12)}.")
+        chosen = list(dict.fromkeys([*chosen, *found]))
     if not chosen:
+        hint = "".join(f" {note}" for note in note_undecided(answers))
         raise InputError(
             f"The answers in {where} are {listed(answers, 12)}. Say which count as positive (`positive`){remedy}.{hint}"
         )
+    return _cut_in_two(columns, chosen)
+
+
+def _cut_in_two(columns: Sequence[Column], chosen: Sequence[str]) -> VoteValues:
+    answers, where = answers_in(columns), listed(column.name for column in columns)
+    negative = [answer for answer in answers if answer not in chosen]
     cells = (column.categories_with_minus for column in columns)
     classes = np.array([np.where(each.isin(answers), each.isin(chosen), np.nan) for each in cells])
     count = "counts" if len(chosen) == 1 else "count"
     note = f"In {where}, {listed(chosen)} {count} as positive, and {listed(negative) or 'nothing'} as negative."
-    return VoteValues(classes, note + hint)
+    return VoteValues(classes, " ".join([note, *note_undecided(negative)]))
 
 
-def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float | None, mean: bool) -> VoteValues:
+def to_votes(
+    columns: Sequence[Column], positive: Sequence[str], at_least: float | None, mean: bool, *, verbatim: bool = False
+) -> VoteValues:
     """What each answer is worth: by the positive answers, by a threshold, or as ratings scaled from 0 to 1."""
     if bool(positive) + (at_least is not None) + mean > 1:
         raise InputError("Positive answers, a threshold and the mean rating exclude each other. Choose one.")
     ratings, where = ratings_in(columns), listed(column.name for column in columns)
     if at_least is None and not mean:
         remedy = ", or choose a threshold (`at_least`) or the mean rating (`mean`)"
-        return to_classes(columns, positive, remedy if len(ratings) > 2 else "")
+        return to_classes(columns, positive, remedy if len(ratings) > 2 else "", verbatim=verbatim)
     if (words := [answer for answer in answers_in(columns) if answer not in ratings]) or not ratings:
         raise InputError(
             f"Ratings are numbers, but the answers in {where} include {listed(words) or 'none'}. Declare others not "
@@ -134,4 +185,4 @@ def to_votes(columns: Sequence[Column], positive: Sequence[str], at_least: float
         return VoteValues((values - low) / (high - low or 1), note, (low, high))
     if not low < at_least <= high:
         raise InputError(f"The ratings in {where} run from {low:g} to {high:g}. Choose a threshold between those.")
-    return to_classes(columns, [answer for answer, rating in ratings.items() if rating >= at_least])
+    return _cut_in_two(columns, [answer for answer, rating in ratings.items() if rating >= at_least])

@@ -1,59 +1,179 @@
-"""From the tables as they were read to a row for each case, with gaps for the values declared not known."""
+"""From the tables as they were read to a row for each case: select, tidy, and join."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from probml_core.errors import InputError
 from probml_core.tables import names
-from probml_core.tables.labels import Answers, Label
+from probml_core.tables.answer_lists import a_row_for_each_answer, holds_answer_lists, listed_answers
+from probml_core.tables.column import Column
+from probml_core.tables.formats.cells import fold
+from probml_core.tables.keys import keys_of
+from probml_core.tables.labels import PLACE, Answers, Label, ListedAnswers, Raters
 from probml_core.tables.missing_codes import declare, describe_declared
 from probml_core.tables.records import Records
+from probml_core.tables.selecting import check_conditions, note_set_aside, raters_in, rows_where
+from probml_core.tables.setup import Setup
+from probml_core.tables.spellings import note_near_spellings, respelled
 from probml_core.tables.table import Table
-from probml_core.wording import counted, quoted
+from probml_core.wording import counted, listed, quoted
 
 # If a column differs within more than this share of the records, it describes their rows.
 MOST_CONFLICTS = 0.25
+ROUNDED = r"\d(?:[.,]\d{1,13})?[Ee]\+[1-9]\d"
 
 
 @dataclass(frozen=True, eq=False)
 class Arranged:
-    """`record` is the column by which rows were joined. `unfit` says why some columns cannot describe a record.
+    """Tables, and their set-up as it has turned out.
 
+    `record` is the column by which rows were joined. `unfit` says why some columns cannot describe a record.
     `unequal` lists any precincts whose totals do not agree.
     """
 
     table: Table
     second: Table | None
+    setup: Setup
     notes: tuple[str, ...] = ()
     record: str | None = None
     unfit: dict[str, str] = field(default_factory=dict)
     unequal: pd.DataFrame | None = None
 
+    @property
+    def answers(self) -> Table:
+        """The table that has the raters' answers."""
+        return self.second if self.second and self.setup.label.second_columns else self.table
 
-def arrange(
-    table: Table, second: Table | None, label: Label, id: str | None, missing: Sequence[str], keys: Sequence[str]
-) -> Arranged:
-    """`keys` name the columns in which nothing is taken for not known."""
-    table, found = declare(table, missing, keys)
-    if second:
-        second, more = declare(second, missing, keys)
-        found = pd.concat([found, more])
-    plain = Arranged(table, second, tuple(describe_declared(missing, found)))
+    @property
+    def answer_columns(self) -> list[Column]:
+        label = self.setup.label
+        names = (label.answer,) if isinstance(label, Answers) else label.raters if isinstance(label, Raters) else ()
+        return [self.answers[name] for name in names]
+
+    def with_answers(self, answers: Table, *notes: str) -> Self:
+        changed = replace(self, table=answers) if self.answers is self.table else replace(self, second=answers)
+        return changed.with_notes(*notes)
+
+    def with_notes(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def arrange(table: Table, second: Table | None, setup: Setup, *, is_batch: bool = False) -> Arranged:
+    """A later batch need not have the columns, values and raters that the set-up leaves out."""
+    tables = selected(Arranged(table, second, setup), is_batch=is_batch)
+    if not setup.verbatim:
+        _check_keys(tables)
+    tables = tidied(tables)
+    label = tables.setup.label
     if isinstance(label, Answers) and second is None:
-        return _join_answers(plain, label)
-    if id and table[id].repeats and (records := Records.of(table[id])).are_spread(table):
-        return _join_forms(plain, records, label)
-    return plain
+        return _join_answers(tables, label)
+    if setup.id and tables.table[setup.id].repeats and not isinstance(label, ListedAnswers):
+        records = Records.of(tables.table[setup.id])
+        if records.are_spread(tables.table):
+            return _join_forms(tables, records, label)
+    return tables
+
+
+def selected(tables: Arranged, *, is_batch: bool = False) -> Arranged:
+    """The rows and the raters that count."""
+    setup = tables.setup
+    if isinstance(setup.label, Answers) and not setup.verbatim:
+        tables = tables.with_answers(a_row_for_each_answer(tables.answers, setup.label, setup.vector))
+    if not is_batch:
+        check_conditions(setup.where, list(filter(None, (tables.table, tables.second))))
+    tables = _without_raters(tables, is_batch=is_batch)
+    table, notes = rows_where(tables.table, setup.where, is_batch=is_batch)
+    second, more = rows_where(tables.second, setup.where, is_batch=is_batch) if tables.second else (None, [])
+    tables = replace(tables, table=table, second=second).with_notes(*notes, *(f"Second table: {own}" for own in more))
+    return tables.with_notes(*note_set_aside(tables.answers, setup.label))
+
+
+def tidied(tables: Arranged) -> Arranged:
+    """Each answer in a cell of its own and in one spelling, and gaps for what is not known."""
+    setup = tables.setup
+    if setup.verbatim:
+        tables = replace(tables, table=_with_shared_words(tables.table))
+    elif columns := tables.answer_columns:
+        if isinstance(label := setup.label, Raters) and len(columns) == 1 and holds_answer_lists(columns[0]):
+            setup = replace(setup, label=ListedAnswers(**vars(label)), rater_positions=True)
+            tables = replace(tables, second=listed_answers(columns[0]), setup=setup)
+        columns, notes = respelled(tables.answer_columns, setup.merge)
+        tables = tables.with_answers(tables.answers.with_columns(columns), *notes)
+    table, found = declare(tables.table, setup.missing, setup.keys)
+    second = tables.second
+    if second:
+        second, more = declare(second, setup.missing, (*setup.keys, PLACE))
+        found = pd.concat([found, more])
+    tables = replace(tables, table=table, second=second)
+    return tables.with_notes(*describe_declared(setup.missing, found), *note_near_spellings(tables.answer_columns))
+
+
+def _with_shared_words(table: Table) -> Table:
+    return table.with_columns(column.with_shared_words for column in table.columns.values() if column.labels)
+
+
+def _without_raters(tables: Arranged, *, is_batch: bool) -> Arranged:
+    setup, label = tables.setup, tables.setup.label
+    if not setup.without_rater:
+        return tables
+    if not isinstance(label, Raters | Answers):
+        raise InputError("Only a label of single answers has raters to leave out. Leave none out (`without_rater`).")
+    if isinstance(label, Raters):
+        raters = [tables.table[name].name for name in label.raters]
+        found = {name: column.name for name in setup.without_rater if (column := tables.table.find(name))}
+    else:
+        raters = raters_in(tables.table, tables.second, label)
+        spellings = {fold(name): name for name in raters}
+        found = {name: spellings[fold(name)] for name in setup.without_rater if fold(name) in spellings}
+    if (strange := [name for name in setup.without_rater if name not in found]) and not is_batch:
+        raise InputError(f"There is no rater {listed(strange)}. Choose among {listed(raters, 12)} (`without_rater`).")
+    left_out = tuple(dict.fromkeys(found.values()))
+    if not (others := tuple(name for name in raters if name not in left_out)):
+        raise InputError("Every rater is left out. Keep at least one (`without_rater`).")
+    tables = tables.with_notes(*([f"Left out the answers of {listed(left_out, 12)}."] if left_out else []))
+    if isinstance(label, Raters):
+        return replace(tables, setup=replace(setup, label=replace(label, raters=others), without_rater=left_out))
+    answers = tables.answers
+    blanked = answers[label.answer].without(keys_of(answers[label.rater]).isin(left_out).to_numpy())
+    return replace(tables.with_answers(answers.with_columns([blanked])), setup=replace(setup, without_rater=left_out))
+
+
+def _check_keys(tables: Arranged) -> None:
+    """Refuse a rater who is there twice, and keys that a spreadsheet has made alike."""
+    columns = tables.answer_columns
+    if twice := [column.name for column, count in Counter(columns).items() if count > 1]:
+        namesakes = [
+            name for name in tables.answers.columns if re.fullmatch(rf"{re.escape(twice[0])}( \(\d+\))*", name)
+        ]
+        remedy = f"The columns of that name are now {listed(namesakes, 12)}. " if len(namesakes) > 1 else ""
+        raise InputError(f"{quoted(twice[0])} is given as a rater twice. {remedy}Name each rater's own column once.")
+    for table in filter(None, (tables.table, tables.second)):
+        for key in filter(None, map(table.find, tables.setup.keys)):
+            if key.repeats and len(rounded := key.text[key.text.str.fullmatch(ROUNDED)]):
+                raise InputError(
+                    f"A spreadsheet has rounded the ids in {quoted(key.name)}, such as {quoted(rounded.iloc[0])} in "
+                    f"row {rounded.index[0]}, so different ones may look alike. Use the original export, or import "
+                    "that column as text."
+                )
 
 
 def _join_answers(plain: Arranged, label: Answers) -> Arranged:
     """The answers become a second table."""
     table = plain.table
-    item, rater, answer = (table[name] for name in (label.item, label.rater, label.answer))
-    if len({item, rater, answer}) < 3:
+    if len({table[name] for name in label.second_columns}) < 3:
         raise InputError("The item, the rater and the answer are three different columns. Choose one for each.")
+    has_item = (table[label.item].text != "").to_numpy()
+    if has_item.any() and not plain.setup.verbatim:
+        if n_lost := int(np.sum(table[label.answer].is_filled & ~has_item)):
+            plain = plain.with_notes(f"Left out {counted(n_lost, 'answer')} with no item in {quoted(label.item)}.")
+        table = table.take(has_item)
+    item, rater, answer = (table[name] for name in label.second_columns)
     answers = Table(table.name, {column.name: column for column in (item, rater, answer)})
     rest = {name: column for name, column in table.columns.items() if column not in (rater, answer)}
     return _join(replace(plain, table=replace(table, columns=rest), second=answers), Records.of(item))
@@ -66,7 +186,7 @@ def _join_forms(plain: Arranged, records: Records, label: Label) -> Arranged:
                 f"The rows of one {quoted(records.key.name)} fill different columns, but were not joined, since they "
                 f"differ in {quoted(column.name)}: {records.name(conflicts)}. To join them, keep one label for each."
             )
-            return replace(plain, notes=(*plain.notes, note))
+            return plain.with_notes(note)
     return _join(plain, records, label.columns)
 
 
@@ -83,4 +203,4 @@ def _join(plain: Arranged, records: Records, labels: Sequence[str] = ()) -> Arra
         if conflicts.any() and name not in unfit and column is not records.key:
             table = table.with_columns([table[name].without(conflicts)])
             notes.append(f"Rows conflict in {quoted(name)}, which is left not known for {records.name(conflicts)}.")
-    return Arranged(table, plain.second, (*plain.notes, *notes), records.key.name, unfit)
+    return replace(plain.with_notes(*notes), table=table, record=records.key.name, unfit=unfit)

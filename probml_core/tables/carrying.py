@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 from probml_core.tables.group_labels import GroupShare, parts_of
 from probml_core.tables.labels import Answers, Label, Parties, Raters
 from probml_core.tables.proposal import propose_setup
-from probml_core.tables.roles import Setup
+from probml_core.tables.selecting import among, parse_condition, raters_in
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 
 
@@ -73,7 +74,16 @@ def carried_over(earlier: Sequence[Earlier], table: Table, second: Table | None)
         ordered_classes=labelled.ordered_classes,
         class_order=labelled.class_order,
         rater_model=labelled.rater_model,
+        correct_bias=labelled.correct_bias,
+        without_rater=among(labelled.without_rater, raters_in(table, second, label)),
+        merge=labelled.merge,
+        keep_answer=labelled.keep_answer,
+        where=tuple(
+            each for each in setup.where if any(parse_condition(each, own) for own in (table, second or table))
+        ),
+        verbatim=False,
         people=_present(table, labelled.people),
+        total=next(iter(_present(table, [labelled.total or ""])), None),
         non_voters=labelled.non_voters,
         id=role("id"),
         truth=role("truth"),

@@ -12,14 +12,15 @@ from probml_core.tables.answers import to_classes
 from probml_core.tables.column import Column
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.parties import totals_among
-from probml_core.tables.sources import LabelsRead
-from probml_core.tables.table import Table
+from probml_core.tables.sources import LabelsRead, Sources
+from probml_core.tables.spellings import spelling_among
 from probml_core.wording import listed, quoted
 
 
 def in_order(targets: Targets, order: Sequence[str]) -> Targets:
     """The targets with their classes in order: as listed, or as they stand if none is."""
-    names, order = list(map(fold, targets.class_names)), list(map(fold, order))
+    names = list(map(fold, targets.class_names))
+    order = [spelling_among(names, each) or fold(each) for each in order]
     if unplaced := [name for name in names if order and name not in order]:
         raise InputError(f"The order of the classes lacks {listed(unplaced)}. List all, from lowest to highest.")
     if not names:
@@ -35,8 +36,8 @@ def in_order(targets: Targets, order: Sequence[str]) -> Targets:
     )
 
 
-def every_party(counts: Mapping[str, Array], table: Table) -> LabelsRead:
-    totals = totals_among(counts)
+def every_party(counts: Mapping[str, Array], sources: Sources) -> LabelsRead:
+    totals = totals_among(counts, verbatim=sources.verbatim)
     names = [name for name in counts if name not in totals]
     amounts = np.column_stack([counts[name] for name in names])
     notes = [f"Left out {listed(totals)}, as a total and no class."] if totals else []
@@ -46,8 +47,8 @@ def every_party(counts: Mapping[str, Array], table: Table) -> LabelsRead:
         if is_wrong.any():
             row = is_wrong.argmax()
             raise InputError(
-                f"In row {table.row_numbers[row]}, the probabilities in {listed(names)} add up to {sums[row]:g}. "
-                "Correct them, or choose the column of every class."
+                f"In row {sources.table.row_numbers[row]}, the probabilities in {listed(names)} add up to "
+                f"{sums[row]:g}. Correct them, or choose the column of every class."
             )
     are_votes = not np.nansum(amounts % 1) and not np.allclose(sums[sums > 0], 100, atol=len(names) / 2)
     return LabelsRead.of_classes(amounts, names, *notes, are_votes=are_votes)
@@ -58,7 +59,8 @@ def true_classes(column: Column, names: Sequence[str], positive: Sequence[str]) 
     if not names:
         (truth,), note, _ = to_classes([column], positive)
         return truth, [note]
-    numbers = {fold(name): place for place, name in enumerate(names)}
+    spellings = {level: spelling_among(names, level) for level in column.levels[: 2 * len(names) + 1]}
+    numbers = {level: list(names).index(name) for level, name in spellings.items() if name}
     if strange := [level for level in column.levels if level not in numbers]:
         raise InputError(
             f"The true class {quoted(column.name)} holds {listed(strange)}, and the label's classes are "

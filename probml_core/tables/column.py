@@ -228,6 +228,23 @@ class Column:
             return self
         return self.with_cells(self.text.replace(dict(self.labels)))
 
+    @cached_property
+    def codes(self) -> dict[str, str]:
+        """The code of each category that is a value label. There are none if the cells are the codes themselves."""
+        codes = {fold(word): code for code, word in self.labels.items()}
+        if not codes or set(self.levels) & set(self.labels) - set(codes):
+            return {}
+        return {level: codes[level] for level in self.levels if level in codes}
+
+    @cached_property
+    def with_shared_words(self) -> Self:
+        """The column without the codes that tell equal value labels apart, as release 0.2 read it."""
+        labels = {code: word.removesuffix(f" ({code})") for code, word in self.labels.items()}
+        if labels == self.labels:
+            return self
+        shared = self.text.replace(dict(zip(self.labels.values(), labels.values(), strict=True)))
+        return replace(self.with_cells(shared), labels=labels)
+
     def without(self, marked: Array) -> Self:
         """A copy in which these cells are not known."""
         return self.with_cells(self.text.mask(marked, NOT_KNOWN))

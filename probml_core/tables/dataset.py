@@ -14,6 +14,7 @@ from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.labels.naming import Naming
 from probml_core.labels.targets import Targets
+from probml_core.tables.beside_answers import unfit_columns
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.column import Column
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
@@ -24,11 +25,16 @@ from probml_core.tables.label_names import naming_of
 from probml_core.tables.missing_codes import describe_suspects
 from probml_core.tables.records import find_spread
 from probml_core.tables.roles import MIN_LABELLED_ROWS, arranged, free_columns, read_labels, with_kinds_settled
-from probml_core.tables.roles import Setup as Setup
 from probml_core.tables.screening import Screening, describe_left_out
+from probml_core.tables.setup import Setup as Setup
 from probml_core.tables.table import Table
 from probml_core.tables.votes import Vote, with_votes
 from probml_core.wording import counted, joined, listed, quoted
+
+VERBATIM = (
+    "This file is read as release 0.2 read it, so that its stored results stand. That release misread its answers, "
+    "ids or counts. Read it anew (`verbatim`)."
+)
 
 
 class Recipe(NamedTuple):
@@ -95,6 +101,8 @@ class Dataset:
     def notes(self) -> tuple[str, ...]:
         """All that was skipped, changed or added."""
         notes = [*self.reading_notes, *self.notes_on_dependence]
+        if self.recipe.setup.verbatim:
+            notes.insert(0, VERBATIM)
         if self.votes:
             notes.append(f"Added {counted(len(self.votes), 'answer')} to the labels, each as one vote.")
         if n_unlabelled := int(np.sum(~self.targets.labelled)):
@@ -183,6 +191,10 @@ class Dataset:
             words = f"The label is each {targets.case}'s {targets.noun} of {listed(targets.class_names, 12)}."
         if self.setup.rater_model:
             words += " For training, it comes from the raters' model."
+        if self.setup.correct_bias:
+            words += " It is corrected for each rater's bias."
+        if self.setup.without_rater:
+            words += f" The answers of {listed(self.setup.without_rater, 12)} are left out."
         return words
 
     def describe_split(self) -> str:
@@ -230,18 +242,19 @@ def build_dataset(table: Table, setup: Setup, second: Table | None = None) -> Da
 
 
 def _build(recipe: Recipe, *, as_in_0_2: bool) -> Dataset:
-    setup = replace(recipe.setup, independent=True) if as_in_0_2 else recipe.setup
-    tables, setup = arranged(recipe.table, setup, recipe.second)
+    setup = replace(recipe.setup, independent=True, verbatim=True) if as_in_0_2 else recipe.setup
+    tables = arranged(recipe.table, setup, recipe.second)
     table, second = tables.table, tables.second
-    setup = with_kinds_settled(table, setup)
-    labels = read_labels(table, setup, second)
+    setup = with_kinds_settled(table, tables.setup)
+    labels = read_labels(tables)
     targets = labels.targets
     notes = [*table.notes, *(f"Second table: {note}" for note in (second.notes if second else ()))]
     notes += [*tables.notes, *labels.notes]
 
     ignored, kept = (frozenset(table[name].name for name in names) for names in (setup.ignore, setup.keep))
     free = free_columns(table, setup)
-    screening = Screening.of(free, tables.unfit, has_id=bool(setup.id), kinds=setup.kinds, as_in_0_2=as_in_0_2)
+    unfit = tables.unfit if as_in_0_2 else unfit_columns(tables, targets, (recipe.table, recipe.setup, recipe.second))
+    screening = Screening.of(free, unfit, has_id=bool(setup.id), kinds=setup.kinds, as_in_0_2=as_in_0_2)
     screened = screening.reasons(targets)
     allowed = [column for column in free if column.name not in ignored]
     chosen = [column for column in allowed if column.name in kept or column.name not in screened]

@@ -14,7 +14,7 @@ from probml_core.tables.dates import as_seconds, may_start_with_the_year, open_c
 from probml_core.tables.embedded import embedded_cells, embedder_for, picture_problems
 from probml_core.tables.limits import MAX_EMBEDDED_ROWS, MAX_LEVELS, check_shape
 from probml_core.tables.missing_codes import meant_for
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.vectors import lengths_of, read_vectors
 from probml_core.wording import counted, listed, quoted

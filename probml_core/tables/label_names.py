@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from probml_core.labels.naming import Naming
 from probml_core.tables.group_labels import Choice, GroupShare
 from probml_core.tables.labels import Answers, Label, OneColumn, OrderedClass, Parties, Raters
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 
 # Words in a column's name that say how it counts, and not what.
 COUNTING = (

@@ -1,6 +1,7 @@
 """The forms that a label for each row can take. Each turns its columns into probabilities."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -10,13 +11,18 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.panel import Panel
-from probml_core.tables.answers import list_answers, numbered, to_votes
+from probml_core.tables.answers import VoteValues, list_answers, numbered, once_each, own_order, ratings_in, to_votes
 from probml_core.tables.classes import every_party, in_order
+from probml_core.tables.column import Column
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.keys import keys_of, match_keys
 from probml_core.tables.parties import total_of
 from probml_core.tables.sources import LabelsRead, Sources, cell_address, even_steps
-from probml_core.wording import counted, listed, quoted
+from probml_core.tables.spellings import respelled
+from probml_core.wording import listed, quoted
+
+# The column that says to which row each item of a list belongs.
+PLACE = "Row (ProbML)"
 
 
 class Label(ABC):
@@ -135,8 +141,9 @@ class OrderedClass(OneColumn):
 
     def read(self, sources: Sources) -> LabelsRead:
         column = sources.table[self.column]
-        numbered = column.kind == "number" and not column.odd.any()
-        order = [fold(level) for level in self.order] or (column.levels if numbered or column.order else [])
+        if not (self.order or sources.verbatim):
+            (column,), _ = respelled([column], {})
+        order = [fold(level) for level in self.order] or own_order(column)
         if unplaced := [level for level in column.levels if level not in order]:
             raise InputError(
                 f"The order of {quoted(column.name)} lacks {listed(unplaced)}. List all its classes from lowest "
@@ -195,14 +202,14 @@ class Parties(OneColumn):
             raise InputError(f"{quoted(self.column)} has no other party to stand against. Choose the others.")
         counts, party = {name: sources.counts(name, blank_is_none=True) for name in names}, next(iter(names))
         if sources.all_classes:
-            return every_party(counts, sources.table)
-        totals, notes = total_of(counts, party)
+            return every_party(counts, sources)
+        totals, notes = total_of(counts, party, verbatim=sources.verbatim)
         return _out_of(counts[party], totals, *notes).with_fields(steps=even_steps((f"not {party}", party)))
 
 
 @dataclass(frozen=True)
 class Raters(Label):
-    """One column for each rater. A blank is no vote.
+    """One column for each rater, or a single column with a list of answers in each cell. A blank is no vote.
 
     A vote is positive if it is among `positive`, or a rating of `at_least` or more. With `mean`, the label is the
     mean rating, scaled from 0 to 1.
@@ -230,17 +237,24 @@ class Raters(Label):
         if not self.raters:
             raise InputError("No rater is chosen. Choose the column of each rater.")
         columns = [sources.table[name] for name in self.raters]
-        sources.check_order(columns)
-        numbers, names = numbered(columns)
-        raters, rows = np.nonzero(~np.isnan(numbers))
-        answers = list_answers(
-            rows, np.array([column.name for column in columns])[raters], numbers[raters, rows], names
-        )
-        panel = Panel(answers, len(sources.table), self.mean or self.at_least is not None)
-        if sources.all_classes:
-            return LabelsRead.of_panel(panel)
-        votes = to_votes(columns, self.positive, self.at_least, self.mean)
-        return _of_answers(panel, votes.steps(numbers, names), votes.scale, votes.note)
+        raters, rows = np.nonzero([column.categories_with_minus != "" for column in columns])
+        names = np.array([column.name for column in columns])[raters]
+        given = pd.DataFrame({"item": rows, "rater": names, "cell": raters * len(sources.table) + rows})
+        return _tallied(self, columns, given, sources)
+
+
+@dataclass(frozen=True)
+class ListedAnswers(Raters):
+    """`Raters` with one column of lists, once a second table has a row for each item of those."""
+
+    @property
+    def second_columns(self) -> tuple[str, ...]:
+        return self.raters
+
+    def read(self, sources: Sources) -> LabelsRead:
+        second = sources.second_table("the lists' items")
+        given = pd.DataFrame({"item": second[PLACE].values.astype(int), "rater": None, "cell": range(len(second))})
+        return _tallied(self, [second[self.raters[0]]], given, sources)
 
 
 @dataclass(frozen=True)
@@ -279,32 +293,15 @@ class Answers(Label):
         second = sources.second_table("an item, a rater and an answer in each row")
         if sources.id is None:
             raise InputError("Answers are matched to rows by id. Choose the id column (`id`).")
-        sources.check_order([second[self.answer]])
-        numbers, names = numbered([second[self.answer]])
-        votes = None
-        if not sources.all_classes:
-            votes = to_votes([second[self.answer]], self.positive, self.at_least, self.mean)
-        match = match_keys([sources.table[sources.id]], [second[self.item]])
-        values = votes.values[0] if votes else numbers[0]
-        given = pd.DataFrame({"item": match.offered, "rater": second[self.rater].categories, "vote": values}).dropna()
-        answers = given[~given.duplicated() | (given["rater"] == "")]
-        conflicts = answers[answers.duplicated(["item", "rater"]) & (answers["rater"] != "")]
-        if not conflicts.empty:
-            item, rater, _ = conflicts.iloc[0]
-            raise InputError(f"Rater {quoted(rater)} gave item {quoted(item)} two different answers. Keep one.")
-        notes = list(match.notes)
-        if len(answers) < len(given):
-            notes.append(f"Left out {counted(len(given) - len(answers), 'repeated answer')}.")
-        cells = pd.DataFrame({"rater": keys_of(second[self.rater]), "number": numbers[0]}).loc[answers.index]
-        rows = pd.DataFrame({"item": match.wanted, "row": range(len(match.wanted))})
-        single = rows.merge(answers[["item"]].join(cells))
-        listed_answers = list_answers(single["row"].to_numpy(), single["rater"], single["number"].to_numpy(), names)
-        panel = Panel(listed_answers, len(sources.table), self.mean or self.at_least is not None)
-        if votes:
-            read = _of_answers(panel, votes.steps(numbers, names), votes.scale, votes.note, *notes)
-        else:
-            read = LabelsRead.of_panel(panel, *notes)
-        return replace(read, unmatched=match.unmatched)
+        answer, match = second[self.answer], match_keys([sources.table[sources.id]], [second[self.item]])
+        worth = numbered([answer])[0] if sources.all_classes else _votes(self, [answer], sources).values
+        given = pd.DataFrame({"item": match.offered, "rater": keys_of(second[self.rater]), "vote": worth[0]})
+        given = given.assign(cell=range(len(given))).dropna(subset=["item", "vote"])
+        answers, notes = once_each(given, sources.keep_answer)
+        rows = pd.DataFrame({"key": match.wanted.array, "item": range(len(match.wanted))}).dropna()
+        by_row = rows.merge(answers.rename(columns={"item": "key"}))
+        read = _tallied(self, [answer], by_row, sources)
+        return replace(read, notes=(*read.notes, *match.notes, *notes), unmatched=match.unmatched)
 
 
 @dataclass(frozen=True)
@@ -340,7 +337,28 @@ def _out_of(positives: Array, totals: Array, *notes: str) -> LabelsRead:
     return LabelsRead.of_rows(shares, *notes, votes=np.where(np.isnan(shares), 0, totals))
 
 
-def _of_answers(panel: Panel, steps: dict[str, float], scale: tuple[float, float] | None, *notes: str) -> LabelsRead:
-    """Each item's label is the mean of what its answers are worth. A mean on a `scale` is no count of votes."""
-    read = _out_of(panel.counts @ list(steps.values()), panel.counts.sum(axis=1), *notes)
-    return read.with_fields(panel=panel, steps=steps, scale=scale, votes=None if scale else read.targets.votes)
+def _votes(label: Raters | Answers, columns: Sequence[Column], sources: Sources) -> VoteValues:
+    return to_votes(columns, label.positive, label.at_least, label.mean, verbatim=sources.verbatim)
+
+
+def _tallied(label: Raters | Answers, columns: Sequence[Column], given: pd.DataFrame, sources: Sources) -> LabelsRead:
+    """Each item's label is the mean of what its answers are worth.
+
+    `given` has each answer's `item`, its `rater`, and the place of its `cell` in the columns laid end to end.
+    """
+    sources.check_order(columns)
+    numbers, names = numbered(columns)
+    given = given.assign(number=numbers.ravel()[given["cell"]]).dropna(subset="number")
+    answers = list_answers(given["item"].to_numpy(), given["rater"].astype("str"), given["number"].to_numpy(), names)
+    ratings = tuple(ratings_in(columns).values())
+    is_ordered = label.mean or label.at_least is not None
+    panel = Panel(answers, len(sources.table), is_ordered, ratings=ratings if len(ratings) == len(names) else ())
+    if sources.all_classes:
+        return LabelsRead.of_panel(panel)
+    votes = _votes(label, columns, sources)
+    steps = votes.steps(numbers, names)
+    read = _out_of(panel.counts @ list(steps.values()), panel.counts.sum(axis=1), votes.note)
+    # A mean on a scale is no count of votes.
+    return read.with_fields(
+        panel=panel, steps=steps, scale=votes.scale, votes=None if votes.scale else read.targets.votes
+    )

@@ -15,6 +15,7 @@ from probml_core.errors import InputError
 from probml_core.tables import limits
 from probml_core.tables.formats.delimited import BLOCK_BYTES, not_text, read_delimited
 from probml_core.tables.formats.grid import count_filled, cut_out_table, find_header
+from probml_core.tables.formats.json_records import is_json
 from probml_core.tables.formats.parquet import as_frame, open_parquet
 from probml_core.tables.reading import UNREADABLE, format_of, read_table
 from probml_core.tables.table import ReadOptions, Table
@@ -42,7 +43,11 @@ def read_in_pieces(path: Path, options: ReadOptions, most_rows: int, least_colum
         elif form == "gzip" or (form is None and path.stat().st_size > size):
             open_file = gzip.open if form == "gzip" else open
             with open_file(path, "rt", encoding=options.encoding or "utf-8") as source:
-                yield from _of_text(source, path.name, options, size)
+                if is_json(source.read(1000).encode()):
+                    yield read_table(path, options)
+                else:
+                    source.seek(0)
+                    yield from _of_text(source, path.name, options, size)
         else:
             yield read_table(path, options)
     except InputError:

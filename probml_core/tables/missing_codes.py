@@ -36,6 +36,8 @@ def holds(column: Column, values: Iterable[str]) -> Array:
     folded = pd.Series(list(map(fold, values)), dtype="str")
     if column.kind not in ("number", "category"):
         return np.asarray(column.text.str.lower().isin(folded))
+    if worded := [word for word, code in column.codes.items() if code in set(folded)]:
+        folded = pd.Series([*folded, *worded], dtype="str")
     is_number = np.isin(column.in_codes.values, Numerals.of(folded).preferring(column.decimal))
     has_words = column.kind == "category" or column.odd.any() or folded.str.contains("[a-z]").any()
     if not has_words:

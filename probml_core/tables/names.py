@@ -32,7 +32,9 @@ _RATER = r"(rater|reader|radiologist|pathologist|annotator|judge|reviewer|expert
 ANSWER = r"(.* )?(answer|label|vote|rating|verdict|call|response|decision|diagnosis|choice|class|score|read|grade)"
 RATER = rf"{_RATER}(\d+| \w+)"
 RATERS_ANSWER = rf"{RATER}( /)? {ANSWER}|{ANSWER} {RATER}|r ?\d\d?"
-WHO_ANSWERED = rf"({_RATER}|worker|doctor|labell?er|coder|grader|user)( ?(id|name|code|email))?|(created|completed) by"
+WHO_ANSWERED = rf"(\w+:| )?({_RATER}|worker|doctor|labell?er|coder|grader|user)( ?(id|name|code|email))?"
+WHO_ANSWERED += r"|(created|completed) by|session id"
+GOLD = r"gold(en)?([ :].*)?"
 TRUTH = r"truth|ground truth|true (class|label|diagnosis|outcome)|gold standard|target|label|class|outcome"
 TRUTH += r"|(final )?(diagnosis|biopsy|histology|pathology)( result)?"
 VOTES = r"((n|num|number of|positive|negative|total|yes|no) )?(votes|raters|readers|ratings)( \w+)?"
@@ -41,8 +43,15 @@ PROBABILITY = r"(.* )?(prob|probability|risk|likelihood|soft label)( .*)?|p"
 SHARE = r"(.* )?(share|proportion|fraction|rate|prevalence|percent|percentage|pct|%|\(%\))( .*)?"
 COUNT = r"(.* )?(positives?|yes|cases|count|\w*votes)( .*)?"
 TOTAL = r"(.* )?(total\w*|valid(votes)?|raters|readers)( .*)?|n|votes|(votes|ballots) cast|n votes|num votes"
+_OF_ALL = r"total\w*|grand|all|overall|valid(votes)?|votes?|cast|ballots?|raters|readers|count|n|num|number|of|people"
+_ON_ROLL = r"electorate|electors|registered|eligible|voters|population|on|roll"
+# Unlike "rep_total", these name no party beside the word for a total.
+WORDS_OF_A_TOTAL = rf"(({_OF_ALL}|{_ON_ROLL}|\d{{4}})( |$))+"
+ELECTORATE = r"(.* )?(electorate|electors|registered|eligible|population|roll)( .*)?"
 PARTY = r"(.* )?(party|candidate|choice|list|option)( .*)?"
-_NO_VOTES = r"total\w*|(in)?valid|registered|electorate|electors|eligible|voters|turnout|population|year|cast|ballots"
+_NO_VOTES = (
+    r"total\w*|(in)?valid|registered|electorate|electors|eligible|voters|turnout|population|roll|year|cast|ballots"
+)
 _NO_VOTES += r"|rejected|spoil(t|ed)|blanks?|void|majority|margin|swing|seats|abstentions?|(over|under) ?votes?"
 NOT_A_PARTY = rf"(?!.*\bparty\b.*(?<!total)$)(.* )?({_NO_VOTES})( .*)?"
 
@@ -54,3 +63,15 @@ def is_named(column: Column, pattern: str) -> bool:
 
 def fits(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])|-|(?<=\w)\.(?=\w)", " ", name))))
+
+
+def is_total(name: str) -> bool:
+    """Whether a name says that its column is the total of all, and not one party's."""
+    lower = name.rpartition(JOINT)[2]
+    return fits(lower, TOTAL) and fits(lower, WORDS_OF_A_TOTAL)
+
+
+def is_no_party(name: str) -> bool:
+    """Whether a name is that of a total, an electorate, spoilt ballots or the like. One party's total is a party."""
+    rest = re.sub(r"(?i)total\w*?(?=\b|_)", " ", name.rpartition(JOINT)[2])
+    return is_total(name) or fits(rest, NOT_A_PARTY)

@@ -2,41 +2,52 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, dropwhile, pairwise, product
+from itertools import combinations, dropwhile, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 
 from probml_core.embedding.hub import PIXELS, WORDS, is_downloaded
 from probml_core.tables import names
-from probml_core.tables.answers import POSITIVE_WORDS, answers_in, note_undecided, obvious_positives, ratings_in
+from probml_core.tables.answer_lists import holds_answer_lists, holds_brackets, in_step_with, listed_answers
+from probml_core.tables.answers import (
+    POSITIVE_WORDS,
+    answers_in,
+    note_undecided,
+    obvious_positives,
+    ratings_in,
+    single_ticks,
+)
+from probml_core.tables.beside_answers import agreeing_columns
 from probml_core.tables.column import Column, Treatment, plain_name
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
 from probml_core.tables.keys import keys_of, shared_keys
 from probml_core.tables.kinds import Kind, embedding_runs, is_embedding, kind_of
 from probml_core.tables.labels import Answers, Label, OneColumn, Parties, Percentage, Probability, Raters, Score, Votes
-from probml_core.tables.missing_codes import suspects
+from probml_core.tables.missing_codes import holds, suspects
 from probml_core.tables.names import is_named
+from probml_core.tables.parties import adding_up
 from probml_core.tables.records import Records, find_spread
-from probml_core.tables.roles import Setup
 from probml_core.tables.screening import looks_like_id
+from probml_core.tables.setup import Setup
+from probml_core.tables.spellings import respelled
 from probml_core.tables.table import Table
-from probml_core.tables.totals import likely_name
+from probml_core.tables.totals import likely_name, whole_of
 
 MAX_COUNT_COLUMNS = 24
+MAX_LISTED_ANSWERS = 20
 MAX_PROPOSED_ROWS = 50_000
 DEGREE = r"^(very|highly|strongly|definitely|probably|likely) "
 
 
 def propose_setup(table: Table, second: Table | None = None) -> Setup:
-    if not second and (totals := _as_totals(table)):
+    if not second and (totals := _as_totals(table) or _as_totals_in_shares(table)):
         return totals
-    answer_rows = None if second else _answer_rows(table)
+    answer_rows = None if second else _answer_lists(table) or _answer_rows(table)
     records = None if answer_rows else find_spread(table)
     if records:
         table = records.join(table)
@@ -47,6 +58,8 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     else:
         label = answer_rows or _own_label(columns)
         taken = {*label.columns, *label.second_columns}
+        if isinstance(label, Answers) and holds_brackets(table[label.rater]):
+            taken |= {column.name for column in in_step_with(table[label.rater], columns)}
     free = [column for column in columns if column.name not in taken]
     ids = [column for column in free if _is_key(column) and kind_of(column) in (None, "picture")]
     if isinstance(label, Answers):
@@ -57,13 +70,16 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
     has_several = len(classes) > 2
     is_scale = getattr(label, "at_least", None) is not None
     truth = next((column.name for column in free if _is_truth_of(column, classes)), None)
+    numbers = [
+        column for column in (free if isinstance(label, Raters | Answers) else columns) if column.kind == "number"
+    ]
     setup = Setup(
         label,
         all_classes=has_several,
         ordered_classes=has_several and is_scale,
         id=row_id,
         truth=truth,
-        treat={column.name: _treatment(column) for column in columns if column.kind == "number" and column.odd.any()},
+        treat={column.name: _treatment(column) for column in numbers if column.odd.any()},
     )
     return with_likely_kinds(setup, table, [column for column in free if column.name != truth])
 
@@ -98,7 +114,7 @@ def _as_totals(table: Table) -> Setup | None:
     Their sign is two runs of neighbouring counts with one sum in nearly every row: the people, and then the parties.
     """
     counts = [each.as_counts() for each in table.columns.values() if each.kind == "number"][:MAX_COUNT_COLUMNS]
-    counts = [each for each in counts if not each.has_fractions and not is_named(each, names.TOTAL)]
+    counts = [each for each in counts if not each.has_fractions and not names.is_total(each.name)]
     # Only at the start, since further on a "Ward" may be a candidate.
     counts = list(dropwhile(lambda each: is_named(each, names.GROUP_NUMBER), counts))
     if len(counts) < 4:
@@ -128,6 +144,21 @@ def _as_totals(table: Table) -> Setup | None:
     return None
 
 
+def _as_totals_in_shares(table: Table) -> Setup | None:
+    """The same for two runs of shares that each add up to a whole, beside a column that they are shares of."""
+    numbers = [each for each in table.columns.values() if each.kind == "number"][:MAX_COUNT_COLUMNS]
+    totals = [each.name for each in numbers if names.fits(each.name, names.WORDS_OF_A_TOTAL)]
+    runs: list[list[Column]] = []
+    for start, end in combinations(range(len(numbers) + 1), 2) if totals else ():
+        run, sums = numbers[start:end], np.sum([each.values[:200] for each in numbers[start:end]], axis=0)
+        is_whole = any(np.mean(np.abs(sums / whole - 1) < 0.02) > 0.9 for whole in (1, 100))
+        if len(run) > 1 and is_whole and not (runs and set(run) & set(runs[-1])):
+            runs.append(run)
+    if len(runs) != 2 or not whole_of(pd.DataFrame({each.name: each.values for each in runs[0]})):
+        return None
+    return replace(_totals(table, [*runs[0], *runs[1]], *runs), total=totals[0])
+
+
 def _totals(table: Table, counts: list[Column], people: list[Column], parties: list[Column]) -> Setup:
     keys = [each.name for each in table.columns.values() if is_named(each, names.GROUP) and each not in counts]
     keys = keys or likely_name(table)
@@ -144,15 +175,25 @@ def classes_of(label: Label, table: Table, second: Table | None) -> list[str]:
         case Choice(choice=name):
             return [party for party in source[name].levels if not names.fits(party, names.NOT_A_PARTY)]
         case Raters(raters=raters):
-            columns = [table[name] for name in raters]
+            columns = as_answers([table[name] for name in raters])
         case Answers(answer=name):
-            columns = [source[name]]
+            columns = as_answers([source[name]])
         case RandomGroups(column=name):
             columns = [table[name]]
         case _:
             return []
     codes = {code for column in columns for code in suspects(column)}
     return [answer for answer in answers_in(columns) if not note_undecided([answer]) and answer not in codes]
+
+
+def as_answers(
+    columns: list[Column], merge: Mapping[str, str] | None = None, missing: Sequence[str] = ()
+) -> list[Column]:
+    """Raters' columns much as a label will read them, for offering their answers."""
+    if len(columns) == 1 and holds_answer_lists(columns[0]):
+        columns = [listed_answers(columns[0])[columns[0].name]]
+    columns = respelled(columns, merge or {})[0]
+    return [column.without(holds(column, missing)) for column in columns] if missing else columns
 
 
 def _is_truth_of(column: Column, classes: Sequence[str]) -> bool:
@@ -168,7 +209,7 @@ def _is_truth_of(column: Column, classes: Sequence[str]) -> bool:
 def likely_positives(columns: list[Column]) -> tuple[str, ...]:
     """The positive answers: on a numbered scale those above the middle, and else those that say yes, however firmly."""
     codes = {code for column in columns for code in suspects(column)}
-    answers = answers_in(columns)
+    answers = single_ticks(answers_in(columns))
     ratings = [rating for rating in ratings_in(columns) if rating not in codes]
     is_ordered = any(column.order for column in columns) and not set(answers) & POSITIVE_WORDS
     if "2" in ratings or len(ratings) > 3 or is_ordered:
@@ -187,20 +228,12 @@ def rater_columns(columns: list[Column]) -> list[Column]:
     for column in columns:
         if column.kind == "category" and _few_levels(column):
             alike[re.split(r"[\d ]", plain_name(column.name))[0], *column.levels].append(column)
+        elif _few_levels(column):
+            # A file's columns of one name were told apart by their numbers.
+            alike[re.sub(r" \(\d+\)$", "", column.name), *column.levels].append(column)
     if len(named) > 1:
         return named
-    return max([named, *alike.values()], key=len)
-
-
-def _agreeing_columns(columns: list[Column]) -> list[Column]:
-    """Raters under their own names: text columns with the same few answers, which agree far beyond chance."""
-    alike = defaultdict(list)
-    for column in columns:
-        if column.kind == "category" and len(_few_levels(column)) > 1:
-            alike[tuple(column.levels)].append(column)
-    found = max(alike.values(), key=len, default=[])
-    answers = [list(column.categories[:2000]) for column in found]
-    return found if all(cohen_kappa_score(*pair) > 0.3 for pair in pairwise(answers)) else []
+    return max([named, *(own for own in alike.values() if len(own) > 1)], key=len)
 
 
 def likely_group(table: Table) -> str:
@@ -213,11 +246,30 @@ def likely_group(table: Table) -> str:
     return max(table.columns.values(), key=likelihood).name
 
 
+def _answer_lists(table: Table) -> Answers | Raters | None:
+    """A label of the answers that are listed in each row, with their raters if those are listed too."""
+    columns = list(table.columns.values())
+    lists = list(filter(holds_brackets, columns))
+    who = [each for each in lists if is_named(each, f"(.* )?({names.WHO_ANSWERED})s?( id)?")]
+    firsts = {each: each.with_cells(each.cells.head(200)) for each in lists if each not in who}
+    said = [each for each, first in firsts.items() if holds_answer_lists(first)]
+    said = [each for each in said if 1 < len(answers_in(as_answers([firsts[each]]))) <= MAX_LISTED_ANSWERS]
+    named = [each for each in said if is_named(each, f"({names.ANSWER})s?|.*value.*")]
+    if not (answer := next(iter(named or (said if who else [])), None)):
+        return None
+    raters = [each for each in in_step_with(answer, lists) if each in who]
+    item = _likeliest_id([each for each in columns if _is_key(each) and each not in lists])
+    if raters and item:
+        return Answers(item, raters[0].name, answer.name, **_counting_rule([answer]))
+    return Raters((answer.name,), **_counting_rule([answer]))
+
+
 def _answer_rows(table: Table) -> Answers | None:
     """A label of single answers, if an item repeats, hardly ever with one rater, and most columns repeat with it."""
     columns = list(table.columns.values())
     items = [column for column in columns if _is_key(column) or is_named(column, names.NUMBERED)]
-    items += [column for column in columns if column.kind == "category"]
+    items += [column for column in columns if column.kind == "category" or _holds_long_codes(column)]
+    items.sort(key=lambda column: kind_of(column) == "text")
     for rater, item in product([column for column in columns if is_named(column, names.WHO_ANSWERED)], items):
         if item.n_distinct < 0.8 * len(table) and keys_of(item, rater).dropna().duplicated().mean() < 0.05:
             records = Records.of(item)
@@ -229,6 +281,11 @@ def _answer_rows(table: Table) -> Answers | None:
     return None
 
 
+def _holds_long_codes(column: Column) -> bool:
+    is_long = column.kind == "number" and not column.has_fractions and np.nanmin(np.abs(column.values)) >= 1000
+    return bool(is_long and column.n_distinct <= len(column.cells) / 2)
+
+
 def _answers(item: Column, rater: Column, others: Sequence[Column]) -> Answers:
     answer = max(others, key=lambda column: (is_named(column, names.ANSWER), -column.n_distinct))
     return Answers(item.name, rater.name, answer.name, **_counting_rule([answer]))
@@ -236,6 +293,7 @@ def _answers(item: Column, rater: Column, others: Sequence[Column]) -> Answers:
 
 def _counting_rule(columns: list[Column]) -> dict[str, Any]:
     """How these answers most likely count as positive: from a threshold on a scale, or by a list."""
+    columns = as_answers(columns)
     positive = likely_positives(columns)
     ratings = ratings_in(columns)
     is_scale = 2 < len(ratings) == len(answers_in(columns)) and list(ratings).index(positive[0]) > 0
@@ -261,21 +319,23 @@ def _own_label(columns: list[Column]) -> Label:
     parts = _adding_up_to_one(numbers[::-1])
     if len(parts) > 2:
         return Parties(parts[0], tuple(parts[1:]))
+    raters = rater_columns(columns)
     for pattern in (names.PROBABILITY, names.SHARE):
         for column in numbers:
             if is_named(column, pattern) and (share := _as_share(column)):
                 if group := _group_of(column, columns):
                     return GroupShare(as_key(group), share)
-                if pattern == names.PROBABILITY:
+                # Single answers say more than a probability, which may be a risk score beside them.
+                if pattern == names.PROBABILITY and len(raters) < 2:
                     return share
-    raters = rater_columns(columns)
     if len(raters) > 1:
         return Raters(tuple(column.name for column in raters), **_counting_rule(raters))
     if votes := _as_votes(numbers):
         group = _group_of(next(column for column in numbers if column.name == votes.column), columns)
         return GroupShare(as_key(group), votes) if group else votes
-    raters = _agreeing_columns(columns)
-    if len(raters) > 2:
+    raters = agreeing_columns(columns)
+    is_last_word = not any(is_named(column, names.TRUTH) for column in columns if column not in raters)
+    if raters and (raters[0].kind != "number" or is_last_word):
         return Raters(tuple(column.name for column in raters), **_counting_rule(raters))
     last = numbers[0] if numbers else columns[-1]
     last = next((column for column in columns if is_named(column, names.TRUTH)), last)
@@ -297,9 +357,9 @@ def _second_table_label(table: Table, second: Table) -> Label:
     if ours[0].n_distinct > 0.9 * len(table) and len(rest) > 1:
         rater = max(rest, key=lambda column: is_named(column, f"(?:{names.WHO_ANSWERED}).*"))
         return _answers(theirs[0], rater, [column for column in rest if column is not rater])
-    numbers = [column for column in rest if column.kind == "number" and not looks_like_id(column)] or rest
+    numbers = [column for column in rest if column.kind == "number"] or rest
     group, key = (as_key([column.name for column in side]) for side in (ours, theirs))
-    return GroupShare(group, _as_choice(theirs, rest, numbers) or _result(numbers), key)
+    return GroupShare(group, _as_choice(theirs, rest, _without_ids(numbers)) or _result(numbers), key)
 
 
 def _as_choice(key: list[Column], rest: list[Column], numbers: list[Column]) -> Choice | None:
@@ -315,14 +375,33 @@ def _as_choice(key: list[Column], rest: list[Column], numbers: list[Column]) -> 
     return Choice(count.name, choice.name, tuple(parties[:1]))
 
 
+def _without_ids(numbers: Sequence[Column]) -> list[Column]:
+    """Beside a Yes, a No numbers nothing."""
+    has_yes = any(is_named(column, "yes") for column in numbers)
+    kept = [each for each in numbers if not looks_like_id(each) or (has_yes and is_named(each, "no"))]
+    return kept or list(numbers)
+
+
+def _adding_up(numbers: Sequence[Column]) -> list[Column]:
+    """The parties by arithmetic: counts that add up to another column. Spoilt ballots may be among those."""
+    counts = {each.name: each for each in numbers[:MAX_COUNT_COLUMNS] if not each.as_counts().has_fractions}
+    for parts in adding_up({name: each.as_counts().values for name, each in counts.items()}) if counts else ():
+        if len(parties := [counts[name] for name in parts if not names.is_no_party(name)]) > 1:
+            return parties
+    return []
+
+
 def likely_parties(numbers: Sequence[Column]) -> list[Column]:
-    return [column for column in numbers if not is_named(column, f"{names.NOT_A_PARTY}|{names.NUMBERED}")]
+    named = [each for each in _without_ids(numbers) if not names.is_no_party(each.name)]
+    return _adding_up(numbers) or [each for each in named if is_named(each, "no") or not is_named(each, names.NUMBERED)]
 
 
 def _result(numbers: list[Column]) -> OneColumn:
     parties = likely_parties(numbers) or numbers[:1]
-    shares = [column for column in parties if is_named(column, names.SHARE)]
-    share = next(filter(None, map(_as_share, shares)), None) or _as_votes(numbers)
+    shares = [each for each in numbers if is_named(each, names.SHARE) and not names.is_no_party(each.name)]
+    share = next(filter(None, map(_as_share, shares)), None)
+    if share is None and not _adding_up(numbers):
+        share = _as_votes(_without_ids(numbers), of_electorate=len(parties) < 2)
     if share is None and len(parties) > 1:
         return Parties(parties[0].name, tuple(column.name for column in parties[1:]))
     return share or _as_share(parties[0]) or Probability(parties[0].name)
@@ -344,9 +423,11 @@ def _as_share(column: Column) -> OneColumn | None:
     return Percentage(column.name) if (known > 1).any() else Probability(column.name)
 
 
-def _as_votes(numbers: list[Column]) -> Votes | None:
+def _as_votes(numbers: list[Column], *, of_electorate: bool = True) -> Votes | None:
     totals = [column.as_counts() for column in numbers if is_named(column, names.TOTAL)]
-    counts = [column.as_counts() for column in likely_parties(numbers) if is_named(column, names.COUNT)]
+    totals = [column for column in totals if of_electorate or not is_named(column, names.ELECTORATE)]
+    named = (each for each in numbers if not is_named(each, f"{names.NOT_A_PARTY}|{names.NUMBERED}"))
+    counts = [column.as_counts() for column in named if is_named(column, names.COUNT)]
     pairs = ((count, total) for count in counts for total in totals if count.name != total.name)
     return next(
         (Votes(count.name, total.name) for count, total in pairs if not (count.values > total.values).any()), None

@@ -18,8 +18,9 @@ from python_calamine import CalamineError
 from probml_core.errors import DAMAGE, InputError
 from probml_core.tables import limits
 from probml_core.tables.formats.cells import UNSAVED
-from probml_core.tables.formats.delimited import read_delimited
+from probml_core.tables.formats.delimited import as_utf8, read_delimited
 from probml_core.tables.formats.grid import cut_out_table
+from probml_core.tables.formats.json_records import is_json, read_json
 from probml_core.tables.formats.parquet import read_parquet
 from probml_core.tables.formats.workbook import Workbook, read_sheet
 from probml_core.tables.formats.xls import Xls
@@ -42,7 +43,7 @@ XLSX, XLS = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0"
 
 
 def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
-    """Read a CSV, TSV, gzipped CSV, Excel, Parquet, SPSS or Stata file. The content tells the format.
+    """Read a CSV, JSON, JSON Lines, gzipped, Excel, Parquet, SPSS or Stata file. The content tells the format.
 
     Parameters
     ----------
@@ -89,6 +90,9 @@ def sheet_names(content: bytes) -> list[str]:
 
 
 def _from_text(content: bytes, name: str, options: ReadOptions) -> Table:
+    content = as_utf8(content, options.encoding)
+    if is_json(content):
+        return Table.from_frame(read_json(content.decode()), name, decimal=options.decimal)
     grid, separator = read_delimited(content, options.encoding, options.separator)
     cells, notes = cut_out_table(grid, options.header_row)
     return Table.from_cells(cells, name, notes, decimal=options.decimal, points_are_decimal=separator == ",")

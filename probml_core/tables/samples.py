@@ -13,7 +13,7 @@ from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import GroupShare, RandomGroups
 from probml_core.tables.labels import Answers, Probability, Raters, Score
 from probml_core.tables.reading import read_table
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 
 SAMPLE_FOLDER = APP_FOLDER / "sample_data"
 INGREDIENTS = "cement blast_furnace_slag fly_ash water superplasticizer coarse_aggregate fine_aggregate"

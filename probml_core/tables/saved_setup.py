@@ -11,7 +11,7 @@ from probml_core.tables import group_labels, labels
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.kinds import KINDS
 from probml_core.tables.labels import Label, OrderedClass
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 
 LABEL_FORMS = (
     StoredForm("Probability", labels.Probability, "column"),
@@ -32,7 +32,7 @@ SETUP = StoredForm(
     Setup,
     "label id truth truth_positive keep_together ignore keep treat missing all_classes ordered_classes class_order "
     "rater_model rater_positions people non_voters independent text date vector picture text_model picture_model "
-    "date_order show label_name other_name",
+    "date_order where without_rater merge keep_answer correct_bias total verbatim show label_name other_name",
 )
 # A model's blocks say how they read their columns, and an encoder's name may be a path.
 NO_ROLES = ("label", "ignore", "keep", "rater_model", *KINDS, "text_model", "picture_model", "date_order", "show")

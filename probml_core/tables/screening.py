@@ -122,7 +122,7 @@ def _why_unfit(column: Column, has_id: bool, as_in_0_2: bool) -> str | None:
         return UNCHOSEN[kind]
     if column.kind in UNUSABLE:
         return UNUSABLE[column.kind]
-    if _is_plain_id(column, in_any_order=not as_in_0_2):
+    if _is_plain_id(column, in_any_order=not as_in_0_2) or (not as_in_0_2 and is_named(column, "(.* )?hash")):
         return "looks like an id"
     if column.is_constant:
         return "has one value only"

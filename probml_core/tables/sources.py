@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,7 @@ class LabelsRead:
     def of_panel(cls, panel: Panel, *notes: str) -> "LabelsRead":
         """Labels from single answers, with each answer as a class."""
         names = panel.classes
+        check_answers_differ(panel)
         _check_classes(names)
         read = cls.of_classes(panel.counts, names, *notes, *note_undecided(names), are_votes=True)
         # Several classes are in order only if the set-up says so.
@@ -81,6 +82,8 @@ class Sources:
     all_classes: bool = False
     are_counted: bool = False
     needs_order: bool = False
+    keep_answer: Literal["first", "last"] | None = None
+    verbatim: bool = False
 
     def numbers(self, name: str, low: float = -np.inf, high: float = np.inf, remedy: str = "") -> Array:
         return self._within(self.table[name], low, high, remedy)
@@ -107,6 +110,16 @@ class Sources:
         if self.second is None:
             raise InputError(f"This label needs a second table with {holding}. Add that table.")
         return self.second
+
+
+def check_answers_differ(panel: Panel) -> None:
+    if not panel.classes:
+        raise InputError("There is no answer to count. Choose other columns, or leave fewer raters and rows out.")
+    if len(panel.classes) == 1:
+        raise InputError(
+            f"Every answer is the same, {quoted(panel.classes[0])}, so alpha is undefined and there is nothing to "
+            "learn. Choose other columns, or add cases that get other answers."
+        )
 
 
 def _check_classes(names: Sequence[str]) -> None:

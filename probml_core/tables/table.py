@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from probml_core.arrays import Array
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.tables.column import Column, Treatment, plain_name
@@ -124,6 +125,12 @@ class Table:
         """A copy with these columns replaced or added, or this very table if none is given."""
         columns = {column.name: column for column in changed}
         return replace(self, columns=self.columns | columns) if columns else self
+
+    def take(self, kept: Array) -> Self:
+        """The marked rows, under their own numbers."""
+        return (
+            self if kept.all() else self.with_columns(own.with_cells(own.cells[kept]) for own in self.columns.values())
+        )
 
     def with_pictures(self, pictures: Pictures, named: Iterable[str] = ()) -> Self:
         """A copy in which these are the pictures of the named columns, and of any whose cells end like a picture's."""

@@ -7,19 +7,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.targets import Targets
 from probml_core.tables.column import Column
 from probml_core.tables.group_labels import GroupShare, parts_of
 from probml_core.tables.keys import keys_of, list_keys
 from probml_core.tables.labels import Label, Parties
-from probml_core.tables.parties import totals_among
+from probml_core.tables.names import SHARE, fits
+from probml_core.tables.parties import MOST_ROWS, totals_among
 from probml_core.tables.sources import Sources
 from probml_core.tables.table import Table
-from probml_core.wording import counted, listed
+from probml_core.wording import counted, listed, quoted
 
 PRECINCT, CATEGORY, PEOPLE, NON_VOTERS = "Precinct (ProbML)", "Category of people", "People (ProbML)", "Did not vote"
 MORE_VOTES, FEWER_VOTES = "more votes than people", "fewer votes than people"
+OTHERS = "Everyone else"
+# How far from 1 the sum of rounded shares may be.
+ROUNDING = 0.025
 
 
 class Counted(NamedTuple):
@@ -31,7 +36,7 @@ class Counted(NamedTuple):
     unequal: pd.DataFrame
 
 
-def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters: bool) -> Counted:
+def count_rows(sources: Sources, label: Label, people: Sequence[str], total: str | None, non_voters: bool) -> Counted:
     table, share = sources.table, label.share if isinstance(label, GroupShare) and not label.key else label
     if not isinstance(share, Parties):
         raise InputError("Totals by category need a count for each party in the same table. Choose those columns.")
@@ -40,10 +45,14 @@ def count_rows(sources: Sources, label: Label, people: Sequence[str], non_voters
         raise InputError("Choose two or more columns for the categories of people, and others for the parties.")
     totals = [table[name].name for name in (*people, *share.columns) if table[name].name not in (*categories, *parties)]
     notes = [f"Left out {listed(totals)}, as a total."] if totals else []
+    if not sources.verbatim:
+        categories, parties = _as_counts(sources, categories, parties, total, notes)
     names = _names(table, parts_of(label.group) if isinstance(label, GroupShare) else parts_of(sources.id))
 
     surplus = categories.sum(axis=1, skipna=False) - parties.sum(axis=1, skipna=False)
-    has_blank = np.any([np.isnan(sources.counts(name)) for name in (*categories, *parties)], axis=0)
+    has_blank = np.any(
+        [np.isnan(sources.counts(name)) for name in (*people, *share.columns) if table[name].name not in totals], axis=0
+    )
     # A blank means none only where the totals then add up.
     surplus = surplus.mask(has_blank & ((surplus < -0.5) | ((surplus > 0.5) & (not non_voters))))
     if (as_none := has_blank & surplus.notna()).any():
@@ -112,7 +121,49 @@ def as_people(features: pd.DataFrame, targets: Targets) -> pd.DataFrame:
 
 def _counts(sources: Sources, names: Sequence[str]) -> pd.DataFrame:
     counts = {sources.table[name].name: sources.counts(name, blank_is_none=True) for name in names}
-    return pd.DataFrame(counts, sources.table.row_numbers).drop(columns=totals_among(counts))
+    return pd.DataFrame(counts, sources.table.row_numbers).drop(columns=totals_among(counts, verbatim=sources.verbatim))
+
+
+def whole_of(amounts: pd.DataFrame) -> int | None:
+    """1 or 100 if the columns are shares of that, and None if they are counts."""
+    sums = amounts.sum(axis=1)[amounts.sum(axis=1) > 0]
+    if (sums <= 1 + ROUNDING).mean() >= MOST_ROWS and (amounts % 1).any(axis=None):
+        return 1
+    are_named = all(fits(name, SHARE) for name in amounts) and (sums <= 100 * (1 + ROUNDING)).mean() >= MOST_ROWS
+    return 100 if are_named or ((sums / 100 - 1).abs() <= ROUNDING).mean() >= MOST_ROWS else None
+
+
+def _as_counts(
+    sources: Sources, categories: pd.DataFrame, parties: pd.DataFrame, total: str | None, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Shares as so many people. What there is to say is added to the notes."""
+    whole = whole_of(categories)
+    if total and not whole:
+        raise InputError(f"{listed(categories)} are counts, and no shares of {quoted(total)}. Name no total (`total`).")
+    # Every precinct may have just 100 people, if no column says otherwise.
+    numbers = (each.values for each in sources.table.columns.values() if each.kind == "number")
+    are_hundreds = not (categories % 1).any(axis=None) and not any(np.nanmedian(each) > 100 for each in numbers)
+    if whole and not total and not (are_hundreds and np.ptp(categories.sum(axis=1)) == 0):
+        raise InputError(
+            f"{listed(categories)} are shares, and not counts of people. Name the column that they are shares of "
+            "(`total`)."
+        )
+    if total and whole:
+        shares = categories / whole
+        if ((rest := 1 - shares.sum(axis=1, skipna=False)) > ROUNDING).mean() > 1 - MOST_ROWS:
+            shares[OTHERS] = rest.clip(lower=0)
+            notes.append(f"The shares of people add up to under 100%, so the rest are {quoted(OTHERS)}.")
+        categories = _scaled(shares, sources.counts(total))
+        notes.append(f"Took {listed(shares.columns.drop(OTHERS, errors='ignore'))} for shares of {quoted(total)}.")
+    if whole := whole_of(parties):
+        parties = _scaled(parties / whole, categories.sum(axis=1).to_numpy())
+    return categories, parties
+
+
+def _scaled(shares: pd.DataFrame, people: Array) -> pd.DataFrame:
+    """Shares that add up to 1 but for rounding are made to."""
+    sums = shares.sum(axis=1)
+    return shares.mul(people / sums.where((sums - 1).abs() <= ROUNDING, 1), axis=0)
 
 
 def _names(table: Table, key: Sequence[str]) -> pd.Series:

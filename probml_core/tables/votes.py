@@ -9,9 +9,11 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.labels.arrays import as_columns
+from probml_core.labels.bias import corrected_for_bias
 from probml_core.labels.targets import Targets
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.formats.numerals import TRUTH_WORDS
+from probml_core.tables.spellings import spelling_among
 from probml_core.wording import listed
 
 PERCENT_STEPS = ("0%", "25%", "50%", "75%", "100%")
@@ -43,9 +45,8 @@ def describe_answers(targets: Targets) -> str:
 
 def read_answer(targets: Targets, answer: str) -> str | None:
     """The answer as the label spells it, or None if the label does not take it."""
-    spellings = {fold(name): name for name in offered_answers(targets)}
-    if fold(answer) in spellings:
-        return spellings[fold(answer)]
+    if name := spelling_among(offered_answers(targets), answer):
+        return name
     return None if targets.choices or np.isnan(_as_probability(targets, answer)) else answer
 
 
@@ -71,12 +72,13 @@ def with_votes(targets: Targets, votes: Sequence[Vote]) -> Targets:
     probabilities = targets.probabilities.copy()
     probabilities[rows] = sums[rows] / totals[rows, None]
     added = [(row, expert or None, answer) for row, answer, expert in votes]
-    return replace(
+    targets = replace(
         targets,
         probabilities=probabilities,
         votes=None if targets.votes is None else totals,
         panel=targets.panel and targets.panel.with_answers(added),
     )
+    return corrected_for_bias(targets) if targets.panel and targets.panel.is_corrected else targets
 
 
 def _as_probability(targets: Targets, answer: str) -> float:

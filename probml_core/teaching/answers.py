@@ -125,7 +125,9 @@ def label_name(dataset: Dataset) -> str:
 
 def _label_names(dataset: Dataset) -> tuple[str, ...]:
     """The names that mean this label. Where its columns may come in any order, each of them does."""
-    label = dataset.setup.label
+    label, given = dataset.setup.label, dataset.recipe.setup.label
+    # A rater who is left out still names the label, so that no answer is set aside for that.
+    label = given if isinstance(given, Raters) else label
     is_unordered = isinstance(label, Raters) or (isinstance(label, Parties) and dataset.setup.has_classes)
     return label.columns[: None if is_unordered else 1] or label.second_columns[-1:] or ("new label",)
 

@@ -82,8 +82,8 @@ def test_a_lone_case_is_refused_by_its_cell():
 
 def test_disputed_cases_say_who_gave_which_answer():
     answers = pd.DataFrame({"item": 0, "rater": ["Cy", "Bo", "Ann"], "answer": ["yes", "no", "yes"]})
-    panel, empty = Panel(answers.astype({"rater": "category", "answer": "category"}), 1), pd.DataFrame()
-    disputed = Review(panel, empty, empty, empty, empty).disputed(np.array(["a"]), 1)
+    panel = Panel(answers.astype({"rater": "category", "answer": "category"}), 1)
+    disputed = Review.of(panel).disputed(np.array(["a"]), 1)
     assert disputed["raters"].tolist() == ["no: Bo; yes: Ann, Cy"]
 
 

@@ -24,11 +24,12 @@ def show_sections(sections: Iterable[Section]) -> None:
         show_section(section)
 
 
-def show_section(section: Section) -> None:
+def show_section(section: Section, *, answered: bool = False) -> None:
+    """If the page has `answered` above, the section does not say that again."""
     with st.expander(section.title) if section.is_detail else st.container():
-        if section.answer:
+        if section.answer and not answered:
             answer(ICONS[section.outcome] + sentence(section.answer))
-        elif not section.is_detail:
+        elif not (section.is_detail or answered):
             st.subheader(section.title, anchor=False)
         is_beside = section.figure and section.table is None
         words, figure = st.columns([5, 4], gap="medium") if is_beside else (st.container(), st.container())

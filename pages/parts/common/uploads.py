@@ -16,7 +16,22 @@ from probml_core.tables.embedded import names_pictures
 from probml_core.tables.table import ReadOptions, Table
 from probml_core.wording import counted
 
-FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet", "sav", "zsav", "dta", "gz"]
+FILE_TYPES = [
+    "csv",
+    "tsv",
+    "txt",
+    "json",
+    "jsonl",
+    "ndjson",
+    "xlsx",
+    "xlsm",
+    "xls",
+    "parquet",
+    "sav",
+    "zsav",
+    "dta",
+    "gz",
+]
 SEPARATORS = {None: "Automatic", ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 DECIMALS = {None: "Automatic", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 ENCODINGS = {

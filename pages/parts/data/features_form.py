@@ -9,11 +9,13 @@ from pages.parts.common.markdown import code
 from pages.parts.state.workspace import Workspace
 from probml_core.embedding.hub import FAMILIES, Medium, is_downloaded, is_installed
 from probml_core.errors import InputError
+from probml_core.tables.beside_answers import unfit_columns
 from probml_core.tables.column import Column, Treatment
 from probml_core.tables.dates import FIRST, DateOrder, may_start_with_the_year, open_cells
 from probml_core.tables.kinds import Kind, kind_of
-from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
+from probml_core.tables.roles import arranged, free_columns, read_labels
 from probml_core.tables.screening import Screening
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 from probml_core.tables.vectors import SHORTEST_PROPOSED_RUN, parts_of_run, runs_in
 
@@ -26,9 +28,9 @@ ENCODERS: dict[Medium, tuple[str, str, str]] = {
 def features_form(space: Workspace, setup: Setup, scope: str) -> Setup:
     draft = space.draft
     roles = replace(setup.with_kinds({}), ignore=(), keep=(), treat={}, text_model=None, picture_model=None)
-    tables, used = space.remember(
-        "arranged", (draft.table, draft.second, roles), lambda: arranged(draft.table, roles, draft.second)
-    )
+    given = draft.table, roles, draft.second
+    tables = space.remember("arranged", given, lambda: arranged(*given))
+    used = tables.setup
     table, questions, box = tables.table, st.container(), st.expander("Features")
     plain = free_columns(table, used)
     runs = _joined_runs(box, plain, setup, scope)
@@ -47,9 +49,11 @@ def features_form(space: Workspace, setup: Setup, scope: str) -> Setup:
         raise InputError("No column is left to be a feature, so no metric can be learned. Add some to the table.")
 
     def screen() -> dict[str, str]:
-        targets = read_labels(table, used, tables.second).targets
+        targets = read_labels(replace(tables, setup=used)).targets
         wanted = {name: kind for name, kind in kinds.items() if name in (*setup.kinds, *runs)}
-        return Screening.of(free, tables.unfit, has_id=bool(used.id), kinds=wanted).reasons(targets)
+        return Screening.of(free, unfit_columns(tables, targets, given), has_id=bool(used.id), kinds=wanted).reasons(
+            targets
+        )
 
     screened = space.remember("screening", (tables, used, setup.kinds), screen)
     names = [column.name for column in free]

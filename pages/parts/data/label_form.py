@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
+import pandas as pd
 import streamlit as st
 
 from pages.parts.common.class_choice import ClassChoice
 from pages.parts.common.pickers import MAX_ANSWERS, Pickers
 from pages.parts.state.drafts import Draft
 from probml_core.errors import InputError
-from probml_core.tables.answers import answers_in, ratings_in
+from probml_core.tables.answers import answers_in, own_order, ratings_in
+from probml_core.tables.beside_answers import agreeing_columns
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key, parts_of
-from probml_core.tables.keys import shared_keys
+from probml_core.tables.keys import keys_of, shared_keys
 from probml_core.tables.labels import (
     Answers,
     Label,
@@ -27,10 +29,11 @@ from probml_core.tables.labels import (
     Votes,
 )
 from probml_core.tables.names import NOT_A_PARTY, fits
-from probml_core.tables.proposal import likely_group, likely_parties, rater_columns
-from probml_core.tables.roles import Setup
+from probml_core.tables.proposal import as_answers, likely_group, likely_parties, rater_columns
+from probml_core.tables.setup import Setup
 from probml_core.tables.sources import Sources
-from probml_core.tables.totals import likely_name
+from probml_core.tables.table import Table
+from probml_core.tables.totals import likely_name, whole_of
 
 FORMS: dict[type[Label], str] = {
     Probability: "A probability for each row",
@@ -53,6 +56,13 @@ SHARE_FORMS: dict[type[Label], str] = {
     Choice: "A row for each group and party",
 }
 TOTALS = "Precinct totals, by category and by party"
+WITHOUT_RATERS: dict[str, Any] = {
+    "rater_model": False,
+    "correct_bias": False,
+    "without_rater": (),
+    "merge": {},
+    "keep_answer": None,
+}
 THRESHOLD, MEAN, CHOSEN = "A threshold", "The mean rating", "Chosen answers"
 
 
@@ -65,18 +75,48 @@ def label_form(draft: Draft, scope: str) -> Setup:
     if title == TOTALS:
         return _totals(draft, Pickers(draft.table, f"totals {scope}"))
     form = list(FORMS)[titles.index(title)]
-    draft = replace(draft, setup=replace(draft.setup, people=(), non_voters=False))
+    draft = replace(draft, setup=replace(draft.setup, people=(), total=None, non_voters=False))
     # Another form starts from its own guesses, and not from this one's columns.
     values = vars(now) if type(now) is form else {}
     scope = f"{form.__name__} {scope}"
     classes = ClassChoice(draft.setup if values else replace(draft.setup, all_classes=True), scope)
+    if form in (Raters, Answers):
+        return _single_answers(draft, form, values, classes)
     if form is GroupShare:
         label = _group_share(draft, values, classes)
-    elif form is Answers:
-        label = _answers(Pickers(draft.second or draft.table, scope, classes), values)
     else:
         label = EDITORS[form](Pickers(draft.table, scope, classes), values)
-    return replace(classes.chosen, label=label, rater_model=draft.setup.rater_model and form in (Raters, Answers))
+    return replace(classes.chosen, label=label, **WITHOUT_RATERS)
+
+
+def _single_answers(draft: Draft, form: type[Label], values: dict[str, Any], classes: ClassChoice) -> Setup:
+    before, table = draft.setup, draft.second or draft.table if form is Answers else draft.table
+    pick = Pickers(table, classes.scope, classes, None if before.verbatim else before)
+    label = _answers(pick, values) if form is Answers else _raters(pick, values, before.without_rater)
+    setup = replace(classes.chosen, label=label, keep_answer=None)
+    if not values or (label.keys, label.second_columns) != (before.label.keys, before.label.second_columns):
+        setup = replace(setup, without_rater=(), correct_bias=False)
+    if setup.has_classes != before.has_classes or setup.ordered_classes != before.ordered_classes:
+        setup = replace(setup, correct_bias=False)
+    if isinstance(label, Raters):
+        # A rater who is taken off the list does not become a feature.
+        dropped = [name for name in values.get("raters", ()) if name not in label.raters]
+        return replace(setup, ignore=tuple(dict.fromkeys([*setup.ignore, *dropped])))
+    if _answers_twice(table, label):
+        ways: dict[Literal["first", "last"] | None, str] = {
+            None: "Stop, if they differ",
+            "first": "Keep the first",
+            "last": "Keep the last",
+        }
+        options, key = list(ways), f"twice {pick.scope}"
+        start = options.index(before.keep_answer)
+        kept = st.selectbox("Where a rater answered twice", options, start, ways.__getitem__, key=key)
+        setup = replace(setup, keep_answer=kept)
+    return setup
+
+
+def _answers_twice(table: Table, label: Answers) -> bool:
+    return bool(keys_of(table[label.item], table[label.rater]).dropna().duplicated().any())
 
 
 def _totals(draft: Draft, pick: Pickers) -> Setup:
@@ -90,9 +130,12 @@ def _totals(draft: Draft, pick: Pickers) -> Setup:
     non_voters = st.checkbox("Non-voters are a class", setup.non_voters, key=f"non-voters {pick.scope}", help=help)
     if len(people) < 2 or len(parties) < 2:
         raise InputError("Choose the columns of at least two categories of people, and of at least two parties.")
-    counts = Parties(parties[0], parties[1:])
+    counts, total = Parties(parties[0], parties[1:]), None
+    if whole_of(pd.DataFrame({name: pick.table[name].as_counts().values for name in people})):
+        total = pick.optional_column("They are shares of", setup.total, "Each precinct's number of people.")
     label = GroupShare(as_key(key), counts) if key else counts
-    return replace(ClassChoice(setup, "").chosen, label=label, people=people, non_voters=non_voters, rater_model=False)
+    chosen = replace(ClassChoice(setup, "").chosen, **WITHOUT_RATERS)
+    return replace(chosen, label=label, people=people, total=total, non_voters=non_voters)
 
 
 def _choose_form(label: str, forms: dict[type[Label], str], now: Label | None, scope: str) -> type[Label]:
@@ -137,13 +180,14 @@ def _choice(pick: Pickers, values: dict[str, Any]) -> Label:
     return Choice(count, choice, positive, total)
 
 
-def _raters(pick: Pickers, values: dict[str, Any]) -> Label:
-    guess = [column.name for column in rater_columns(list(pick.table.columns.values()))]
-    raters = pick.columns("Raters", values.get("raters", guess), "A blank cell is no vote.")
-    return Raters(raters, **_counting_rule(pick, raters, values))
+def _raters(pick: Pickers, values: dict[str, Any], left_out: Sequence[str]) -> Raters:
+    columns = list(pick.table.columns.values())
+    guess = values.get("raters") or [column.name for column in rater_columns(columns) or agreeing_columns(columns)]
+    raters = pick.columns("Raters", guess, "A blank cell is no vote. Or choose one column with a list of answers.")
+    return Raters(raters, **_counting_rule(pick, [name for name in raters if name not in left_out], values))
 
 
-def _answers(pick: Pickers, values: dict[str, Any]) -> Label:
+def _answers(pick: Pickers, values: dict[str, Any]) -> Answers:
     names = list(pick.table.columns)
     chosen = []
     for place, (role, area) in enumerate(zip(("item", "rater", "answer"), st.columns(3), strict=True)):
@@ -155,7 +199,7 @@ def _answers(pick: Pickers, values: dict[str, Any]) -> Label:
 
 def _counting_rule(pick: Pickers, names: Sequence[str], values: dict[str, Any]) -> dict[str, Any]:
     """How answers become a label. Only ratings offer a choice."""
-    columns = [pick.table[name] for name in names]
+    columns = pick.answers(names)
     ratings = list(dict.fromkeys(ratings_in(columns).values()))
     answers = answers_in(columns)
     if pick.wants_all(answers, in_order=len(ratings) == len(answers), one="One number"):
@@ -183,7 +227,7 @@ def _counting_rule(pick: Pickers, names: Sequence[str], values: dict[str, Any]) 
 def _ordered(pick: Pickers, values: dict[str, Any]) -> Label:
     name = pick.column("Class", values.get("column"), pick.few_valued(12))
     column = pick.table[name]
-    if column.order or (column.kind == "number" and not column.odd.any()):
+    if own_order(as_answers([column])[0]):
         return OrderedClass(name)
     levels = column.levels[:MAX_ANSWERS]
     known = [level for level in values.get("order", ()) if level in levels]
@@ -269,7 +313,6 @@ EDITORS: dict[type[Label], Callable[[Pickers, dict[str, Any]], Label]] = {
     Votes: _votes,
     Parties: _parties,
     Choice: _choice,
-    Raters: _raters,
     OrderedClass: _ordered,
     RandomGroups: _random_groups,
     NoLabel: _no_label,

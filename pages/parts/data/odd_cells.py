@@ -1,6 +1,8 @@
-"""The widgets for cells that are not what their column holds: codes for not known, and words among numbers."""
+"""The widgets for rows and cells that do not count as they stand: those left out, not known, or spelt otherwise."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 
 import streamlit as st
 
@@ -8,9 +10,15 @@ from pages.parts.common.markdown import sentence
 from pages.parts.common.pickers import MAX_ANSWERS
 from pages.parts.state.drafts import Draft
 from pages.parts.state.workspace import Workspace
-from probml_core.tables.answers import answers_in
+from probml_core.errors import InputError
+from probml_core.tables.answers import answers_in, single_ticks
+from probml_core.tables.arranging import Arranged, selected
 from probml_core.tables.column import Column, Treatment
+from probml_core.tables.labels import Answers, Raters
 from probml_core.tables.missing_codes import declare, suspects
+from probml_core.tables.proposal import as_answers
+from probml_core.tables.selecting import set_aside
+from probml_core.tables.spellings import near_spellings
 from probml_core.wording import counted
 
 TREATMENTS: dict[Treatment, str] = {
@@ -19,6 +27,7 @@ TREATMENTS: dict[Treatment, str] = {
     "category": "Read the column as categories",
 }
 MAX_ODD_COLUMNS = 20
+MAX_OFFERED_VALUES = 15
 
 
 def odd_cells_form(space: Workspace, scope: str) -> Draft:
@@ -26,16 +35,78 @@ def odd_cells_form(space: Workspace, scope: str) -> Draft:
     draft = space.draft
     if draft.sample:
         return draft
-    setup = replace(draft.setup, missing=_not_known(space, scope))
-    tables = draft.table, draft.second
+    where = _where(space, scope)
+    setup = replace(draft.setup, where=where, missing=_not_known(space, scope), merge=_merges(space, scope))
 
-    def with_gaps() -> Draft:
-        second = declare(draft.second, setup.missing, setup.keys)[0] if draft.second else None
-        return replace(draft, table=declare(draft.table, setup.missing, setup.keys)[0], second=second)
+    def as_seen() -> Draft:
+        tables = Arranged(draft.table, draft.second, setup)
+        # The label's columns may not be chosen yet.
+        with suppress(InputError):
+            tables = selected(tables, is_batch=True)
+        second = declare(tables.second, setup.missing, setup.keys)[0] if tables.second else None
+        return replace(draft, table=declare(tables.table, setup.missing, setup.keys)[0], second=second)
 
-    shown = space.remember("with gaps", (tables, setup.missing, setup.keys), with_gaps)
+    inputs = (
+        draft.table,
+        draft.second,
+        setup.missing,
+        setup.keys,
+        where,
+        setup.without_rater,
+        setup.label.second_columns,
+    )
+    shown = space.remember("with gaps", inputs, as_seen)
     treat = _treatments(replace(shown, setup=setup), scope)
     return replace(shown, setup=replace(setup, treat=treat))
+
+
+def _where(space: Workspace, scope: str) -> tuple[str, ...]:
+    draft = space.draft
+
+    def suggest() -> list[str]:
+        few = [each for each in _columns(draft) if each.kind == "category" or 1 < each.n_distinct <= MAX_OFFERED_VALUES]
+        values = (
+            f"{own.name}={value}"
+            for own in few[:MAX_ANSWERS]
+            for value in own.text[own.is_filled].unique()[:MAX_OFFERED_VALUES]
+        )
+        return [*set_aside(draft.second or draft.table, draft.setup.label), *values]
+
+    offered = space.remember("suggested rows", (draft.table, draft.second, draft.setup.label), suggest)
+    chosen = st.multiselect(
+        "Keep only the rows where",
+        list(dict.fromkeys([*offered, *draft.setup.where])),
+        draft.setup.where,
+        key=f"where {offered[:1]} {scope}",
+        help="Choose or type COLUMN=VALUE, or COLUMN!=VALUE. Of several values for one column, any will do.",
+        placeholder="All rows",
+        accept_new_options=True,
+        wrap=True,
+    )
+    return tuple(chosen)
+
+
+def _merges(space: Workspace, scope: str) -> dict[str, str]:
+    draft, label = space.draft, space.draft.setup.label
+    if not isinstance(label, Raters | Answers):
+        return {}
+    source, names = (
+        (draft.table, label.raters) if isinstance(label, Raters) else (draft.second or draft.table, [label.answer])
+    )
+
+    def suggest() -> list[tuple[str, str]]:
+        columns = as_answers(list(filter(None, map(source.find, names))))
+        answers = single_ticks(answers_in(columns))
+        every = permutations(answers, 2) if 2 < len(answers) <= MAX_OFFERED_VALUES else ()
+        return list(dict.fromkeys([*near_spellings(columns).items(), *every]))
+
+    offered = space.remember("suggested merges", (source, names), suggest)
+    now = list(draft.setup.merge.items())
+    if not (offered or now):
+        return {}
+    options, key = list(dict.fromkeys([*offered, *now])), f"merge {names} {scope}"
+    help = "The first of each pair then counts as the second. Y and Yes are one answer already."
+    return dict(st.multiselect("Answers to merge", options, now, " → ".join, key, help, placeholder="None", wrap=True))
 
 
 def _columns(draft: Draft) -> list[Column]:
@@ -75,6 +146,8 @@ def _not_known(space: Workspace, scope: str) -> tuple[str, ...]:
 def _treatments(draft: Draft, scope: str) -> dict[str, Treatment]:
     treat = dict(draft.setup.treat)
     odd = {column.name: column for column in _columns(draft) if column.kind == "number" and column.odd.any()}
+    if isinstance(form := draft.setup.label, Raters | Answers):
+        odd = {name: column for name, column in odd.items() if name not in (*form.columns, *form.second_columns)}
     for name, column in list(odd.items())[:MAX_ODD_COLUMNS]:
         choices = list(TREATMENTS)
         start = choices.index(treat.get(name, "missing"))

@@ -21,7 +21,7 @@ from probml_core.tables.dataset import Dataset, build_dataset
 from probml_core.tables.group_labels import RandomGroups
 from probml_core.tables.label_names import naming_of
 from probml_core.tables.labels import OrderedClass, Score
-from probml_core.tables.roles import Setup
+from probml_core.tables.setup import Setup
 from probml_core.tables.table import Table
 
 
@@ -47,6 +47,8 @@ def setup_form(space: Workspace, scope: str, progress_area: DeltaGenerator) -> b
 
     Returns False while its texts or pictures are still being read.
     """
+    if space.draft.setup.verbatim and st.button("Read the file anew", icon=":material/refresh:"):
+        space.draft = replace(space.draft, setup=replace(space.draft.setup, verbatim=False))
     draft = space.draft
     label_area, odd_area, features_area = st.container(), st.container(), st.container()
     with odd_area:

@@ -33,6 +33,7 @@ def _mirrored(scene: Spaces, factors: Array) -> Spaces:
     return Spaces.of(scene.run, replace(scene, after=replace(scene.after, flat=like)))
 
 
+CASE_TO_OPEN = "case to open"
 NO_OFFERS: dict[str, Any] = {"words": "", "choices": []}
 
 
@@ -70,6 +71,8 @@ class Picks:
     def of(cls, space: Workspace, scene: Spaces) -> Self:
         picks = space.remember("picks", scene.run.split.dataset.table, lambda: cls(scene.most_changed_case()))
         space.remember("form's columns", scene.run.split.encoder.columns, picks.close_form)
+        if (row := space.settings.pop(CASE_TO_OPEN, None)) is not None and row < len(scene.X):
+            picks.choose(row)
         return picks
 
     def choose(self, row: int) -> None:

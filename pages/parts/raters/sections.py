@@ -1,4 +1,4 @@
-"""Each rater, pairs of raters, disputed cases, and what to make the labels of."""
+"""The findings about the raters, and what stands behind each."""
 
 import pandas as pd
 import streamlit as st
@@ -6,129 +6,117 @@ import streamlit as st
 from pages.parts.common.cases import show_cases
 from pages.parts.common.charts import plot
 from pages.parts.common.markdown import sentence
+from pages.parts.common.sections import show_section
 from pages.parts.common.settings import Bound, kept
-from pages.parts.common.waiting import finished
-from pages.parts.common.widgets import choose_class, download_csv, next_step, show_error
+from pages.parts.common.text_table import text_table
+from pages.parts.common.widgets import download_csv, page_file
+from pages.parts.explore.scene import CASE_TO_OPEN
 from pages.parts.state.workspace import Workspace
-from probml_core.arrays import Array
-from probml_core.errors import InputError
-from probml_core.figures.raters import accuracy_plot, share_heat_map
+from probml_core.figures.raters import share_heat_map
 from probml_core.inspection.exports import with_faces
-from probml_core.inspection.summary import describe_changes
 from probml_core.raters.agreement import MIN_SHARED_ITEMS
-from probml_core.raters.labels import own_panel, recommend
+from probml_core.raters.reliability import USUAL_TARGET
 from probml_core.raters.review import MIN_OF_A_CLASS, Review
-from probml_core.studies.noise import Noise, blaming, label_changes
-from probml_core.tables.faces import Faces
-from probml_core.wording import quoted
+from probml_core.report.raters import (
+    MAX_RATERS,
+    agreement_section,
+    how_many_section,
+    next_section,
+    who_section,
+    why_section,
+)
+from probml_core.report.tables import disputed_table
+from probml_core.tables.dataset import Dataset
+from probml_core.tables.sheet import Sheet
 
-MAX_PLOTTED = 20
-MAX_DISPUTED = 200
+MAX_DISPUTED = 100
+TARGETS = (0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def show_findings(space: Workspace, review: Review) -> None:
+    sections = who_section(review), why_section(review), how_many_section(review, _target(space).value)
+    for area, section in zip(st.columns(3, gap="medium"), sections, strict=True):
+        area.markdown(f"**{section.title}**  \n{sentence(section.answer)}")
+
+
+def _target(space: Workspace) -> Bound:
+    return kept(space, "reliability", USUAL_TARGET, TARGETS)
+
+
+def show_disputed(space: Workspace, review: Review, cases: Dataset | Sheet, *, can_open: bool) -> None:
+    shown = disputed_table(review, cases.ids, cases.faces, MAX_DISPUTED)
+    if shown.empty:
+        st.write("The raters differ on no case.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        gap = "how far apart two of a case's ratings are" if review.panel.ordered else "how often two answers differ"
+        st.caption(f"The most disputed first. Disagreement is {gap}, from 0 to 1.", width="stretch")
+        if can_open and not space.dataset.lack_of_labels:
+            _open_in_explore(space, shown["Id"])
+        download_csv(
+            "Download them all", "disputed.csv", lambda: _with_faces(review.disputed(cases.ids, len(cases.ids)), cases)
+        )
+    show_cases(shown, "The most disputed cases")
+
+
+def _open_in_explore(space: Workspace, ids: pd.Series) -> None:
+    label = "Open a case in Explore"
+    row = st.selectbox(label, ids.index, None, ids.get, placeholder=label, label_visibility="collapsed", width=240)
+    if row is not None:
+        space.settings[CASE_TO_OPEN] = int(row)
+        if space.run is None:
+            space.start_training()
+        st.switch_page(page_file("explore"))
 
 
 def show_each_rater(space: Workspace, review: Review) -> None:
-    raters = review.raters
-    told = raters.dropna(subset="accuracy")
-    left, right = st.columns(2, gap="large")
-    with left:
-        if len(told):
-            plot(
-                accuracy_plot(told.loc[told.index.isin(told["answers"].nlargest(MAX_PLOTTED).index)]),
-                "Each rater's accuracy",
-            )
-        caveats = review.caveats
-        if len(told) > MAX_PLOTTED:
-            caveats.append(f"The {MAX_PLOTTED} busiest are drawn.")
-        st.caption(" ".join(caveats))
-    with right:
-        if len(told):
-            name = kept(space, "rater", told.index[0], told.index).show(st.selectbox, "The confusions of", told.index)
+    if review.raters.empty:
+        return
+    show_section(who_section(review), answered=True)
+    download_csv("Download the raters", "raters.csv", review.raters.reset_index)
+    if len(told := review.raters.index[review.raters["accuracy"].notna()]):
+        with st.expander("One rater's confusions"):
+            name = kept(space, "rater", told[0], told).show(st.selectbox, "The confusions of", told)
             plot(share_heat_map(review.confusions.loc[name], "Their answer", "Estimated class"), "Their confusions")
             st.caption(f"A row has their answers on one class, and is blank with under {MIN_OF_A_CLASS} cases.")
-    table = raters.reset_index().rename(columns=lambda name: name if " " in name else name.replace("_", " "))
-    st.dataframe(table.round(2), hide_index=True, placeholder="", alt="A row for each rater")
-    download_csv("Download the raters", "raters.csv", raters.reset_index)
 
 
-def show_pairs(review: Review) -> None:
-    if review.pairs.empty:
-        st.write(f"No two raters have {MIN_SHARED_ITEMS} cases in common.")
-        return
-    busiest = [name for name in review.raters.index if name in review.panel.raters[:MAX_PLOTTED]]
-    one_way = review.pairs.pivot(index="rater", columns="other", values="agree").reindex(index=busiest, columns=busiest)
-    st.write(f"How often two raters give the same answer. It is blank with under {MIN_SHARED_ITEMS} cases in common.")
-    plot(share_heat_map(one_way.fillna(one_way.T), "Rater", "Rater"), "Agreement between pairs of raters")
-    download_csv("Download all pairs", "pairs.csv", lambda: review.pairs)
+def show_how_many(space: Workspace, review: Review, cases: Dataset | Sheet) -> None:
+    left, right = st.columns([3, 2], gap="large")
+    section = how_many_section(review, _target(space).value)
+    if section.figure and section.table is not None:
+        with left:
+            plot(section.figure(), section.description)
+            text_table(section.table)
+            st.caption(section.note)
+        _target(space).show(right.segmented_control, "The reliability to reach", TARGETS, required=True)
+    with right:
+        section = next_section(review)
+        st.markdown(f"**{section.title}**  \n{section.answer}")
+        download_csv(
+            "Download the cases in that order",
+            "next_votes.csv",
+            lambda: _with_faces(review.next_votes(cases.ids), cases),
+        )
+        st.caption(section.note)
 
 
-def show_disputed(ids: Array, faces: Faces, review: Review) -> None:
-    gap = "how far apart two of a case's ratings are" if review.panel.ordered else "how often two answers differ"
-    st.write(f"The cases on which the raters disagree most. Disagreement is {gap}, from 0 to 1.")
-    shown = review.disputed(ids, MAX_DISPUTED).round(2).rename(columns=str.capitalize)
-    show_cases(with_faces(shown, faces.drawn(shown.index)), "The most disputed cases")
-
-    def every() -> pd.DataFrame:
-        table = review.disputed(ids, len(ids))
-        return with_faces(table, faces.written(table.index.to_numpy()))
-
-    download_csv("Download all disputed cases", "disputed.csv", every)
-
-
-def show_labels(space: Workspace) -> None:
+def show_agreement(review: Review) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("What to train on", anchor=False)
-        setting = Bound("rater model", space.dataset.setup.rater_model, lambda is_on: space.amend(rater_model=is_on))
-        captions = ["Every rater counts the same.", "Raters are weighed by how they err, with help from the features."]
-        names = {False: "Vote shares", True: "The model's probabilities"}
-        setting.show(st.radio, "Training labels", names, format_func=names.__getitem__, captions=captions)
-        rows = space.clean_split.train
-        job = space.result(
-            "recommend", "Trying both", lambda _: recommend(own_panel(rows.targets), rows.X), None, is_clean=True
-        )
-        if finished(job, "recommend"):
-            st.info(str(job.result), icon=":material/lightbulb:")
-        st.caption("The model sees the training rows alone. Held-out labels are always vote shares.")
-    with right:
-        _show_what_if(space)
-
-
-def _show_what_if(space: Workspace) -> None:
-    st.subheader("What if", anchor=False)
-    raters, ways = space.dataset.targets.raters, ("One rater is left out", "Only the best are kept")
-    if (
-        kept(space, "what if", ways[0]).show(st.radio, "What if", ways, horizontal=True, label_visibility="collapsed")
-        == ways[0]
-    ):
-        noise = Noise(
-            "without_rater",
-            1.0,
-            named=(kept(space, "left out", raters[0], raters).show(st.selectbox, "Leave out", raters),),
-        )
-    else:
-        setting = kept(space, "raters kept", (len(raters) + 1) // 2, range(1, len(raters) + 1))
-        noise = Noise("best_raters", setting.show(st.number_input, "Raters to keep", 1, len(raters)))
-    clean, shown = space.clean_split, choose_class(space, "Class to follow")
-
-    def changes() -> pd.DataFrame:
-        with blaming(noise):
-            return label_changes(clean.train, noise.apply(clean).train, of_class=shown)
-
-    try:
-        moved = describe_changes(space.remember("what if", (clean, noise, shown), changes), 0.5)
-    except InputError as error:
-        show_error(error)
+        show_section(agreement_section(review), answered=True)
+    if review.pairs.empty:
         return
-    st.write(
-        sentence(
-            "".join(f"For {quoted(name)}: " for name in clean.dataset.targets.class_names[shown : shown + 1]) + moved
+    busiest = [name for name in review.raters.index if name in review.panel.raters[:MAX_RATERS]]
+    pairs = review.pairs[review.pairs["rater"].isin(busiest) & review.pairs["other"].isin(busiest)]
+    one_way = pairs.pivot(index="rater", columns="other", values="agree").reindex(index=busiest, columns=busiest)
+    with right:
+        plot(share_heat_map(one_way.fillna(one_way.T), "Rater", "Rater"), "Agreement between pairs of raters")
+        st.caption(
+            f"How often two raters give the same answer. It is blank with under {MIN_SHARED_ITEMS} cases in common."
         )
-    )
-    is_on = space.conditions.noise == noise
-    Bound("what-if on", is_on, lambda on: space.choose_noise(noise, is_on=on)).show(
-        st.toggle, "Train with this what-if"
-    )
-    if is_on:
-        next_step("train", "see what it does to the metric")
-    elif space.conditions.noise:
-        st.caption(sentence(f"Another is on now: {space.conditions.noise}. This one would replace it."))
+        download_csv("Download all pairs", "pairs.csv", lambda: review.pairs)
+
+
+def _with_faces(table: pd.DataFrame, cases: Dataset | Sheet) -> pd.DataFrame:
+    return with_faces(table, cases.faces.written(table.index.to_numpy()))

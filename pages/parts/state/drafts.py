@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from probml_core.arrays import Array
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
-from probml_core.labels.targets import Targets
 from probml_core.studies.plan import Conditions
 from probml_core.tables.carrying import Edit
-from probml_core.tables.dataset import Dataset, ids_of
+from probml_core.tables.dataset import Dataset
 from probml_core.tables.reading import parse_table, sheet_names
-from probml_core.tables.roles import Setup, arranged, free_columns, read_labels
+from probml_core.tables.setup import Setup
+from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import ReadOptions, Table
 
 DATA_SLOTS = ("main", "second")
@@ -65,13 +64,11 @@ class Draft:
     second: Table | None = None
     sample: str | None = None
 
-    def bare_answers(self) -> tuple[Targets, Array] | None:
-        """The raters' answers and the cases' ids, if the table has those and no feature."""
+    def bare_answers(self) -> Sheet | None:
+        """The raters' answers, if the table has those. They can be read where no feature can."""
         with suppress(InputError):
-            tables, setup = arranged(self.table, self.setup, self.second)
-            if not free_columns(tables.table, setup):
-                targets = read_labels(tables.table, setup, tables.second).targets
-                return (targets, ids_of(tables.table, setup)) if targets.panel else None
+            sheet = Sheet.read(self.table, self.setup, self.second)
+            return sheet if sheet.targets.panel else None
         return None
 
 

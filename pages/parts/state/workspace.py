@@ -13,9 +13,7 @@ from typing import Any, TypeVar
 from pages.parts.state.answer_log import AnswerLog
 from pages.parts.state.drafts import DATA_SLOTS, Draft, Step, Upload
 from pages.parts.state.jobs import Job, TrainingJob, Work
-from probml_core.arrays import Array
 from probml_core.evaluation.split import Split
-from probml_core.labels.targets import Targets
 from probml_core.methods.table import recommended
 from probml_core.model import Model
 from probml_core.progress import checkpoint, do_nothing
@@ -26,8 +24,9 @@ from probml_core.studies.runner import CellResult, run_locally
 from probml_core.studies.study import KEY_COLUMNS, Study
 from probml_core.tables.carrying import Earlier, Edit, carried_over, is_version_of
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
-from probml_core.tables.roles import Setup
 from probml_core.tables.samples import SAMPLES, load_sample
+from probml_core.tables.setup import Setup
+from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import Table
 from probml_core.teaching.answers import Answer, Feedback
 from probml_core.teaching.pairs import PairTeacher
@@ -171,18 +170,25 @@ class Workspace:
         self._use(dataset, draft.sample)
 
     @property
-    def answers_without_features(self) -> tuple[Targets, Array] | None:
-        """The draft's labels and ids, if it is raters' answers and nothing else, and so cannot be the dataset."""
+    def answers_without_features(self) -> Sheet | None:
+        """The draft's raters' answers, if it has those and has not become the dataset."""
         given = self.draft.table, self.draft.setup, self.draft.second
         is_in_use = self.draft.table is self.dataset.recipe.table
         return None if is_in_use else self.remember("bare answers", given, self.draft.bare_answers)
 
     def amend(self, **changes: Any) -> None:
-        """Change the dataset's set-up from another page than Data."""
+        """Change the set-up of the answers on show, from another page than Data. Or raise, and change nothing."""
+        draft = replace(self.draft, setup=replace(self.draft.setup, **changes))
+        if self.answers_without_features:
+            Sheet.read(draft.table, draft.setup, draft.second)
+            self.draft = draft
+            return
         table, second, setup, _ = self.dataset.recipe
-        if (self.draft.table, self.draft.second) == (table, second):
-            self.draft = replace(self.draft, setup=replace(self.draft.setup, **changes))
-        self._use(build_dataset(table, replace(setup, **changes), second), self.sample)
+        dataset = build_dataset(table, replace(setup, **changes), second)
+        if (draft.table, draft.second) == (table, second):
+            self.draft = draft
+        self._use(dataset, self.sample)
+        self.on_change()
 
     def _use(self, dataset: Dataset, sample: str | None) -> None:
         self.dataset, self.sample = self._with_votes(dataset), sample

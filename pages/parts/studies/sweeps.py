@@ -24,7 +24,7 @@ from pages.parts.studies.study_view import (
     show_study,
 )
 from probml_core.errors import InputError
-from probml_core.evaluation.caveats import BUDGET_IS_SIMULATED
+from probml_core.evaluation.caveats import BUDGET_IS_REPLAYED, BUDGET_IS_SIMULATED
 from probml_core.figures.explain import importance_shift
 from probml_core.figures.maps import ranges_for
 from probml_core.inspection.stability import snapshots
@@ -62,9 +62,10 @@ def show_budget(space: Workspace) -> None:
         help_text = "At most one for each training row, so that every way of spending them is possible."
         usual = kept(space, "ratings", min(300, most), range(20, most + 1))
         ratings = usual.show(st.number_input, "Ratings you can afford", 20, most, step=50, help=help_text)
-        study = designs.budget(ratings, "inml", repeats=choose_repeats(space, 10, "budget"), **_split_settings(space))
+        targets, repeats = space.dataset.targets, choose_repeats(space, 10, "budget")
+        study = designs.budget(ratings, "inml", targets.most_raters, repeats=repeats, **_split_settings(space))
         running = run_buttons(space, study, "budget", "Simulate")
-        st.caption(BUDGET_IS_SIMULATED)
+        st.caption(BUDGET_IS_REPLAYED if targets.panel else BUDGET_IS_SIMULATED)
         _note_unused_noise(space)
     with view:
         if found := space.study("budget"):
@@ -106,7 +107,7 @@ def _choose_sweep(space: Workspace) -> Study | None:
     name = choose_kind(space, kept(space, "sweep kind", "gaussian", suiting))
     named = choose_named(space, name)
     kind = NOISE_KINDS[name]
-    usual = kept(space, f"levels {name}", " ".join(f"{level:g}" for level in kind.levels))
+    usual = kept(space, f"levels {name}", " ".join(f"{level:g}" for level in kind.usual_levels(dataset.targets)))
     typed = usual.show(st.text_input, kind.level_name, help="The levels to try, with spaces between.")
     labels = kind.labels_after(dataset.targets)
     methods = choose_methods(space, designs.suiting(designs.SWEPT_BY_DEFAULT, labels), labels, "sweep")

@@ -27,8 +27,7 @@ FENCE = re.compile(rb"^ *(?:```|~~~)[\w ]*$", re.MULTILINE)
 
 
 def read_delimited(content: bytes, encoding: str | None, separator: str | None) -> tuple[pd.DataFrame, str]:
-    """The grid of cells, and the separator."""
-    content = _as_utf8(content, encoding)
+    """The grid of cells, and the separator. The content has been through `as_utf8`, from this encoding."""
     text = content[:PIECE_CHARACTERS].decode(errors="ignore")
     if control := re.search(r"[\x00-\x08]", text[:100_000]):
         raise not_text(text, control.start(), encoding)
@@ -42,7 +41,7 @@ def read_delimited(content: bytes, encoding: str | None, separator: str | None) 
     return _split(_well_quoted(_unfenced(content), separator), separator, width), separator
 
 
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+def as_utf8(content: bytes, encoding: str | None) -> bytes:
     """The content in UTF-8, with plain line ends. Most large files are so already, and need no copy."""
     if encoding is None and content.isascii() and b"\r" not in content:
         return content

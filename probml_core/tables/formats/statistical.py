@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+from collections import Counter
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -16,7 +17,7 @@ import pyreadstat
 
 from probml_core.errors import InputError
 from probml_core.tables import limits
-from probml_core.tables.formats.cells import is_stored_number, spell
+from probml_core.tables.formats.cells import MISSING, fold, is_stored_number, spell
 from probml_core.tables.formats.stored_dates import with_dates
 from probml_core.wording import counted, listed, quoted
 
@@ -71,7 +72,7 @@ def _read(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame
             frame[name] = cells.astype("float32")
         labels = about.variable_value_labels.get(name, {})
         codes = pd.Series(list(labels), name=name)
-        words = {code: labels[code] or spell(code) for code in sorted(codes[~_is_declared_missing(codes, about)])}
+        words = _distinct({code: labels[code] for code in sorted(codes[~_is_declared_missing(codes, about)])})
         value_labels[name] = {spell(code): word for code, word in words.items()}
         # Where only some values have labels, such as the ends of a scale, the numbers are what counts.
         used = set(cells.dropna().unique()) - {""}
@@ -86,6 +87,18 @@ def _read(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame
     if gaps:
         notes.append(f"The file declares {counted(sum(gaps.values()), 'cell')} missing, in {listed(gaps)}.")
     return frame, notes
+
+
+def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
+    """A word for each code. One that several share gets its code, and so does a dot that would pass for a gap."""
+    counts, words = Counter(map(fold, labels.values())), {}
+    for code, word in labels.items():
+        if fold(word) in MISSING:
+            needs_code = not re.search(r"\w|\?", word) and "+" not in counts
+        else:
+            needs_code = counts[fold(word)] > 1
+        words[code] = f"{word} ({spell(code)})" if word and needs_code else word or spell(code)
+    return words
 
 
 def _as_stored(content: bytes, form: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
