@@ -105,9 +105,8 @@ def _as_format_2(kept: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
 
 
 def was_scored_wrongly(dataset: Dataset) -> bool:
-    """Whether release 0.2 let related rows count for each other, weighed precincts by rows, or misread the file."""
-    setup = dataset.setup
-    return bool(setup.keep_together or dataset.dependence or setup.people or setup.verbatim)
+    """Whether release 0.2 let related rows count for each other, or weighed precincts by their rows."""
+    return bool(dataset.setup.keep_together or dataset.dependence or dataset.setup.people)
 
 
 def _folds(kept: Any, split: Split, plan: Plan) -> Folds | None:

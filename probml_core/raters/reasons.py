@@ -146,7 +146,9 @@ def _learned_markers(dataset: Dataset, rows: Array, excess: Array, proposing: Ar
 
 def _ends(values: pd.Series) -> dict[str, pd.Series]:
     """The lowest and the highest third, those between, and the outermost tenths."""
-    lowest, low, high, highest = values.quantile([0.1, 1 / 3, 2 / 3, 0.9], interpolation="nearest")
+    ends = values.quantile([0.1, 1 / 3, 2 / 3, 0.9], interpolation="nearest")
+    digits = 2 - int(np.floor(np.log10(values.std()))) if values.std() > 0 else 0
+    lowest, low, high, highest = ends.round(max(0, digits - 1)) if values.nunique() > MAX_LEVELS else ends
     marks = {f"is {end:,.6g} or less": values <= end for end in (low, lowest)}
     marks |= {f"is {end:,.6g} or more": values >= end for end in (high, highest)}
     return marks | {f"is between {low:,.6g} and {high:,.6g}": values.between(low, high, "neither")}

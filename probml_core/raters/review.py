@@ -148,8 +148,9 @@ class Review:
     def next_votes(self, ids: Array) -> pd.DataFrame:
         """Every item, by how much one more vote should lower the squared error of its label from 0 to 1."""
         panel = self.panel
+        allows_for_luck = self.replay.allows_for_luck if self.replay else self.worth.shape[1] == 1
         gains = vote_gains(
-            Spread.of(panel.items, self.worth[panel.said], panel.n_items), has_scale=panel.scale is not None
+            Spread.of(panel.items, self.worth[panel.said], panel.n_items), allows_for_luck=allows_for_luck
         )
         items = np.argsort(-gains, kind="stable")
         columns = {"id": ids[items], "votes": panel.counts.sum(axis=1)[items], "answers": panel.in_words(items)}

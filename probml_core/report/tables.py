@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from probml_core.arrays import Array
 from probml_core.inspection.exports import listing, with_faces
 from probml_core.inspection.space import Spaces
 from probml_core.raters.review import Review
@@ -14,6 +13,7 @@ from probml_core.report.case_table import case_table
 from probml_core.studies.run import Run
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.faces import Faces
+from probml_core.tables.sheet import Sheet
 
 MAX_COLUMNS, N_DISPUTED = 40, 8
 N_NEAREST, N_COLUMNS = 3, 4
@@ -63,13 +63,16 @@ def example_cases(spaces: Spaces) -> list[Markup]:
 
 
 def disputed_cases(review: Review, dataset: Dataset) -> Markup | None:
-    table = disputed_table(review, dataset.ids, dataset.faces, N_DISPUTED)
+    table = disputed_table(review, dataset, N_DISPUTED)
     return case_table(table, "The most disputed cases") if len(table) else None
 
 
-def disputed_table(review: Review, ids: Array, faces: Faces, most: int) -> pd.DataFrame:
-    """For a screen: each case with its face, and who said what."""
-    table = review.disputed(ids, most).round(2)
+def disputed_table(review: Review, cases: Dataset | Sheet, most: int) -> pd.DataFrame:
+    """For a screen: each case with its face, or else a few of its values, and who said what."""
+    table, faces = review.disputed(cases.ids, most).round(2), cases.faces
+    if isinstance(cases, Dataset) and not faces.drawn([]):
+        names = dict.fromkeys([*(reason.column for reason in review.reasons or ()), *cases.features])
+        faces = Faces.of(cases.table, list(names)[:N_COLUMNS])
     if "raters" in table:
         table = table.assign(answers=table["raters"]).drop(columns="raters")
     return with_faces(table.rename(columns=str.capitalize), faces.drawn(table.index))

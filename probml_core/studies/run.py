@@ -29,7 +29,7 @@ from probml_core.studies.judging import Judgement, judge, judge_again, judge_qui
 from probml_core.studies.noise import blaming
 from probml_core.studies.plan import Conditions, Plan, Training
 from probml_core.studies.refit import refit
-from probml_core.tables.dataset import Dataset, Setup
+from probml_core.tables.dataset import VERBATIM, Dataset, Setup
 from probml_core.teaching.answers import Pair
 from probml_core.wording import counted, quoted
 
@@ -239,6 +239,8 @@ class Run:
             warnings.append(caveats.DIALLED)
         if self.judgement().is_outdated:
             warnings.append(caveats.OUTDATED)
+        if self.split.dataset.recipe.setup.verbatim:
+            warnings.append(VERBATIM)
         warnings += [*self.verdict.warnings, *self.split.train.targets.warnings(), *self.split.warnings()]
         return tuple(dict.fromkeys(warnings))
 

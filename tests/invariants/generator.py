@@ -63,6 +63,10 @@ def make_table(switches, seed=0, n_rows=None, random_labels=False, precinct_size
         frame["patient"] = [f"p{seed}-{number}" for number in patient]
     if switches.classes > 2:
         roles["all_classes"] = True
+    if switches.exported:
+        roles["where"] = "status=approved"
+    if switches.exported and switches.form == "raters":
+        roles |= {"without_rater": "bot"} | ({"correct_bias": True} if switches.classes == 2 else {})
 
     if random_labels:
         risk = 2 * rng.normal(size=n_rows)[unit]
@@ -78,6 +82,18 @@ def make_table(switches, seed=0, n_rows=None, random_labels=False, precinct_size
     if random_labels and switches.labels_each_row:
         labels = labels.iloc[patient * visits].reset_index(drop=True)
     return MadeUp(frame.join(labels), Setup(label, **roles), [*flags, *flags_for(roles)])
+
+
+def as_exported(frame, setup):
+    """The table as a labelling tool's JSON Lines: with rejected rows, a rater to leave out, and ratings in words."""
+    if setup.without_rater and "rater" in frame:
+        frame = pd.concat([frame, frame.drop_duplicates("case").assign(rater="bot", answer="spam")])
+    elif setup.without_rater:
+        frame = frame.assign(bot="spam", ann=frame["ann"].replace(2, "2 - Unlikely"))
+    rejected = frame[::7].assign(size=99.0, status="REJECTED")
+    return pd.concat([rejected, frame.assign(status="APPROVED")]).to_json(
+        orient="records", lines=True, double_precision=15
+    )
 
 
 def chances_of(risk, n_classes):

@@ -5,6 +5,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from invariants.generator import as_exported
 from streamlit.testing.v1 import AppTest
 
 from probml_core.cli import main
@@ -21,7 +22,9 @@ def written(frame, path):
 
 
 def dataset_from(frame, setup, path):
-    return build_dataset(read_table(written(frame, path)), setup)
+    if setup.where:
+        path.write_text(as_exported(frame, setup), encoding="utf-8")
+    return build_dataset(read_table(path if setup.where else written(frame, path)), setup)
 
 
 def answers_from(frame, path):

@@ -19,6 +19,7 @@ SWITCHES = {
     "small": (False, True),
     "column": tuple(COLUMN_KINDS),
     "content": tuple(CONTENTS),
+    "exported": (False, True),
 }
 
 
@@ -35,6 +36,7 @@ class Switches(NamedTuple):
     small: bool = False
     column: str = "numbers"
     content: str | None = None
+    exported: bool = False
 
     @property
     def labels_each_row(self):
@@ -85,7 +87,9 @@ def cover():
     """Again and again, the candidate that brings the most new pairs."""
     candidates = {switches: switches.pairs for switches in random.Random(20).sample(every_feasible(), 1500)}
     # Three switches have to meet before an added rating is cut into two classes.
-    chosen = [Switches("raters", classes=2, taught="votes", together="patient", dial=True, column="gaps")]
+    chosen = [
+        Switches("raters", classes=2, taught="votes", together="patient", dial=True, column="gaps", exported=True)
+    ]
     missing = pairs_in(candidates) - pairs_in(chosen)
     while missing:
         best = max(candidates, key=lambda switches: len(candidates[switches] & missing))

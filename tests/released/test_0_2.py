@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from released.comparing import assert_alike, leaves
@@ -203,3 +204,20 @@ def test_text_and_dates_that_were_kept_stay_the_categories_that_they_were():
     (run,) = load_project(HERE / "kept_text_0_2.probmlproj").runs
     assert run.split.train.X.shape == (14, 29)
     assert run.scores.loc["prediction_error", "learned"] == pytest.approx(0.282209, abs=1e-6)
+
+
+MISREAD = json.loads((HERE / "misread_0_2" / "figures.json").read_text())
+
+
+@pytest.mark.parametrize("name", MISREAD)
+def test_a_project_of_a_file_that_is_now_read_otherwise_keeps_its_results_and_says_so(name, tmp_path):
+    save_project(load_project(HERE / "misread_0_2" / f"{name}.probmlproj"), tmp_path / "again.probmlproj")
+    project = load_project(tmp_path / "again.probmlproj")
+    (run,), pinned = project.runs, MISREAD[name]
+    assert np.nansum(project.dataset.labels, axis=0) == pytest.approx(pinned["labels"], abs=1e-5)
+    scores = run.all_scores["learned"].dropna().to_dict()
+    assert len(shared := scores.keys() & pinned["scores"].keys()) >= len(pinned["scores"]) - 1
+    assert {key: scores[key] for key in shared} == pytest.approx(
+        {key: pinned["scores"][key] for key in shared}, abs=1e-5
+    )
+    assert ("Read it anew" in " ".join(run.warnings)) == (name != "fewer_raters")

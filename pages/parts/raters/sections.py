@@ -44,7 +44,7 @@ def _target(space: Workspace) -> Bound:
 
 
 def show_disputed(space: Workspace, review: Review, cases: Dataset | Sheet, *, can_open: bool) -> None:
-    shown = disputed_table(review, cases.ids, cases.faces, MAX_DISPUTED)
+    shown = disputed_table(review, cases, MAX_DISPUTED)
     if shown.empty:
         st.write("The raters differ on no case.")
         return
