@@ -21,10 +21,10 @@ from probml_core.raters.review import Review
 from probml_core.raters.spread import class_points
 from probml_core.raters.tendencies import CARELESS, HIGH, LOW, tendencies
 from probml_core.report.raters import rater_sections
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.labels import Answers, Raters
 from probml_core.tables.reading import read_table
-from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import Table
 
 N_CASES, N_SEEDS = 300, 400
@@ -136,12 +136,12 @@ def camps(_):
 def real_panels(data):
     lists = Setup(Raters(("ratings",), mean=True), id="id")
     for name in ("product_snippets", "movie_snippets"):
-        yield name, Sheet.read(read_table(data / f"{name}.csv"), lists, None).targets.panel
+        yield name, AnswerSheet.read(read_table(data / f"{name}.csv"), lists, None).targets.panel
     answers = {"lung_nodules": "malignancy_rating", "colposcopy": "label", "polyps": "label", "music": "genre_answer"}
     for name, answer in answers.items():
         is_rated = name == "lung_nodules"
         setup = Setup(Answers("item", "worker", answer, mean=is_rated), all_classes=not is_rated, keep_answer="first")
-        yield name, Sheet.read(read_table(data / f"{name}_answers.csv"), setup, None).targets.panel
+        yield name, AnswerSheet.read(read_table(data / f"{name}_answers.csv"), setup, None).targets.panel
 
 
 def how_many(data):

@@ -90,10 +90,14 @@ with view:
     dataset = space.dataset
     split = None if dataset.lack_of_labels else space.clean_split
     if problem or is_reading or not ready:
-        if problem:
+        if problem and (sheet := space.answers_without_features):
+            answer(f"{counted(len(sheet.ids), 'case')} with raters' answers.")
+            next_step("raters", "see how far these raters agree, which needs no features")
+            st.warning(f"No metric can be learned yet. {sentence(str(problem))}", icon=":material/warning:")
+            if sheet.notes:
+                st.info("  \n".join(map(sentence, sheet.notes)), icon=":material/info:")
+        elif problem:
             show_error(problem)
-            if space.answers_without_features:
-                next_step("raters", "see how far these raters agree, which needs no features")
         elif is_reading:
             st.write(f"The cases of {code(space.draft.table.name)} are not all read yet.")
         else:
@@ -102,7 +106,8 @@ with view:
                 "CSV, Excel, JSON, SPSS, Stata or Parquet, as you saved it. ProbML proposes a label and features from "
                 "the columns, for you to check. The file goes only to the computer that runs this app."
             )
-        st.caption(f"Until then, the other pages keep using {code(dataset.table.name)} as it was last set up.")
+        others = "pages other than Raters" if problem and space.answers_without_features else "other pages"
+        st.caption(f"Until then, the {others} keep using {code(dataset.table.name)} as it was last set up.")
     elif split is None:
         features = counted(dataset.features.shape[1], "feature")
         answer(f"{counted(len(dataset.table), 'row')} with {features}, to be labelled.")

@@ -11,7 +11,7 @@ from pages.parts.raters import choices, sections
 from pages.parts.state.visitors import workspace
 from probml_core.raters.review import Review, simulated_panel
 from probml_core.report.raters import why_section
-from probml_core.wording import listed
+from probml_core.wording import listed, quoted
 
 space = workspace()
 bare, dataset = space.answers_without_features, space.dataset
@@ -48,7 +48,9 @@ with top:
     answer(review.headline)
     sections.show_findings(space, review)
     about = [f"This is without {listed(setup.without_rater)}."] if setup.without_rater else []
-    if dataset.votes and not bare:
+    if bare:
+        about.append(f"This table has no features yet, so Save project still holds {quoted(dataset.table.name)}.")
+    elif dataset.votes:
         about.append(
             f"Experts' labels from the Teach page {'count too' if dataset.targets.panel else 'are the answers'}."
         )
@@ -72,7 +74,7 @@ views = {
     "Why they disagree": lambda: show_section(why_section(review), answered=True),
     "How many raters": lambda: sections.show_how_many(space, review, cases),
     "Agreement": lambda: sections.show_agreement(review),
-    "Training labels": lambda: choices.choose_labels(space),
+    "Training labels": lambda: choices.choose_labels(space, review),
 }
 name, tab = open_tab(space, "raters", list(views))
 with tab:

@@ -20,13 +20,14 @@ from probml_core.raters.camps import shapes
 from probml_core.raters.labels import modelled, recommend
 from probml_core.raters.review import Review
 from probml_core.report.raters import rater_sections
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.column import Treatment
 from probml_core.tables.dataset import build_dataset
 from probml_core.tables.export import to_csv
 from probml_core.tables.kinds import kind_of
 from probml_core.tables.labels import Answers, Raters
 from probml_core.tables.setup import Setup
-from probml_core.tables.sheet import Sheet
+from probml_core.tables.table import Table
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import counted, quoted
 
@@ -40,10 +41,12 @@ def raters(output: Path, reliability: float, **flags: Any) -> None:
     table, setup, second = tables_from(flags)
     if isinstance(label := setup.label, Raters | Answers):
         has_tally = label.positive or label.at_least is not None or label.mean
-        setup = replace(setup, all_classes=setup.all_classes or not has_tally, rater_model=False)
+        setup = replace(setup, rater_model=False)
+        if not (has_tally or setup.has_classes):
+            setup = _as_classes_or_ratings(table, setup, second)
     elif not flags["feedback"]:
         raise InputError("This needs single answers. Give --rater for each rater, or --item, --rater and --answer.")
-    sheet, X = Sheet.read(table, setup, second), None
+    sheet, X = AnswerSheet.read(table, setup, second), None
     for note in sheet.notes:
         echo(f"Note: {note}", err=True)
     try:
@@ -78,7 +81,16 @@ def raters(output: Path, reliability: float, **flags: Any) -> None:
     say(with_flags("\n\n".join(filter(None, blocks))), *outputs)
 
 
-def _with_every_column(setup: Setup, sheet: Sheet) -> Setup:
+def _as_classes_or_ratings(table: Table, setup: Setup, second: Table | None) -> Setup:
+    setup = replace(setup, all_classes=True)
+    panel = AnswerSheet.read(table, replace(setup, correct_bias=False), second).targets.panel
+    if panel and panel.behaves_as_ratings:
+        echo("Note: The answers are taken for ratings. If they have no order, give --all-classes.", err=True)
+        return replace(setup, ordered_classes=True)
+    return setup
+
+
+def _with_every_column(setup: Setup, sheet: AnswerSheet) -> Setup:
     """Disagreement is looked for in any text's words, which needs no encoder, and in columns with odd cells too."""
     others = [column for column in sheet.others if column.name not in setup.ignore]
     odd: dict[str, Treatment] = {own.name: "missing" for own in others if own.kind == "number" and own.odd.any()}
@@ -86,24 +98,21 @@ def _with_every_column(setup: Setup, sheet: Sheet) -> Setup:
     return replace(setup, text=texts, text_model=setup.text_model or WORDS, treat=odd | dict(setup.treat))
 
 
-def _cases(review: Review, sheet: Sheet, X: Array | None) -> pd.DataFrame:
-    panel = review.panel
+def _cases(review: Review, sheet: AnswerSheet, X: Array | None) -> pd.DataFrame:
+    panel = review.panel.in_bands()
     kinds = {"share": panel.shares} | ({} if review.raters.empty else {"probability": modelled(panel, X)})
-    cases = pd.DataFrame({"id": sheet.ids, "answers": panel.counts.sum(axis=1), "disagreement": disagreement(panel)})
+    cases = pd.DataFrame(
+        {"id": sheet.ids, "answers": panel.counts.sum(axis=1), "disagreement": disagreement(review.panel)}
+    )
     parts = (pd.DataFrame(values, columns=panel.classes).add_prefix(f"{name} ") for name, values in kinds.items())
-    return pd.concat([cases, *parts], axis=1).assign(shape=shapes(panel))
+    return pd.concat([cases, *parts], axis=1).assign(shape=shapes(review.panel))
 
 
-def _disputed(review: Review, sheet: Sheet) -> str:
+def _disputed(review: Review, sheet: AnswerSheet) -> str:
     cases = review.disputed(sheet.ids, N_DISPUTED)
     faces = sheet.faces.captions(cases.index.to_numpy(), 100)
-    lines = [
-        " ".join(
-            filter(
-                None,
-                [f"{case['id']}, {case['shape']}:", face and quoted(face, 100), case.get("raters", case["answers"])],
-            )
-        )
-        for (_, case), face in zip(cases.iterrows(), faces, strict=True)
-    ]
+    lines = []
+    for (_, case), face in zip(cases.iterrows(), faces, strict=True):
+        name = f"{case['id']} {quoted(face, 100)}" if face else case["id"]
+        lines.append(f"{name}, {case['shape']}. {case.get('raters', case['answers'])}")
     return "\n".join(["The most disputed cases", *lines]) if lines else ""

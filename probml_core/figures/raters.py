@@ -66,7 +66,7 @@ def reliability_plot(table: pd.DataFrame, target: float) -> go.Figure:
     seen = table[~table["extended"]]
     hover = "%{x} raters: %{y:.2f}<extra></extra>"
     for name, own, dash in (
-        ("Extended", table.iloc[len(seen) - 1 :], "dot"),
+        ("Projected", table.iloc[len(seen) - 1 :], "dot"),
         ("As many as the table has", seen, "solid"),
     ):
         line, mode = {"color": BLUE, "dash": dash}, "lines+markers" if dash == "solid" else "lines"

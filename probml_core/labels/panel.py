@@ -12,6 +12,8 @@ from probml_core.arrays import Array
 
 # Raters confuse neighbouring numbers if their gaps are under this share of those that chance would give.
 NEIGHBOURLY = 0.9
+# Work on pairs of classes grows with the square of their number.
+MAX_POINTS, N_BANDS = 50, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,21 +68,32 @@ class Panel:
 
     @cached_property
     def scale(self) -> Array | None:
-        """Each class's place in the answers' own units, or None if they have no order. Two classes are 0 and 1.
-
-        Numbers that were not said to be ratings are taken for such if raters mostly confuse neighbouring ones.
-        """
+        """Each class's place in the answers' own units, or None if they have no order. Two classes are 0 and 1."""
         if len(self.classes) == 2:
             return np.array([0.0, 1.0])
-        values = np.array(self.ratings or range(1, len(self.classes) + 1), float)
-        if self.ordered or not self.ratings:
-            return values if self.ordered else None
-        gaps, totals = np.abs(values[:, None] - values), self.counts.sum(axis=0)
+        return np.array(self.ratings or range(1, len(self.classes) + 1), float) if self.ordered else None
+
+    @property
+    def behaves_as_ratings(self) -> bool:
+        """Whether the answers are numbers, of which raters mostly confuse neighbouring ones."""
+        if len(self.ratings) < 3:
+            return False
+        gaps, totals = np.abs(np.subtract.outer(self.ratings, self.ratings)), self.counts.sum(axis=0)
         observed, by_chance = self.counts.T.astype(float) @ self.counts, np.outer(totals, totals)
         if not observed[gaps > 0].any():
-            return None
+            return False
         seen, expected = (np.average(gaps[gaps > 0], weights=pairs[gaps > 0]) for pairs in (observed, by_chance))
-        return values if seen < NEIGHBOURLY * expected else None
+        return bool(seen < NEIGHBOURLY * expected)
+
+    def in_bands(self) -> Self:
+        """A scale of very many points as fewer, with as many answers in each. Other panels stay as they are."""
+        if not self.ordered or len(self.classes) <= MAX_POINTS:
+            return self
+        totals = self.counts.sum(axis=0)
+        ranks = (totals.cumsum() - totals / 2) / totals.sum()
+        _, lowest, bands = np.unique((ranks * N_BANDS).astype(int), return_index=True, return_inverse=True)
+        said = pd.Categorical.from_codes(bands[self.said], [f"from {self.classes[place]}" for place in lowest])
+        return replace(self, answers=self.answers.assign(answer=said), ratings=())
 
     @property
     def items(self) -> Array:

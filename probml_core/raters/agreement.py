@@ -22,7 +22,7 @@ def agreement(panel: Panel, cv_groups: Array | None = None) -> pd.DataFrame:
     The interval is for 95%, and resamples whole CV groups. It is NaN if those are too few. The table is empty if too
     few items have two answers.
     """
-    return agreement_of_counts(panel.counts, panel.ordered, cv_groups)
+    return agreement_of_counts(panel.in_bands().counts, panel.ordered, cv_groups)
 
 
 def agreement_of_counts(counts: Array, ordered: bool = False, cv_groups: Array | None = None) -> pd.DataFrame:
@@ -82,8 +82,7 @@ def disagreement(panel: Panel) -> Array:
     """For each item, the mean gap between two of its answers, from 0 to 1. It is NaN with fewer than two."""
     counts = panel.counts
     sizes = counts.sum(axis=1)
-    squared_gaps = _quadratic if panel.ordered else _nominal
-    gaps = np.sqrt(squared_gaps(counts.sum(axis=0)))
+    gaps = _nominal(counts) if panel.scale is None else np.abs(np.subtract.outer(panel.scale, panel.scale))
     gaps /= gaps.max() or 1
     n_pairs = np.where(sizes > 1, sizes * (sizes - 1), np.nan)
     return np.asarray(np.sum(counts @ gaps * counts, axis=1) / n_pairs)

@@ -13,7 +13,7 @@ TWO_CAMPS, WIDE, DISSENT, CLOSE, PAIR = "two camps", "wide spread", "one dissent
 # A camp has two answers or more, and this share of them.
 LEAST_CAMP = 0.2
 # The share of a case's variance that lies between its two camps. An even spread has about 0.75.
-BETWEEN_CAMPS = 0.83
+BETWEEN_CAMPS = 0.85
 # As shares of the scale: how far apart camps are, and the standard deviation from which a spread is wide.
 CAMPS_APART, WIDE_FROM = 0.4, 0.2
 MAX_RATERS, MIN_CASES = 40, 15
@@ -24,6 +24,8 @@ LEAST_RATIO, LEAST_Z = 1.3, 2.5
 def shapes(panel: Panel) -> Array:
     """For each item a word for how its answers differ, which is blank if they do not."""
     counts = panel.counts
+    if len(panel.classes) < 2:
+        return np.full(len(counts), "")
     sizes, n_classes = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
     if panel.scale is None or len(panel.scale) == 2:
         smaller, larger = np.sort(counts, axis=1)[:, -2:].T

@@ -42,6 +42,7 @@ def modelled(panel: Panel, X: Array | None) -> Array:
 
 def recommend(panel: Panel, X: Array | None = None) -> Recommendation:
     """Compare vote shares with the raters' model, holding out an answer for half of the items that have several."""
+    panel = panel.in_bands()
     rng, sums, answers = np.random.default_rng(0), np.zeros((3, panel.n_items)), panel.answers
     items, has_several = answers["item"].to_numpy(), panel.counts.sum(axis=1) > 1
     if has_several.sum() < MIN_ITEMS or len(panel.raters) < 2 or not beats_chance(agreement(panel)):

@@ -68,7 +68,8 @@ def replay(panel: Panel, worth: Array, cv_groups: Array, first_votes: int = FIRS
         return None
     # Each half of the cases is judged in the way that did better on the other half.
     is_first = halves(cv_groups[chosen])
-    directed = np.where(is_first, *(by_way[by_way[:, own].sum(axis=1).argmax()] for own in (~is_first, is_first)))
+    best_on_first, best_on_second = (by_way[:, half].sum(axis=1).argmax() for half in (is_first, ~is_first))
+    directed = np.where(is_first, by_way[best_on_second], by_way[best_on_first])
     ratio = directed.mean() / even.mean()
     reach = 1.96 * mean_and_error(directed - ratio * even, cv_groups[chosen])[1] / even.mean()
     allows_for_luck = bool(by_way.sum(axis=1).argmax())

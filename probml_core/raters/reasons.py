@@ -4,7 +4,6 @@ Each half of the cases proposes a few, and only the other half's figures count.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +86,7 @@ def _disagreement(panel: Panel, rows: Array) -> tuple[Array, Array]:
     if panel.scale is None or not has_middle(panel):
         gaps = disagreement(panel)[rows]
         return gaps, gaps - gaps.mean()
-    gaps = disagreement(replace(panel, ordered=True))[rows] * np.ptp(panel.scale)
+    gaps = disagreement(panel)[rows] * np.ptp(panel.scale)
     curves = SplineTransformer(n_knots=6).fit_transform(panel.shares[rows] @ panel.scale[:, None])
     return gaps, gaps - LinearRegression().fit(curves, gaps).predict(curves)
 
@@ -117,6 +116,8 @@ def _markers(dataset: Dataset, rows: Array) -> Iterator[Markers]:
     kinds = dataset.setup.kinds
     for name, values in dataset.features.iloc[rows].items():
         checkpoint()
+        if values.isna().all():
+            continue
         if kinds.get(name) == "text":
             texts = dataset.table[name].text.iloc[rows]
             common, lengths = CommonWords.of(texts), texts.str.len()

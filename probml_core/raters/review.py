@@ -1,7 +1,7 @@
 """All that a panel's answers say of its raters, for the Raters page, `probml raters` and the report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import stats
 
 from probml_core.arrays import Array
 from probml_core.labels.arrays import as_columns, as_points, is_known
-from probml_core.labels.panel import Panel
+from probml_core.labels.panel import MAX_POINTS, N_BANDS, Panel
 from probml_core.labels.targets import Targets
 from probml_core.raters.agreement import (
     MIN_ITEMS,
@@ -39,7 +39,7 @@ CONSENSUS = (
     "number of answers, and not for a consensus that is wrong."
 )
 NO_CONSENSUS = "Raters who agree no more than by chance have no consensus, so nothing tells who is accurate."
-POSITIONS = "The raters are only positions, and not people, so there are no figures for single raters."
+POSITIONS = "The answers come from positions, such as each case's first reader, and not from named people."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Review:
     Attributes
     ----------
     worth : ndarray of shape (n_classes, n_dimensions)
-        The label that each answer stands for, as a point.
+        The label that each answer stands for, as a point. Of ordered classes it is the rating, from 0 to 1.
     raters, confusions, pairs : DataFrame
         Empty unless the panel has two people or more.
     camps : tuple of lists
@@ -61,13 +61,14 @@ class Review:
     panel: Panel
     worth: Array
     agreement: pd.DataFrame
-    raters: pd.DataFrame
-    confusions: pd.DataFrame
-    pairs: pd.DataFrame
     reliability: Reliability | None
     replay: Replay | None
+    raters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    confusions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
     camps: tuple[list[str], ...] = ()
     reasons: list[Reason] | None = None
+    has_features: bool = False
 
     @classmethod
     def of(
@@ -76,27 +77,33 @@ class Review:
         """`true_answers` has, for each item and answer, whether that is right, or NaN."""
         groups = np.arange(panel.n_items) if cv_groups is None else cv_groups
         worth = class_points(panel) if worth is None else worth
-        figures, nothing = agreement(panel, groups), pd.DataFrame()
-        of_labels = Reliability.of(panel, worth, groups), replay(panel, worth, groups)
+        review = cls(
+            panel, worth, agreement(panel, groups), Reliability.of(panel, worth, groups), replay(panel, worth, groups)
+        )
         if len(panel.raters) < 2 or len(panel.classes) < 2:
-            return cls(panel, worth, figures, nothing, nothing, nothing, *of_labels)
-        model, answers = RaterModel().fit(panel.answers), panel.answers
-        raters = accuracies(model, figures).join(tendencies(panel, groups))
+            return review
+        banded = panel.in_bands()
+        model, answers = RaterModel().fit(banded.answers), banded.answers
+        raters = accuracies(model, review.agreement).join(tendencies(panel, groups))
         if true_answers is not None:
             is_right = pd.Series(true_answers[panel.items, panel.said], answers.index)
             raters["true_accuracy"] = is_right.groupby(answers["rater"]).mean()
         chosen = answers.groupby("rater")["answer"].value_counts(normalize=True, sort=False).unstack()
-        raters = raters.join(chosen.rename(columns="chose {}".format)).sort_values("accuracy", ascending=False)
-        confusions = _confusions(answers, model.probabilities_)
-        return cls(
-            panel, worth, figures, raters, confusions, between_pairs(panel), *of_labels, rater_camps(panel, groups)
+        return replace(
+            review,
+            raters=raters.join(chosen.rename(columns="chose {}".format)).sort_values("accuracy", ascending=False),
+            confusions=_confusions(answers, model.probabilities_),
+            pairs=between_pairs(banded),
+            camps=rater_camps(panel, groups),
         )
 
     @classmethod
     def of_targets(cls, targets: Targets) -> Self:
         assert targets.panel is not None
         labels = targets.as_labels(np.array(list(targets.choices.values())))
-        worth = as_points(labels, targets.ordered).reshape(len(labels), -1)
+        worth = as_points(labels).reshape(len(labels), -1)
+        if targets.ordered and (scale := targets.panel.scale) is not None:
+            worth = (scale[:, None] - scale[0]) / np.ptp(scale)
         return cls.of(targets.panel, targets.cv_groups, targets.true_answers, worth)
 
     @classmethod
@@ -108,7 +115,7 @@ class Review:
             review = cls.of(experts_panel(dataset.targets, dataset.votes), dataset.targets.cv_groups)
         else:
             return None
-        return replace(review, reasons=find_reasons(review.panel, dataset))
+        return replace(review, reasons=find_reasons(review.panel, dataset), has_features=True)
 
     @property
     def headline(self) -> str:
@@ -154,7 +161,9 @@ class Review:
         )
         items = np.argsort(-gains, kind="stable")
         columns = {"id": ids[items], "votes": panel.counts.sum(axis=1)[items], "answers": panel.in_words(items)}
-        return pd.DataFrame(columns | {"gain": np.where(np.isinf(gains), np.nan, gains)[items]}, items)
+        return pd.DataFrame(
+            columns | {"expected fall in squared error": np.where(np.isinf(gains), np.nan, gains)[items]}, items
+        )
 
 
 def accuracies(model: RaterModel, figures: pd.DataFrame) -> pd.DataFrame:
@@ -214,7 +223,9 @@ def describe_agreement(panel: Panel, figures: pd.DataFrame) -> str:
         how = "fairly well"
     else:
         how = "only in part" if beats_chance(figures) else "no more than by chance"
-    if panel.ordered:
+    if panel.ordered and len(panel.classes) > MAX_POINTS:
+        measure = f"scale, in {N_BANDS} bands, ordinal Krippendorff's alpha"
+    elif panel.ordered:
         measure = f"{len(panel.classes)}-point scale, ordinal Krippendorff's alpha"
     else:
         measure = f"choice of {len(panel.classes)} classes, Krippendorff's alpha"

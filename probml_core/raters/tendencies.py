@@ -18,6 +18,10 @@ MIN_SHARED_ANSWERS = 20
 FALSE_ALARMS = 0.05
 # A smaller share of the scale is no bias worth a name, and a smaller ratio of variances no carelessness.
 LEAST_BIAS, LEAST_RATIO = 0.05, 1.5
+# A careless rater strays against their own bias by at least this share of what the typical rater does.
+LEAST_AGAINST = 0.75
+# The usual raters lie within this many standard errors of the median one.
+NEAR_THE_MEDIAN = 4
 N_REPLICATES = 200
 HIGH, LOW, CARELESS = "rates high", "rates low", "careless"
 
@@ -111,8 +115,9 @@ def _on_a_scale(design: Design, values: Array, scale: Array) -> pd.DataFrame:
     # On a short scale a bias looks like scatter too, but it strays to one side alone.
     against = np.minimum(np.where(rough < design.typical(rough), -1, 1)[raters] * plain.within(values), 0) ** 2
     usual = design.means(plain.within(values - rough[raters]) ** 2) / 2
-    is_careless = scatter.is_wide & (design.means(against) > 0.75 * design.typical(usual))
+    is_careless = scatter.is_wide & (design.means(against) > LEAST_AGAINST * design.typical(usual))
 
+    # A rater weighs by their precision, which is drawn towards the typical one, and is at most twice that.
     typical = design.typical(scatter.own) + 1e-3 * np.ptp(scale) ** 2
     variances = (design.sizes * scatter.own + MIN_SHARED_ANSWERS * typical) / (design.sizes + MIN_SHARED_ANSWERS)
     fit = TwoWayFit(design.items, raters, (typical / variances.clip(min=typical / 2))[raters])
@@ -148,7 +153,7 @@ def _biases(design: Design, fit: TwoWayFit, values: Array, is_sound: Array) -> t
             usual = crowd
         elif len(usual) > 2:
             errors = (replicates[usual] - replicates[usual].mean(axis=0)).std(axis=1)
-            is_near = np.abs(levels[usual] - np.median(levels[usual])) <= 4 * errors
+            is_near = np.abs(levels[usual] - np.median(levels[usual])) <= NEAR_THE_MEDIAN * errors
             usual = usual[is_near] if is_near.sum() > 1 else usual
         levels[members] -= np.average(levels[usual], weights=design.sizes[usual])
         replicates[members] -= np.average(replicates[usual], axis=0, weights=design.sizes[usual])

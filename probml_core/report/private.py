@@ -1,5 +1,6 @@
 """A run whose raters are numbered, so that nothing made from it can name one."""
 
+import re
 from dataclasses import replace
 
 from probml_core.studies.run import Run
@@ -35,7 +36,9 @@ def with_numbered_raters(run: Run) -> Run:
             label=label,
             without_rater=tuple(map(numbered, setup.without_rater)),
             # A condition may name a rater or a case.
-            where=tuple(f"{condition.rpartition('=')[0]}=…" for condition in setup.where),
+            where=tuple(
+                re.sub("(.*?)(!?=).*", lambda own: f"{numbered(own[1])}{own[2]}…", each) for each in setup.where
+            ),
             ignore=tuple(map(numbered, setup.ignore)),
             treat={numbered(name): treatment for name, treatment in setup.treat.items()},
             missing=tuple(numbered(column) + sign + value for column, sign, value in parts),

@@ -12,6 +12,7 @@ from probml_core.raters.camps import DISSENT, TWO_CAMPS, WIDE, shapes
 from probml_core.raters.next_votes import FIRST_VOTES, MIN_REPLAYED
 from probml_core.raters.reasons import MIN_CASES, Reason, has_middle
 from probml_core.raters.reliability import USUAL_TARGET
+from probml_core.raters.resampling import MIN_GROUPS
 from probml_core.raters.review import Review
 from probml_core.raters.tendencies import CARELESS, HIGH, LOW, MIN_SHARED_ANSWERS
 from probml_core.report.sections import Section
@@ -32,7 +33,7 @@ def agreement_section(review: Review) -> Section:
         return Section("Agreement", review.headline)
     figures = review.agreement.map("{:z.3f}".format)
     columns = {"Coefficient": figures.index, "Value": figures["value"], "95% interval": _span(review.agreement, "z.3f")}
-    note = "1 is full agreement and 0 is chance. The intervals come from resampling cases, or those kept together."
+    note = "1 is full agreement and 0 is chance. The intervals come from resampling the cases, or whole patients."
     return Section("Agreement", review.headline, table=pd.DataFrame(columns), note=note)
 
 
@@ -47,12 +48,10 @@ def who_section(review: Review) -> Section:
         notes.insert(0, "A bias is the gap from the usual raters on the same cases, with a 95% interval.")
     if "scatter" in raters:
         notes.insert(1, "Scatter is how far single answers stray once the bias is taken off.")
-    if "scatter" in raters and not review.panel.ordered:
-        notes.append("The answers behave as ratings. For agreement to allow for that, say so (`ordered_classes`).")
     if len(raters) > len(shown):
         notes.append(f"These are {len(shown)} of {len(raters):,}: those who stand out, and the busiest.")
     told = shown.dropna(subset="bias" if "bias" in shown else "accuracy")
-    unit = "in points" if "scatter" in raters else f"towards {quoted(review.panel.classes[-1], 24)}"
+    unit = "in points" if has_middle(review.panel) else f"towards {quoted(review.panel.classes[-1], 24)}"
     return Section(
         title,
         _describe_raters(review),
@@ -69,7 +68,8 @@ def _describe_raters(review: Review) -> str:
     if len(told) < 2:
         if "bias" not in raters and not review.agreement.empty and not beats_chance(review.agreement):
             return "There is no consensus from which a rater could be off."
-        return f"To tell who is off takes two raters with {MIN_SHARED_ANSWERS} answers on cases that others rated too."
+        shared = f"{MIN_SHARED_ANSWERS} answers on cases that others rated too"
+        return f"To tell who is off takes two raters with {shared}, from {MIN_GROUPS} independent cases or more."
     careless, biased = raters[raters["finding"] == CARELESS], raters[raters["finding"].isin([HIGH, LOW])]
     said = []
     if len(biased) + len(careless) > MAX_NAMED:
@@ -100,7 +100,7 @@ def _describe_raters(review: Review) -> str:
 
 def _describe_gap(review: Review, name: str, others: str, gap: float, *ends: float) -> str:
     low, high = sorted(np.sign(gap) * np.array(ends))
-    if "scatter" in review.raters:
+    if has_middle(review.panel):
         way = "higher" if gap > 0 else "lower"
         return f"{quoted(name)} rates {abs(gap):.2f} points {way} than {others} (95% interval {low:.2f} to {high:.2f})."
     answer = quoted(review.panel.classes[int(gap > 0)])
@@ -129,12 +129,13 @@ def why_section(review: Review, *, private: bool = False) -> Section:
 
     places = joined(f"where {own}" for own in dict.fromkeys(map(where, (reasons or [])[:MAX_NAMED])))
     if reasons is None:
-        answer = f"To tell what goes with disagreement takes features, and {MIN_CASES} cases with two answers."
+        lacking = f"{MIN_CASES} cases with two answers" if review.has_features else "features, such as the cases' text"
+        answer = f"To tell what goes with disagreement takes {lacking}."
     elif not reasons:
         beyond = " beyond what a middling rating implies" if is_rated else ""
         answer = f"On held-out cases, no column or word goes with disagreement{beyond}."
     elif is_rated:
-        answer = f"Raters differ more than their mean rating implies {places}."
+        answer = f"Raters differ more {places}, even among cases with the same mean rating."
     else:
         answer = f"Votes are split more often {places}."
     if reasons:
@@ -149,9 +150,7 @@ def why_section(review: Review, *, private: bool = False) -> Section:
         )
     if spread := _describe_shapes(review):
         lines["The disputed cases"] = spread
-    note = (
-        "" if reasons is None else "Half of the cases propose what to look at, and the other half has to bear it out."
-    )
+    note = "" if reasons is None else "Each finding was picked on one half of the cases, and confirmed on the other."
     if reasons and not is_rated:
         note += " In a choice of classes, a split vote is a middling label, so the two cannot be told apart."
     return Section("Why they disagree", answer, lines=lines, table=table, note=note)
@@ -169,7 +168,8 @@ def how_many_section(review: Review, target: float = USUAL_TARGET) -> Section:
     if (found := review.reliability) is None:
         return Section(title, "Too few cases have two answers to tell how many raters are needed.")
     present = found.with_raters(found.n_raters)
-    now = f"With {counted(found.n_raters, 'rater')} a case, as now, the label's reliability is {present:.2f}."
+    label = "mean rating" if review.worth.shape[1] == 1 and len(np.unique(review.worth)) > 2 else "share of votes"
+    now = f"With {counted(found.n_raters, 'rater')} a case, as now, the {label} has a reliability of {present:.2f}."
     needed, fewest, most = (
         f"{own}" if own <= MOST_RATERS else f"over {MOST_RATERS}" for own in found.raters_for(target)
     )
@@ -177,10 +177,10 @@ def how_many_section(review: Review, target: float = USUAL_TARGET) -> Section:
     answer = f"{now} To reach {target:g} takes {needed}{interval}."
     figures = found.table(target)
     columns = {
-        "Raters": [f"{count}{', extended' if is_more else ''}" for count, is_more in figures["extended"].items()],
+        "Raters": [f"{count}{' (projected)' if is_more else ''}" for count, is_more in figures["extended"].items()],
         "Reliability": _in_words(figures["reliability"], ".2f"),
         "95% interval": _span(figures, ".2f"),
-        "Correlation with ten others": _in_words(figures["correlation"], ".2f"),
+        "Correlation with the mean of ten other raters": _in_words(figures["correlation"], ".2f"),
     }
     note = (
         "Reliability is the share of the label's variance that is the cases' own, and not the raters' (the intraclass "
@@ -210,8 +210,9 @@ def next_section(review: Review) -> Section:
         outcome = "did worse than spreading them evenly, so do that"
     interval = f" (95% interval {found.low:z.2f} to {found.high:z.2f})" if math.isfinite(found.low) else ""
     note = (
-        f"On {counted(found.n_cases, 'case')}, {FIRST_VOTES} real votes were shown, and a third of the cases got one "
-        f"more. That lowered the squared error, against the hidden votes, {found.ratio:z.2f} times as much{interval}."
+        f"The replay shows {FIRST_VOTES} real votes on each of {counted(found.n_cases, 'case')}, and gives a third of "
+        f"them one more. The chosen votes gained {found.ratio:z.2f} times as much as evenly spread ones{interval}, in "
+        "squared error against the votes that stayed hidden."
     )
     return Section(title, f"{rule} In a replay of this table's votes, that {outcome}.", note=note)
 

@@ -11,9 +11,9 @@ from probml_core.inspection.space import Spaces
 from probml_core.raters.review import Review
 from probml_core.report.case_table import case_table
 from probml_core.studies.run import Run
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.faces import Faces
-from probml_core.tables.sheet import Sheet
 
 MAX_COLUMNS, N_DISPUTED = 40, 8
 N_NEAREST, N_COLUMNS = 3, 4
@@ -67,7 +67,7 @@ def disputed_cases(review: Review, dataset: Dataset) -> Markup | None:
     return case_table(table, "The most disputed cases") if len(table) else None
 
 
-def disputed_table(review: Review, cases: Dataset | Sheet, most: int) -> pd.DataFrame:
+def disputed_table(review: Review, cases: Dataset | AnswerSheet, most: int) -> pd.DataFrame:
     """For a screen: each case with its face, or else a few of its values, and who said what."""
     table, faces = review.disputed(cases.ids, most).round(2), cases.faces
     if isinstance(cases, Dataset) and not faces.drawn([]):

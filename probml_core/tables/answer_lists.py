@@ -9,6 +9,7 @@ import pandas as pd
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
+from probml_core.tables import names
 from probml_core.tables.column import Column
 from probml_core.tables.labels import PLACE, Answers
 from probml_core.tables.limits import check_shape
@@ -51,6 +52,12 @@ def in_step_with(lists: Column, columns: Collection[Column]) -> list[Column]:
     lengths = _lengths(_lists(lists, 50))
     others = (each for each in columns if each is not lists and holds_brackets(each))
     return [each for each in others if np.array_equal(_lengths(_lists(each, 50)), lengths)]
+
+
+def listed_raters(answers: Column, columns: Collection[Column]) -> Column | None:
+    """The column that lists who gave these listed answers, if there is one."""
+    named = [each for each in columns if names.is_named(each, f"(.* )?({names.WHO_ANSWERED})s?( id)?")]
+    return next(iter(in_step_with(answers, named)), None)
 
 
 def a_row_for_each_answer(table: Table, label: Answers, features: Sequence[str] = ()) -> Table:

@@ -1,5 +1,6 @@
 """Raters' answers and true classes as numbers from 0 to 1."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -16,8 +17,11 @@ from probml_core.tables.spellings import are_ticks, spelling_among, ticks_in
 from probml_core.wording import counted, joined, listed, quoted
 
 POSITIVE_WORDS = {"1", "true", "yes", "y", "ja", "oui", "positive", "pos", "+", "present", "malignant", "abnormal"}
-UNDECIDED = r"unsure|uncertain|unclear|unread(able)?|undecided|skip(ped)?|not \w+(ed|able)|not (read|sure|done|seen)"
+UNDECIDED = (
+    r"unsure|uncertain|unclear|unread(able)?|undecided|skip(ped)?|ignored?|not \w+(ed|able)|not (read|sure|done|seen)"
+)
 UNDECIDED += r"|(can.?no?t|don.?t|do not) .+|no (answer|opinion|vote)|refused|abstain(ed)?|indeterminate|maybe"
+NO_ANSWER = r"n/?a|dk|unknown|missing|prefer not .*|does not apply"
 MAX_NAMED = 10
 
 
@@ -91,16 +95,36 @@ def once_each(given: pd.DataFrame, keep: Literal["first", "last"] | None) -> tup
     named = given[given["rater"].notna() & ~given["rater"].str.lower().isin(MISSING)]
     distinct = named.drop_duplicates(["item", "rater", "vote"])
     conflicts = distinct[distinct.duplicated(["item", "rater"])].drop_duplicates(["item", "rater"])
-    pairs = [f"{quoted(rater)} gave item {quoted(item)}" for item, rater in conflicts[["item", "rater"]].to_numpy()]
-    which = joined(pairs[:MAX_NAMED]) + " two different answers"
-    which += f", as happens {counted(len(pairs) - MAX_NAMED, 'more time')}" if len(pairs) > MAX_NAMED else ""
-    if pairs and not keep:
-        raise InputError(f"Rater {which}. Correct the file, or keep each first or last answer (`keep_answer`).")
+    which = _describe_conflicts(conflicts) if len(conflicts) else ""
+    if which and not keep:
+        raise InputError(f"{which} Correct the file, or keep each first or last answer (`keep_answer`).")
     repeats = named.index[named.duplicated(["item", "rater"], keep=keep or "first")]
     notes = [f"Left out {counted(len(repeats), 'repeated answer')}."] if len(repeats) else []
-    if pairs:
-        notes.append(f"Rater {which}. The {keep} in the file counts.")
+    if which:
+        notes.append(f"{which} The {keep} in the file counts.")
     return given.drop(repeats), notes
+
+
+def _describe_conflicts(conflicts: pd.DataFrame) -> str:
+    (item, rater), *others = conflicts[["item", "rater"]].to_numpy()
+    named = [f"{quoted(rater)} on {quoted(item)}" for item, rater in others[:MAX_NAMED]]
+    if len(others) > MAX_NAMED:
+        named.append(f"{len(others) - MAX_NAMED:,} more")
+    first = f"Rater {quoted(rater)} gave item {quoted(item)} two different answers."
+    return f"{first} So did {joined(named)}." if named else first
+
+
+def off_the_scale(columns: Sequence[Column]) -> list[str]:
+    """The ratings past an end of the scale whose words say that they are none, as "99 - Don't know" does."""
+    ratings, found = list(ratings_in(columns)) if any(column.codes for column in columns) else [], []
+    for end in (0, -1):
+        while len(ratings) > 2 and fits(_without_number(ratings[end]), f"{UNDECIDED}|{NO_ANSWER}"):
+            found.append(ratings.pop(end))
+    return found
+
+
+def _without_number(answer: str) -> str:
+    return re.sub(r"^[-\d]+\W+|\W+\d+\)$", "", answer)
 
 
 def list_answers(rows: Array, raters: ArrayLike, numbers: Array, names: Sequence[str]) -> pd.DataFrame:
@@ -117,7 +141,7 @@ def obvious_positives(answers: Sequence[str]) -> tuple[str, ...]:
 
 
 def note_undecided(answers: Sequence[str]) -> list[str]:
-    undecided = listed(answer for answer in answers if fits(answer, UNDECIDED))
+    undecided = listed(answer for answer in answers if fits(_without_number(answer), UNDECIDED))
     return [f"If {undecided} should be no vote, declare it not known (`missing`)."] if undecided else []
 
 
@@ -176,7 +200,7 @@ def to_votes(
     if (words := [answer for answer in answers_in(columns) if answer not in ratings]) or not ratings:
         raise InputError(
             f"Ratings are numbers, but the answers in {where} include {listed(words) or 'none'}. Declare others not "
-            "known (`missing`), or say which answers count as positive (`positive`)."
+            "known (`missing`), say which count as positive (`positive`), or give their order (`class_order`)."
         )
     low, high = min(ratings.values()), max(ratings.values())
     if at_least is None:

@@ -11,14 +11,21 @@ import pandas as pd
 
 from probml_core.errors import InputError
 from probml_core.tables import names
-from probml_core.tables.answer_lists import a_row_for_each_answer, holds_answer_lists, listed_answers
+from probml_core.tables.answer_lists import (
+    a_row_for_each_answer,
+    holds_answer_lists,
+    holds_brackets,
+    listed_answers,
+    listed_raters,
+)
+from probml_core.tables.answers import off_the_scale
 from probml_core.tables.column import Column
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.keys import keys_of
 from probml_core.tables.labels import PLACE, Answers, Label, ListedAnswers, Raters
 from probml_core.tables.missing_codes import declare, describe_declared
 from probml_core.tables.records import Records
-from probml_core.tables.selecting import check_conditions, note_set_aside, raters_in, rows_where
+from probml_core.tables.selecting import check_conditions, disguised, note_set_aside, raters_in, rows_where
 from probml_core.tables.setup import Setup
 from probml_core.tables.spellings import note_near_spellings, respelled
 from probml_core.tables.table import Table
@@ -26,6 +33,7 @@ from probml_core.wording import counted, listed, quoted
 
 # If a column differs within more than this share of the records, it describes their rows.
 MOST_CONFLICTS = 0.25
+NOTHING_TICKED = "nothing ticked"
 ROUNDED = r"\d(?:[.,]\d{1,13})?[Ee]\+[1-9]\d"
 
 
@@ -71,7 +79,7 @@ def arrange(table: Table, second: Table | None, setup: Setup, *, is_batch: bool 
         _check_keys(tables)
     tables = tidied(tables)
     label = tables.setup.label
-    if isinstance(label, Answers) and second is None:
+    if isinstance(label, Answers) and tables.second is None:
         return _join_answers(tables, label)
     if setup.id and tables.table[setup.id].repeats and not isinstance(label, ListedAnswers):
         records = Records.of(tables.table[setup.id])
@@ -82,36 +90,67 @@ def arrange(table: Table, second: Table | None, setup: Setup, *, is_batch: bool 
 
 def selected(tables: Arranged, *, is_batch: bool = False) -> Arranged:
     """The rows and the raters that count."""
+    if not tables.setup.verbatim:
+        tables = _with_listed_raters(tables)
     setup = tables.setup
     if isinstance(setup.label, Answers) and not setup.verbatim:
         tables = tables.with_answers(a_row_for_each_answer(tables.answers, setup.label, setup.vector))
     if not is_batch:
-        check_conditions(setup.where, list(filter(None, (tables.table, tables.second))))
+        tables = tables.with_notes(*check_conditions(setup.where, list(filter(None, (tables.table, tables.second)))))
     tables = _without_raters(tables, is_batch=is_batch)
-    table, notes = rows_where(tables.table, setup.where, is_batch=is_batch)
-    second, more = rows_where(tables.second, setup.where, is_batch=is_batch) if tables.second else (None, [])
+    table, notes = rows_where(tables.table, setup.where)
+    second, more = rows_where(tables.second, setup.where) if tables.second else (None, [])
     tables = replace(tables, table=table, second=second).with_notes(*notes, *(f"Second table: {own}" for own in more))
     return tables.with_notes(*note_set_aside(tables.answers, setup.label))
 
 
+def _with_listed_raters(tables: Arranged) -> Arranged:
+    """A list of answers beside a list of their raters is a row for each answer, given the case's id."""
+    setup, label, table = tables.setup, tables.setup.label, tables.table
+    if not isinstance(label, Raters) or len(label.raters) != 1 or not holds_brackets(lists := table[label.raters[0]]):
+        return tables
+    if not (raters := listed_raters(lists, table.columns.values())):
+        return tables
+    if not setup.id:
+        return tables.with_notes(f"To use the raters in {quoted(raters.name)}, choose the cases' id (`id`).")
+    answers = Answers(setup.id, raters.name, lists.name, label.positive, label.at_least, label.mean)
+    return replace(tables, second=None, setup=replace(setup, label=answers))
+
+
 def tidied(tables: Arranged) -> Arranged:
     """Each answer in a cell of its own and in one spelling, and gaps for what is not known."""
-    setup = tables.setup
-    if setup.verbatim:
+    if tables.setup.verbatim:
         tables = replace(tables, table=_with_shared_words(tables.table))
-    elif columns := tables.answer_columns:
-        if isinstance(label := setup.label, Raters) and len(columns) == 1 and holds_answer_lists(columns[0]):
-            setup = replace(setup, label=ListedAnswers(**vars(label)), rater_positions=True)
-            tables = replace(tables, second=listed_answers(columns[0]), setup=setup)
-        columns, notes = respelled(tables.answer_columns, setup.merge)
-        tables = tables.with_answers(tables.answers.with_columns(columns), *notes)
+    elif tables.answer_columns:
+        tables = _with_plain_answers(tables)
+    setup, second = tables.setup, tables.second
     table, found = declare(tables.table, setup.missing, setup.keys)
-    second = tables.second
     if second:
         second, more = declare(second, setup.missing, (*setup.keys, PLACE))
         found = pd.concat([found, more])
-    tables = replace(tables, table=table, second=second)
-    return tables.with_notes(*describe_declared(setup.missing, found), *note_near_spellings(tables.answer_columns))
+    tables = replace(tables, table=table, second=second).with_notes(*describe_declared(setup.missing, found))
+    label, columns = setup.label, tables.answer_columns
+    is_scale = isinstance(label, Raters | Answers) and (
+        label.mean or label.at_least is not None or setup.ordered_classes
+    )
+    if is_scale and not setup.verbatim and (none := off_the_scale(columns)):
+        blanked = (column.without(column.categories.isin(none).to_numpy()) for column in columns)
+        tables = tables.with_answers(tables.answers.with_columns(blanked), f"Took {listed(none)} for no rating.")
+    return tables.with_notes(*note_near_spellings(tables.answer_columns))
+
+
+def _with_plain_answers(tables: Arranged) -> Arranged:
+    setup, label, (first, *others) = tables.setup, tables.setup.label, tables.answer_columns
+    if first.questions:
+        raise InputError(f"{quoted(first.name)} answers several questions. Choose one: {listed(first.questions, 12)}.")
+    if isinstance(label, Raters) and not others and holds_answer_lists(first):
+        setup = replace(setup, label=ListedAnswers(**vars(label)), rater_positions=True)
+        tables = replace(tables, second=listed_answers(first), setup=setup)
+    columns = tables.answer_columns
+    if isinstance(label, Answers) and (is_empty := first.text == "[]").any():
+        columns = [first.with_cells(first.text.mask(is_empty, NOTHING_TICKED))]
+    columns, notes = respelled(columns, setup.merge)
+    return tables.with_answers(tables.answers.with_columns(columns), *notes)
 
 
 def _with_shared_words(table: Table) -> Table:
@@ -129,14 +168,17 @@ def _without_raters(tables: Arranged, *, is_batch: bool) -> Arranged:
         found = {name: column.name for name in setup.without_rater if (column := tables.table.find(name))}
     else:
         raters = raters_in(tables.table, tables.second, label)
-        spellings = {fold(name): name for name in raters}
+        spellings = {spelt(name): name for name in raters for spelt in (fold, disguised)}
         found = {name: spellings[fold(name)] for name in setup.without_rater if fold(name) in spellings}
     if (strange := [name for name in setup.without_rater if name not in found]) and not is_batch:
         raise InputError(f"There is no rater {listed(strange)}. Choose among {listed(raters, 12)} (`without_rater`).")
     left_out = tuple(dict.fromkeys(found.values()))
     if not (others := tuple(name for name in raters if name not in left_out)):
         raise InputError("Every rater is left out. Keep at least one (`without_rater`).")
-    tables = tables.with_notes(*([f"Left out the answers of {listed(left_out, 12)}."] if left_out else []))
+    if among_raters := [name for name in left_out if name in raters]:
+        tables = tables.with_notes(f"Left out the answers of {listed(among_raters, 12)}.")
+    if unlisted := [name for name in left_out if name not in raters]:
+        tables = tables.with_notes(f"{listed(unlisted)} is not among the raters, and is no feature either.")
     if isinstance(label, Raters):
         return replace(tables, setup=replace(setup, label=replace(label, raters=others), without_rater=left_out))
     answers = tables.answers

@@ -34,14 +34,16 @@ def unfit_columns(tables: Arranged, targets: Targets, given: tuple[Table, Setup,
     """Why some columns cannot be features. `given` is what the tables were arranged from."""
     if targets.panel is None:
         return tables.unfit
-    (table, setup, second), panel = given, targets.panel
-    if setup.without_rater:
-        # The file's own means and counts were made with every rater.
+    table, setup, second = given
+    made = _made_from(targets.panel, tables.table)
+    if setup.without_rater or setup.where:
+        # The file's own means and counts may have been made from every answer.
         with suppress(InputError):
-            whole = read_labels(arranged(table, replace(setup, without_rater=()), second)).targets.panel
-            panel = whole or panel
-    reasons = dict.fromkeys(_made_from(panel, tables.table), HOLDS_VOTES)
-    reasons |= {name: TEST_ANSWERS for name, column in table.columns.items() if is_named(column, GOLD)}
+            whole = arranged(table, replace(setup, without_rater=(), where=()), second)
+            made += _made_from(read_labels(whole).targets.panel or targets.panel, whole.table)
+    reasons = dict.fromkeys(made, HOLDS_VOTES)
+    gold = (column for column in table.columns.values() if is_named(column, GOLD) and _answers(column))
+    reasons |= {column.name: TEST_ANSWERS for column in gold}
     if isinstance(setup.label, Raters) and len(setup.label.raters) > 1:
         reasons |= dict.fromkeys(_further_raters(table, [table[name] for name in setup.label.raters]), ANOTHER_RATER)
     return reasons | tables.unfit

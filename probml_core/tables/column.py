@@ -25,6 +25,7 @@ from probml_core.tables.formats.cells import (
     to_text,
 )
 from probml_core.tables.formats.numerals import Numerals, bare_numbers, number_inside
+from probml_core.tables.nested_cells import answer_to, questions_in
 from probml_core.wording import counted, listed, quoted
 
 ColumnKind = Literal["number", "category", "date", "text", "empty"]
@@ -244,6 +245,18 @@ class Column:
             return self
         shared = self.text.replace(dict(zip(self.labels.values(), labels.values(), strict=True)))
         return replace(self.with_cells(shared), labels=labels)
+
+    @cached_property
+    def questions(self) -> dict[str, Self]:
+        """If each cell answers several questions, a column for each, such as "annotations.T0"."""
+        if is_stored_number(self.cells) or not self.cells.iloc[:20].str.startswith("[{").any():
+            return {}
+        cells, columns = self.text.unique(), {}
+        for question in questions_in(cells[:200]):
+            answers = self.text.map({cell: answer_to(question, cell) for cell in cells}).astype("str")
+            name = f"{self.name}.{question}"
+            columns[name] = type(self)(name, answers)
+        return columns
 
     def without(self, marked: Array) -> Self:
         """A copy in which these cells are not known."""

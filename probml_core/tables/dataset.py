@@ -20,6 +20,7 @@ from probml_core.tables.column import Column
 from probml_core.tables.dependence import OPT_OUT, Dependence, find_dependence
 from probml_core.tables.faces import Faces
 from probml_core.tables.features import read_features
+from probml_core.tables.formats.cells import fold
 from probml_core.tables.kinds import embedding_runs
 from probml_core.tables.label_names import naming_of
 from probml_core.tables.missing_codes import describe_suspects
@@ -135,8 +136,10 @@ class Dataset:
         every = tuple({(vote.row, vote.expert): vote for vote in (*self.votes, *votes)}.values())
         if every == self.votes:
             return self
-        own = self.without_votes().targets
-        return replace(self, recipe=self.recipe._replace(votes=every), targets=with_votes(own, every), own_targets=own)
+        own, left_out = self.without_votes().targets, set(map(fold, self.setup.without_rater))
+        counting = [vote for vote in every if fold(vote.expert) not in left_out]
+        targets = with_votes(own, counting) if counting else own
+        return replace(self, recipe=self.recipe._replace(votes=every), targets=targets, own_targets=own)
 
     def without_votes(self) -> "Dataset":
         if self.own_targets is None:
@@ -194,7 +197,7 @@ class Dataset:
         if self.setup.correct_bias:
             words += " It is corrected for each rater's bias."
         if self.setup.without_rater:
-            words += f" The answers of {listed(self.setup.without_rater, 12)} are left out."
+            words += f" The answers of {counted(len(self.setup.without_rater), 'rater')} are left out."
         return words
 
     def describe_split(self) -> str:

@@ -46,10 +46,6 @@ class Faces:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    @property
-    def has_pictures(self) -> bool:
-        return any(column.pictures for column in self.columns)
-
     def written(self, rows: Array) -> dict[str, Array]:
         """The cells for a download."""
         return {column.name: column.text.array[rows] for column in self.columns if column is not self.id}

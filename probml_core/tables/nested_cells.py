@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,8 @@ from probml_core.tables.formats.cells import spell
 BETWEEN_TICKS = " | "
 # Of a record, the first of these is the answer, and the rest says who gave it and when.
 ANSWER_KEYS = ("value", "choices", "rating", "answer", "label", "labels", "result", "response")
+# These name the question that a record answers, where one cell holds several.
+QUESTION_KEYS = ("from_name", "task")
 SEPARATORS = re.compile(r"[|#;,\n]")
 SPACED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\S+)""")
 QUOTED_ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]*?))\s*(?:,|$)""")
@@ -33,6 +35,23 @@ def items_in(cell: str) -> list[str]:
 def unwrapped(cell: str) -> str:
     """One answer in plain words: 4 for [{"rating": 4}], and "a | b" for {"choices": ["a", "b"]}."""
     return _in_words(_parsed(cell)) if is_nested(cell) else cell
+
+
+def by_question(records: Any) -> dict[str, Any]:
+    """The records of a list by the questions that they answer, if they say."""
+    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+        return {}
+    return {str(record[key]): record for record in records for key in QUESTION_KEYS if key in record}
+
+
+def questions_in(cells: Iterable[str]) -> list[str]:
+    """The questions that these cells answer, if there are several."""
+    found = dict.fromkeys(name for cell in cells if is_nested(cell) for name in by_question(_parsed(cell)))
+    return list(found) if len(found) > 1 else []
+
+
+def answer_to(question: str, cell: str) -> str:
+    return _in_words(by_question(_parsed(cell)).get(question)) if is_nested(cell) else ""
 
 
 def _parsed(cell: str) -> Any:

@@ -12,7 +12,13 @@ import pandas as pd
 
 from probml_core.embedding.hub import PIXELS, WORDS, is_downloaded
 from probml_core.tables import names
-from probml_core.tables.answer_lists import holds_answer_lists, holds_brackets, in_step_with, listed_answers
+from probml_core.tables.answer_lists import (
+    holds_answer_lists,
+    holds_brackets,
+    in_step_with,
+    listed_answers,
+    listed_raters,
+)
 from probml_core.tables.answers import (
     POSITIVE_WORDS,
     answers_in,
@@ -39,6 +45,7 @@ from probml_core.tables.table import Table
 from probml_core.tables.totals import likely_name, whole_of
 
 MAX_COUNT_COLUMNS = 24
+SKIPS = ("ignore", "skip", "skipped")
 MAX_LISTED_ANSWERS = 20
 MAX_PROPOSED_ROWS = 50_000
 DEGREE = r"^(very|highly|strongly|definitely|probably|likely) "
@@ -79,9 +86,17 @@ def propose_setup(table: Table, second: Table | None = None) -> Setup:
         ordered_classes=has_several and is_scale,
         id=row_id,
         truth=truth,
+        missing=_skips(label, second or table),
         treat={column.name: _treatment(column) for column in numbers if column.odd.any()},
     )
     return with_likely_kinds(setup, table, [column for column in free if column.name != truth])
+
+
+def _skips(label: Label, table: Table) -> tuple[str, ...]:
+    """What a labelling tool writes for a case that a rater passed over."""
+    if not isinstance(label, Answers):
+        return ()
+    return tuple(f"{label.answer}={word}" for word in _few_levels(table[label.answer]) if word in SKIPS)
 
 
 def with_likely_kinds(setup: Setup, table: Table, free: list[Column]) -> Setup:
@@ -148,8 +163,10 @@ def _as_totals_in_shares(table: Table) -> Setup | None:
     """The same for two runs of shares that each add up to a whole, beside a column that they are shares of."""
     numbers = [each for each in table.columns.values() if each.kind == "number"][:MAX_COUNT_COLUMNS]
     totals = [each.name for each in numbers if names.fits(each.name, names.WORDS_OF_A_TOTAL)]
+    if not totals:
+        return None
     runs: list[list[Column]] = []
-    for start, end in combinations(range(len(numbers) + 1), 2) if totals else ():
+    for start, end in combinations(range(len(numbers) + 1), 2):
         run, sums = numbers[start:end], np.sum([each.values[:200] for each in numbers[start:end]], axis=0)
         is_whole = any(np.mean(np.abs(sums / whole - 1) < 0.02) > 0.9 for whole in (1, 100))
         if len(run) > 1 and is_whole and not (runs and set(run) & set(runs[-1])):
@@ -253,14 +270,15 @@ def _answer_lists(table: Table) -> Answers | Raters | None:
     who = [each for each in lists if is_named(each, f"(.* )?({names.WHO_ANSWERED})s?( id)?")]
     firsts = {each: each.with_cells(each.cells.head(200)) for each in lists if each not in who}
     said = [each for each, first in firsts.items() if holds_answer_lists(first)]
+    said = [each for each in said if not is_named(each, r".*(status|cancell?ed)")]
     said = [each for each in said if 1 < len(answers_in(as_answers([firsts[each]]))) <= MAX_LISTED_ANSWERS]
     named = [each for each in said if is_named(each, f"({names.ANSWER})s?|.*value.*")]
     if not (answer := next(iter(named or (said if who else [])), None)):
         return None
-    raters = [each for each in in_step_with(answer, lists) if each in who]
+    raters = listed_raters(answer, lists)
     item = _likeliest_id([each for each in columns if _is_key(each) and each not in lists])
     if raters and item:
-        return Answers(item, raters[0].name, answer.name, **_counting_rule([answer]))
+        return Answers(item, raters.name, answer.name, **_counting_rule([answer]))
     return Raters((answer.name,), **_counting_rule([answer]))
 
 
@@ -273,9 +291,15 @@ def _answer_rows(table: Table) -> Answers | None:
     for rater, item in product([column for column in columns if is_named(column, names.WHO_ANSWERED)], items):
         if item.n_distinct < 0.8 * len(table) and keys_of(item, rater).dropna().duplicated().mean() < 0.05:
             records = Records.of(item)
-            usable = (each for each in columns if each is not rater and each.kind in ("number", "category"))
+            usable = (
+                each
+                for each in columns
+                if each is not rater and (each.kind in ("number", "category") or holds_brackets(each))
+            )
             varying = [each for each in usable if records.conflicts(each).any()]
-            answers = [each for each in varying if _few_levels(each) and not is_named(each, names.ROW_OF_RECORD)]
+            answers = [each for each in varying if not is_named(each, f"{names.ROW_OF_RECORD}|(.*[ :])?status")]
+            answers = [next(iter(each.questions.values()), each) for each in answers]
+            answers = [each for each in answers if _few_levels(as_answers([each])[0] if holds_brackets(each) else each)]
             if answers and len(varying) <= max(4, len(columns) / 2):
                 return _answers(item, rater, answers)
     return None
@@ -287,7 +311,9 @@ def _holds_long_codes(column: Column) -> bool:
 
 
 def _answers(item: Column, rater: Column, others: Sequence[Column]) -> Answers:
-    answer = max(others, key=lambda column: (is_named(column, names.ANSWER), -column.n_distinct))
+    answer = max(
+        others, key=lambda column: (is_named(column, f"{names.ANSWER}|(answer |output:).*"), -column.n_distinct)
+    )
     return Answers(item.name, rater.name, answer.name, **_counting_rule([answer]))
 
 
@@ -385,7 +411,9 @@ def _without_ids(numbers: Sequence[Column]) -> list[Column]:
 def _adding_up(numbers: Sequence[Column]) -> list[Column]:
     """The parties by arithmetic: counts that add up to another column. Spoilt ballots may be among those."""
     counts = {each.name: each for each in numbers[:MAX_COUNT_COLUMNS] if not each.as_counts().has_fractions}
-    for parts in adding_up({name: each.as_counts().values for name, each in counts.items()}) if counts else ():
+    if not counts:
+        return []
+    for parts in adding_up({name: each.as_counts().values for name, each in counts.items()}):
         if len(parties := [counts[name] for name in parts if not names.is_no_party(name)]) > 1:
             return parties
     return []

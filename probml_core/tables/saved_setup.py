@@ -10,7 +10,8 @@ from probml_core.stored import StoredForm
 from probml_core.tables import group_labels, labels
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.kinds import KINDS
-from probml_core.tables.labels import Label, OrderedClass
+from probml_core.tables.labels import Label, OrderedClass, Raters
+from probml_core.tables.selecting import disguised, is_about_answers
 from probml_core.tables.setup import Setup
 
 LABEL_FORMS = (
@@ -41,7 +42,12 @@ NO_ROLES = ("label", "ignore", "keep", "rater_model", *KINDS, "text_model", "pic
 def remember(dataset: Dataset) -> dict[str, Any]:
     """The part of a model's `about` that `recall` reads."""
     setup, steps = dataset.recipe.setup, tuple(dataset.targets.steps)
-    label = setup.label
+    label, left_out = setup.label, dataset.setup.without_rater
+    if isinstance(label, Raters) and isinstance(dataset.setup.label, Raters):
+        label, left_out = replace(label, raters=dataset.setup.label.raters), ()
+    # A model names no case, and no rater who was left out.
+    where = tuple(filter(is_about_answers, setup.where))
+    setup = replace(setup, where=where, without_rater=tuple(map(disguised, left_out)))
     if isinstance(label, OrderedClass) and steps:
         # A later table may lack a class, and the others have to keep their places.
         label = replace(label, order=steps)

@@ -1,5 +1,6 @@
 """Which rows and which raters count."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -22,22 +23,16 @@ SET_ASIDE = r"rejected|reject|discarded|cancell?ed|ignore|spam|survey preview|re
 FLAGS = {r"(.* )?(cancell?ed|skipped|rejected|discarded)": ("true", "1"), r"finished": ("false", "0")}
 
 
-def rows_where(table: Table, conditions: Sequence[str], *, is_batch: bool = False) -> tuple[Table, list[str]]:
-    """The rows that meet the conditions on this table's columns, and notes. A batch need not have their values."""
+def rows_where(table: Table, conditions: Sequence[str]) -> tuple[Table, list[str]]:
+    """The rows that meet the conditions on this table's columns and values, and notes."""
     wanted: dict[tuple[Column, bool], list[str]] = defaultdict(list)
     for condition in conditions:
         if parts := parse_condition(condition, table):
             wanted[parts[:2]].append(parts[2])
     kept, said = np.ones(len(table), bool), []
     for (column, is_equal), values in wanted.items():
-        marks = {value: _is(column, value) for value in values}
-        if (absent := [value for value in values if not marks[value].any()]) and is_equal and not is_batch:
-            raise InputError(
-                f"No row has {listed(absent)} in {quoted(column.name)}. Choose among "
-                f"{listed(column.levels, 12)} (`where`)."
-            )
-        if len(absent) < len(values):
-            kept &= np.any(list(marks.values()), axis=0) == is_equal
+        if (marked := np.any([_is(column, value) for value in values], axis=0)).any():
+            kept &= marked == is_equal
             said.append(f"{quoted(column.name)} is {'' if is_equal else 'not '}{' or '.join(map(quoted, values))}")
     if not kept.any():
         raise InputError(f"There is no row where {joined(said)}. Ask for less (`where`).")
@@ -56,34 +51,61 @@ def parse_condition(condition: str, table: Table) -> tuple[Column, bool, str] | 
     return None
 
 
-def check_conditions(conditions: Sequence[str], tables: Sequence[Table]) -> None:
+def check_conditions(conditions: Sequence[str], tables: Sequence[Table]) -> list[str]:
+    """Refuse a condition that no row meets, and note one that every row does."""
+    notes = []
     for condition in conditions:
-        if not any(parse_condition(condition, table) for table in tables):
+        if not (parsed := list(filter(None, (parse_condition(condition, table) for table in tables)))):
             columns = listed((name for table in tables for name in table.columns), 12)
-            raise InputError(
-                f"{quoted(condition)} is no COLUMN=VALUE with a column among {columns}. Correct it (`where`)."
-            )
+            raise InputError(f"{quoted(condition)} is no COLUMN=VALUE with a column among {columns} (`where`).")
+        if not any(_is(column, value).any() for column, _, value in parsed):
+            column, is_equal, value = parsed[0]
+            lack = f"No row has {quoted(value)} in {quoted(column.name)}, which holds {listed(column.levels, 12)}."
+            if is_equal:
+                raise InputError(f"{lack} Choose among those (`where`).")
+            notes.append(lack)
+    return notes
+
+
+def is_about_answers(condition: str) -> bool:
+    """Whether it says which answers are valid, as it will in any later batch, and not which cases are wanted."""
+    return names.fits(condition.partition("=")[0].removesuffix("!"), "|".join([STATUS, *FLAGS]))
 
 
 def set_aside(table: Table, label: Label) -> dict[str, int]:
-    """For each status by which a labelling tool disowns some rows, the condition that leaves them out, and how many."""
-    found, own = {}, set(map(table.find, (*label.columns, *label.second_columns)))
-    for column in table.columns.values() if isinstance(label, Raters | Answers) else ():
-        values = [value for pattern, values in FLAGS.items() if names.is_named(column, pattern) for value in values]
-        if names.is_named(column, STATUS) and column.kind == "category":
-            values = [level for level in column.levels if names.fits(level, SET_ASIDE)]
-        for value in values if column not in own else ():
-            if 0 < (marked := (column.categories == value).to_numpy()).sum() < len(table):
+    """For each status by which a tool disowns some answers, the condition that leaves them out, and how many."""
+    if not isinstance(label, Raters | Answers):
+        return {}
+    own = [column for column in map(table.find, (*label.columns, *label.second_columns)[-1:]) if column]
+    has_answer = own[0].is_filled if own and isinstance(label, Answers) else True
+    found = {}
+    for column in (column for column in table.columns.values() if column not in own):
+        for value in _disowning_values(column):
+            if 0 < (marked := (column.categories == value).to_numpy() & has_answer).sum() < len(table):
                 found[f"{column.name}!={column.text[marked].iloc[0]}"] = int(marked.sum())
     return found
 
 
+def _disowning_values(column: Column) -> list[str]:
+    if names.is_named(column, STATUS) and column.kind == "category":
+        return [level for level in column.levels if names.fits(level, SET_ASIDE)]
+    return [value for pattern, values in FLAGS.items() if names.is_named(column, pattern) for value in values]
+
+
 def note_set_aside(table: Table, label: Label) -> list[str]:
-    return [
-        f"{counted(count, 'row is', 'rows are')} marked {quoted(condition.rpartition('!=')[2])}, and still "
-        f"{'counts' if count == 1 else 'count'}. To leave such rows out, keep only {quoted(condition, 200)} (`where`)."
-        for condition, count in set_aside(table, label).items()
-    ]
+    notes = []
+    for condition, count in set_aside(table, label).items():
+        name, _, value = condition.rpartition("!=")
+        notes.append(
+            f"{counted(count, 'row is', 'rows are')} marked {quoted(value)} in {quoted(name)}, and not left out. To do "
+            f"that, keep only {quoted(condition, 200)} (`where`)."
+        )
+    return notes
+
+
+def disguised(rater: str) -> str:
+    """What a model file has in place of the name of a rater who was left out."""
+    return hashlib.sha256(fold(rater).encode()).hexdigest()[:16]
 
 
 def raters_in(table: Table, second: Table | None, label: Label) -> list[str]:

@@ -123,6 +123,8 @@ class Setup:
                 object.__setattr__(self, role, str(path))
         if self.date_order not in (None, *FIRST):
             raise InputError(f"The dates' order is {quoted(self.date_order)}. Give dmy, mdy or ymd (`date_order`).")
+        if self.correct_bias and self.rater_model:
+            raise InputError("The raters' model allows for a bias by itself. Ask for no correction (`correct_bias`).")
         if self.keep_answer not in (None, "first", "last"):
             raise InputError(f"The answer to keep is {quoted(self.keep_answer)}. Give first or last (`keep_answer`).")
 

@@ -32,10 +32,16 @@ def ticks_in(answer: str) -> frozenset[str]:
 
 def are_ticks(answers: Collection[str]) -> bool:
     """Whether some answers are several ticks, and do not merely have a comma in them."""
-    sets = {answer: ticks_in(answer) for answer in answers if not DECIMAL_COMMA.fullmatch(answer)}
+    sets = {fold(answer): ticks_in(answer) for answer in answers}
     alone = {tick for ticks in sets.values() if len(ticks) == 1 for tick in ticks}
-    several = {fold(answer): ticks for answer, ticks in sets.items() if len(ticks) > 1}
+    several = {answer: ticks for answer, ticks in sets.items() if len(ticks) > 1}
     has_two_orders = len(set(several.values())) < len(several)
+    if len(set(sets.values())) == 1:  # The same parts in several orders are rankings.
+        return False
+    if decimals := [answer for answer in sets if DECIMAL_COMMA.fullmatch(answer)]:
+        are_distinct_ticks = all(len(sets[answer]) == 2 and sets[answer] <= alone for answer in decimals)
+        if not are_distinct_ticks or (len(decimals) == len(several) and not has_two_orders):
+            return False
     return has_two_orders or any(re.search(NOT_IN_PROSE, answer) or ticks <= alone for answer, ticks in several.items())
 
 

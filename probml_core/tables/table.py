@@ -159,6 +159,8 @@ class Table:
         found = self.columns.get(name) or self._by_plain_name.get(plain_name(re.sub(ESCAPE, r"\1", name)))
         if not found and name not in self._runs and (parts := parts_of_run(name)) and all(map(self.find, parts)):
             self._runs[name] = joined_run(name, [self[part] for part in parts])
+        if not found and (whole := self.columns.get(name.rpartition(".")[0])):
+            found = whole.questions.get(name)
         return found or self._runs.get(name)
 
     def check_saved(self, columns: Iterable[Column]) -> None:

@@ -71,7 +71,8 @@ def with_votes(targets: Targets, votes: Sequence[Vote]) -> Targets:
     np.add.at(sums, rows, vote_values(targets, votes))
     probabilities = targets.probabilities.copy()
     probabilities[rows] = sums[rows] / totals[rows, None]
-    added = [(row, expert or None, answer) for row, answer, expert in votes]
+    known = {fold(name): name for name in targets.raters}
+    added = [(row, known.get(fold(expert), expert) or None, answer) for row, answer, expert in votes]
     targets = replace(
         targets,
         probabilities=probabilities,

@@ -34,15 +34,13 @@ def test_the_three_questions_are_answered_and_the_next_cases_written(answers, tm
     assert re.search(r"“Bo” rates 0\.[45]", printed)
     raters, cases, wanted = map(pd.read_csv, files.values())
     assert raters.set_index("rater")["finding"].dropna().to_dict() == {"Bo": "rates high", "Di": "careless"}
-    assert "two camps" in set(cases["shape"]) and wanted["gain"].is_monotonic_decreasing and "note" in wanted
+    assert "two camps" in set(cases["shape"]) and wanted.iloc[:, -1].is_monotonic_decreasing and "note" in wanted
 
 
 def test_a_sheet_without_features_and_without_a_rule_still_shows_a_bias(answers, tmp_path):
     sheet = written(answers[["case", "who", "rating"]], tmp_path / "a.csv")
     printed = probml("raters", sheet, *LABEL[:-1], "-o", tmp_path / "out.csv")
-    assert (
-        re.search(r"“Bo” rates 0\.[45]", printed) and "takes features" in printed and "(--ordered-classes)" in printed
-    )
+    assert re.search(r"“Bo” rates 0\.[45]", printed) and "takes features" in printed and "ordinal" in printed
 
 
 def test_the_command_and_the_estimator_leave_out_the_same_and_the_model_goes_on_doing_so(answers, tmp_path):
@@ -55,6 +53,6 @@ def test_the_command_and_the_estimator_leave_out_the_same_and_the_model_goes_on_
         np.allclose(fitted.predict(answers[:20]), model.predict(answers[:20]))
         and len(fitted.run_.split.dataset.ids) == 519
     )
-    assert not model.about.get("noise")
+    assert not model.about.get("noise") and not re.search(r"\b(Di|c0)\b", str(model.about))
     with_them, without = (model.evaluate(own).scores for own in (answers, answers[answers["who"] != "Di"]))
     pd.testing.assert_frame_equal(with_them, without)

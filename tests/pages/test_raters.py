@@ -25,7 +25,7 @@ def upload(visitor, name, content):
 
 
 def test_positions_get_no_figures_for_single_raters_and_a_disputed_case_opens_in_explore(visitor):
-    assert "ordinal Krippendorff's alpha is 0.42" in visitor.visit("raters").text and "only positions" in visitor.text
+    assert "ordinal Krippendorff's alpha is 0.42" in visitor.visit("raters").text and "from positions" in visitor.text
     disputed = visitor.cases[0]
     assert disputed["Disagreement"].astype(float).is_monotonic_decreasing
     visitor.choose("Open a case in Explore", list(visitor.space.dataset.ids).index(disputed["Id"][1]))
@@ -80,7 +80,7 @@ def test_answers_are_merged_and_the_models_labels_reach_training(visitor):
 
 def test_a_file_of_answers_alone_reaches_the_page_and_a_rater_can_be_left_out(visitor):
     upload(visitor, "bare.csv", csv_bytes(panel_file(60).drop(columns=["size", "status"])))
-    assert "No column is left" in visitor.app.error[0].value
+    assert "No column is left" in visitor.app.warning[0].value
     assert "bare.csv" in visitor.visit("raters").text and "takes features" in visitor.text
     visitor.tab("raters", "Who is off").choose("Leave out", ["Bot", "Dogwood"])
     assert set(visitor.column("Rater")) == {"Ash", "Birch", "Cedar", "Elm"}

@@ -214,3 +214,25 @@ def test_experts_who_label_oppositely_are_raters_who_disagree(label, answers):
     review = Review.of_dataset(dataset.with_votes(votes))
     assert set(review.raters.index) == {"Ann", "Bo"} and review.pairs["agree"].tolist() == [0]
     assert "Ann" in review.disputed(CASES, N).loc[0, "raters"] and all(each.answer for each in rater_sections(review))
+
+
+def test_one_experts_first_label_and_an_expert_who_is_left_out():
+    frame = table_of_ratings(*ratings(0), p=CASES / N)
+    review = Review.of_dataset(dataset_of(frame, Probability("p")).with_votes([Vote(0, "100%", "Ann")]))
+    assert all(each.answer for each in rater_sections(review)) and review.disputed(CASES, 5).empty
+    plain = dataset_of(frame, Raters(NAMES, mean=True), without_rater="E")
+    taught = plain.with_votes([Vote(0, "1", "e"), Vote(1, "1", "a")])
+    assert set(taught.targets.raters) == set("ABCD") and taught.labels[0] == plain.labels[0]
+
+
+def test_a_slider_is_reviewed_in_bands_and_an_uneven_scale_in_its_own_units():
+    rng = np.random.default_rng(0)
+    said = (rng.normal(50, 15, (N, 1)) + rng.normal([8, 0, 0, 0], 5, (N, 4))).round(1)
+    review = Review.of(panel_of(said))
+    ranks = pd.DataFrame(said).stack().rank().unstack()
+    assert review.agreement["value"].iloc[0] == pytest.approx(
+        1 - ranks.var(axis=1).mean() / ranks.stack().var(), abs=0.01
+    )
+    assert review.raters.loc["A", "bias"] == pytest.approx(8, abs=1) and review.raters.shape[1] < 50
+    uneven = Review.of(panel_of(np.array([[1, 2, 3, 4], [2, 3, 4, 100]])))
+    assert uneven.disputed(CASES, 2)["disagreement"].tolist() == pytest.approx([295 / 6 / 99, 10 / 6 / 99])

@@ -12,13 +12,13 @@ from made_up import dataset_of, table_of
 from probml_core.errors import InputError
 from probml_core.inspection.rates import counted_rates
 from probml_core.tables import limits
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.dataset import Setup, build_dataset
 from probml_core.tables.group_labels import GroupShare
 from probml_core.tables.labels import Answers, OrderedClass, Parties, Probability, Raters
 from probml_core.tables.long_files import read_in_pieces
 from probml_core.tables.proposal import propose_setup
 from probml_core.tables.reading import parse_table, read_table
-from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import ReadOptions, Table
 
 N = 40
@@ -47,7 +47,7 @@ def as_csv(frame):
 
 
 def read(table, label, **roles):
-    return Sheet.read(as_csv(table) if isinstance(table, pd.DataFrame) else table, Setup(label, **roles), None)
+    return AnswerSheet.read(as_csv(table) if isinstance(table, pd.DataFrame) else table, Setup(label, **roles), None)
 
 
 def mean_ratings(sheet):
@@ -105,12 +105,13 @@ def test_json_keeps_long_ids_and_survives_half_an_emoji():
     [
         ('{"a": 1}\n{"a": 2', "not sound JSON from line 2"),
         ("[]", "has no records"),
+        ('{"images": [{"id": 1}], "annotations": [{"image": 1}]}', "several tables"),
         ('[{"a": 1}, 3]', "no list of records"),
         ('{"a":' * 5000 + "1" + "}" * 5000, "nested too deeply"),
         (json.dumps([{f"k{row}": 1} for row in range(60)]), "limit of 50 columns"),
         (json.dumps([{"a": "x" * 200_000}]), "row 1 is over the limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_json_names_its_cause(text, message, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COLUMNS", 50)
@@ -238,7 +239,7 @@ def test_rejected_answers_are_pointed_out_and_can_be_left_out():
     for where in ("status=approved", "Status != REJECTED", {"status": "APPROVED"}, [f"who={name}" for name in NAMES]):
         sheet = read(frame, label, where=where)
         assert np.allclose(mean_ratings(sheet), RATINGS.mean(axis=1)) and "are marked" not in " ".join(sheet.notes)
-    second = Sheet.read(as_csv(CASES), Setup(label, id="id", where="status=approved"), as_csv(frame))
+    second = AnswerSheet.read(as_csv(CASES), Setup(label, id="id", where="status=approved"), as_csv(frame))
     assert np.allclose(mean_ratings(second), RATINGS.mean(axis=1))
     for where, message in (
         ("status=ok", "No row has “ok”"),
@@ -257,7 +258,7 @@ def test_a_condition_may_have_an_equals_sign_in_its_column_and_a_number_in_any_f
 def test_conflicts_are_all_named_and_the_first_or_the_last_answer_can_be_kept():
     again = long(RATINGS)[:7:3].assign(said=lambda rows: 1 + rows["said"] % 5)
     frame, label = pd.concat([long(RATINGS), again]), Answers("id", "who", "said", mean=True)
-    with pytest.raises(InputError, match="item “c0”, “ann” gave item “c1” and “ann” gave item “c2” two different"):
+    with pytest.raises(InputError, match="“c0” two different answers. So did “ann” on “c1” and “ann” on “c2”"):
         read(frame, label)
     assert np.allclose(mean_ratings(read(frame, label, keep_answer="first")), RATINGS.mean(axis=1))
     assert mean_ratings(read(frame, label, keep_answer="last"))[0] == pytest.approx(
@@ -355,3 +356,60 @@ def test_raters_under_their_own_names_are_proposed_and_none_becomes_a_feature():
 def test_doctors_are_proposed_before_a_risk_score():
     frame = wide(np.where(YES, "Malignant", "Benign")).rename(columns={name: f"Dr {name}" for name in NAMES})
     assert isinstance(propose_setup(as_csv(frame.assign(risk=RNG.random(N)))).label, Raters)
+
+
+def test_several_questions_in_one_task_are_chosen_among():
+    def results(key, rating):
+        return [{key: "grade", "value": {"rating": int(rating)}}, {key: "sure", "value": {"rating": 5}}]
+
+    cells = long(RATINGS).assign(said=lambda rows: [json.dumps(results("task", own)) for own in rows["said"]])
+    with pytest.raises(InputError, match="Choose one: “said.grade” and “said.sure”"):
+        read(cells, Answers("id", "who", "said", mean=True))
+    answers = [
+        [{"user": who, "result": results("from_name", own)} for who, own in zip(NAMES, row, strict=True)]
+        for row in RATINGS
+    ]
+    tasks = table_of(json.dumps([{"id": row, "all": own} for row, own in enumerate(answers)]))
+    for table, names in ((cells, ("who", "said.grade")), (tasks, ("all.user", "all.result.grade.value.rating"))):
+        assert np.allclose(mean_ratings(read(table, Answers("id", *names, mean=True))), RATINGS.mean(axis=1))
+
+
+def test_a_list_of_answers_takes_the_raters_and_the_status_that_are_listed_beside_it():
+    frame = CASES.assign(said=[str([*own, 1]) for own in RATINGS.tolist()], users=str([*NAMES, "bot"]))
+    frame["said.status"] = str(["submitted"] * 3 + ["discarded"])
+    assert "40 rows are marked “discarded”" in " ".join(read(frame, Raters(("said",), mean=True), id="id").notes)
+    for roles in ({"where": "said.status=submitted"}, {"without_rater": "bot"}):
+        sheet = read(frame, Raters(("said",), mean=True), id="id", **roles)
+        assert np.allclose(mean_ratings(sheet), RATINGS.mean(axis=1)) and set(sheet.targets.raters) == set(NAMES)
+
+
+def test_a_rating_that_says_it_is_none_counts_only_inside_the_scale():
+    said = np.where(RATINGS == 3, "3 - Unsure", RATINGS.astype(str)).astype(object)
+    said[0, 0] = "99 - Don't know"
+    found = mean_ratings(read(wide(said), Raters(NAMES, mean=True)))
+    assert np.allclose(found, [RATINGS[0, 1:].mean(), *RATINGS.mean(axis=1)[1:]])
+
+
+@pytest.mark.parametrize(
+    ("answers", "n_classes"), [(("1", "2", "1,2", "2,1"), 3), (("a,b,c", "b,a,c", "c,b,a"), 3), (('["a"]', "[]"), 2)]
+)
+def test_numbered_ticks_rankings_and_no_tick_at_all(answers, n_classes):
+    assert (
+        len(read(long(np.array(answers)[RATINGS % len(answers)]), LONG, all_classes=True).targets.panel.classes)
+        == n_classes
+    )
+
+
+def test_a_mean_of_all_answers_is_no_feature_once_some_are_rejected():
+    frame = long(RATINGS).assign(
+        mean=RATINGS.mean(axis=1).repeat(3), status=np.resize(["ok", "ok", "rejected", "ok"], 3 * N)
+    )
+    assert list(dataset_of(frame, Answers("id", "who", "said", mean=True), where="status=ok").features) == ["x"]
+
+
+def test_neither_a_status_nor_a_skip_is_guessed_to_be_an_answer():
+    frame = long(np.where(YES, "accept", "reject")).rename(columns={"who": "WorkerId", "said": "Answer.call"})
+    frame.iloc[0, -1] = "ignore"
+    table = as_csv(frame.assign(AssignmentStatus=np.resize(["Approved"] * 6 + ["Rejected"], 3 * N)))
+    panel = build_dataset(table, propose_setup(table)).targets.panel
+    assert panel.classes == ["accept", "reject"] and len(panel.answers) == 3 * N - 1

@@ -96,8 +96,9 @@ def _single_answers(draft: Draft, form: type[Label], values: dict[str, Any], cla
     setup = replace(classes.chosen, label=label, keep_answer=None)
     if not values or (label.keys, label.second_columns) != (before.label.keys, before.label.second_columns):
         setup = replace(setup, without_rater=(), correct_bias=False)
-    if setup.has_classes != before.has_classes or setup.ordered_classes != before.ordered_classes:
-        setup = replace(setup, correct_bias=False)
+    if setup.correct_bias and not (setup.ordered_classes or (not setup.has_classes and not label.positive)):
+        names = label.raters if isinstance(label, Raters) else [label.answer]
+        setup = replace(setup, correct_bias=len(answers_in(pick.answers(names))) == 2)
     if isinstance(label, Raters):
         # A rater who is taken off the list does not become a feature.
         dropped = [name for name in values.get("raters", ()) if name not in label.raters]
@@ -188,12 +189,14 @@ def _raters(pick: Pickers, values: dict[str, Any], left_out: Sequence[str]) -> R
 
 
 def _answers(pick: Pickers, values: dict[str, Any]) -> Answers:
-    names = list(pick.table.columns)
-    chosen = []
-    for place, (role, area) in enumerate(zip(("item", "rater", "answer"), st.columns(3), strict=True)):
-        with area:
-            chosen.append(pick.column(role.title(), values.get(role), names[place:]))
-    item, rater, answer = chosen
+    questions = (own for column in pick.table.columns.values() for own in column.questions.values())
+    pick = replace(pick, table=pick.table.with_columns(questions))
+    names, (left, right) = list(pick.table.columns), st.columns(2)
+    with left:
+        item = pick.column("Item", values.get("item"), names)
+    with right:
+        rater = pick.column("Rater", values.get("rater"), names[1:])
+    answer = pick.column("Answer", values.get("answer"), names[2:])
     return Answers(item, rater, answer, **_counting_rule(pick, [answer], values))
 
 

@@ -4,13 +4,16 @@ from typing import Any
 
 import streamlit as st
 
+from pages.parts.common.markdown import sentence
 from pages.parts.common.settings import Bound
 from pages.parts.common.waiting import finished
 from pages.parts.state.workspace import Workspace
 from probml_core.errors import InputError
 from probml_core.raters.labels import own_panel, recommend
 from probml_core.raters.review import Review
+from probml_core.raters.tendencies import HIGH, LOW
 from probml_core.tables.setup import Setup
+from probml_core.wording import listed
 
 REFUSAL = "raters refused"
 SHARES, CORRECTED, MODELLED = "Vote shares", "Corrected for bias", "The model's probabilities"
@@ -38,7 +41,7 @@ def choose_raters(space: Workspace, setup: Setup, review: Review) -> None:
             setting.show(st.checkbox, "The raters are only positions, and not people", help=help)
 
 
-def choose_labels(space: Workspace) -> None:
+def choose_labels(space: Workspace, review: Review) -> None:
     setup, panel = space.dataset.setup, space.dataset.without_votes().targets.panel
     if space.answers_without_features or panel is None or len(panel.raters) < 2:
         st.write(
@@ -51,12 +54,14 @@ def choose_labels(space: Workspace) -> None:
         "labels", now, lambda way: _amend(space, rater_model=way == MODELLED, correct_bias=way == CORRECTED)
     )
     setting.show(st.radio, "Training labels", ways, captions=[CAPTIONS[way] for way in ways])
+    if len(biased := review.raters.index[review.raters["finding"].isin([HIGH, LOW])]):
+        st.write(sentence(f"{listed(biased)} showed a bias. Correcting helps where raters saw different cases."))
     rows = space.clean_split.train
     job = space.result(
         "recommend", "Trying the model", lambda _: recommend(own_panel(rows.targets), rows.X), None, is_clean=True
     )
     if finished(job, "recommend"):
-        st.info(str(job.result), icon=":material/lightbulb:")
+        st.info(f"On the raters' model: {job.result}", icon=":material/lightbulb:")
 
 
 def _amend(space: Workspace, **changes: Any) -> None:

@@ -26,8 +26,8 @@ from probml_core.report.raters import (
     why_section,
 )
 from probml_core.report.tables import disputed_table
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.dataset import Dataset
-from probml_core.tables.sheet import Sheet
 
 MAX_DISPUTED = 100
 TARGETS = (0.6, 0.7, 0.8, 0.9, 0.95)
@@ -43,7 +43,7 @@ def _target(space: Workspace) -> Bound:
     return kept(space, "reliability", USUAL_TARGET, TARGETS)
 
 
-def show_disputed(space: Workspace, review: Review, cases: Dataset | Sheet, *, can_open: bool) -> None:
+def show_disputed(space: Workspace, review: Review, cases: Dataset | AnswerSheet, *, can_open: bool) -> None:
     shown = disputed_table(review, cases, MAX_DISPUTED)
     if shown.empty:
         st.write("The raters differ on no case.")
@@ -81,7 +81,7 @@ def show_each_rater(space: Workspace, review: Review) -> None:
             st.caption(f"A row has their answers on one class, and is blank with under {MIN_OF_A_CLASS} cases.")
 
 
-def show_how_many(space: Workspace, review: Review, cases: Dataset | Sheet) -> None:
+def show_how_many(space: Workspace, review: Review, cases: Dataset | AnswerSheet) -> None:
     left, right = st.columns([3, 2], gap="large")
     section = how_many_section(review, _target(space).value)
     if section.figure and section.table is not None:
@@ -118,5 +118,5 @@ def show_agreement(review: Review) -> None:
         download_csv("Download all pairs", "pairs.csv", lambda: review.pairs)
 
 
-def _with_faces(table: pd.DataFrame, cases: Dataset | Sheet) -> pd.DataFrame:
+def _with_faces(table: pd.DataFrame, cases: Dataset | AnswerSheet) -> pd.DataFrame:
     return with_faces(table, cases.faces.written(table.index.to_numpy()))

@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
 from probml_core.studies.plan import Conditions
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.carrying import Edit
 from probml_core.tables.dataset import Dataset
 from probml_core.tables.reading import parse_table, sheet_names
 from probml_core.tables.setup import Setup
-from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import ReadOptions, Table
 
 DATA_SLOTS = ("main", "second")
@@ -64,10 +64,10 @@ class Draft:
     second: Table | None = None
     sample: str | None = None
 
-    def bare_answers(self) -> Sheet | None:
+    def bare_answers(self) -> AnswerSheet | None:
         """The raters' answers, if the table has those. They can be read where no feature can."""
         with suppress(InputError):
-            sheet = Sheet.read(self.table, self.setup, self.second)
+            sheet = AnswerSheet.read(self.table, self.setup, self.second)
             return sheet if sheet.targets.panel else None
         return None
 

@@ -22,11 +22,11 @@ from probml_core.studies.plan import Conditions, Training
 from probml_core.studies.run import Run, train
 from probml_core.studies.runner import CellResult, run_locally
 from probml_core.studies.study import KEY_COLUMNS, Study
+from probml_core.tables.answer_sheet import AnswerSheet
 from probml_core.tables.carrying import Earlier, Edit, carried_over, is_version_of
 from probml_core.tables.dataset import Dataset, Recipe, build_dataset
 from probml_core.tables.samples import SAMPLES, load_sample
 from probml_core.tables.setup import Setup
-from probml_core.tables.sheet import Sheet
 from probml_core.tables.table import Table
 from probml_core.teaching.answers import Answer, Feedback
 from probml_core.teaching.pairs import PairTeacher
@@ -170,7 +170,7 @@ class Workspace:
         self._use(dataset, draft.sample)
 
     @property
-    def answers_without_features(self) -> Sheet | None:
+    def answers_without_features(self) -> AnswerSheet | None:
         """The draft's raters' answers, if it has those and has not become the dataset."""
         given = self.draft.table, self.draft.setup, self.draft.second
         is_in_use = self.draft.table is self.dataset.recipe.table
@@ -180,7 +180,7 @@ class Workspace:
         """Change the set-up of the answers on show, from another page than Data. Or raise, and change nothing."""
         draft = replace(self.draft, setup=replace(self.draft.setup, **changes))
         if self.answers_without_features:
-            Sheet.read(draft.table, draft.setup, draft.second)
+            AnswerSheet.read(draft.table, draft.setup, draft.second)
             self.draft = draft
             return
         table, second, setup, _ = self.dataset.recipe

@@ -13,6 +13,8 @@ import pandas as pd
 
 from probml_core.errors import InputError
 from probml_core.tables import limits
+from probml_core.tables.nested_cells import by_question
+from probml_core.wording import listed
 
 START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*[{\]]|\{\s*["}])')
 BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -57,9 +59,11 @@ def _values(text: str) -> Iterator[Any]:
 def _records(values: list[Any]) -> list[dict[str, Any]]:
     """One for each line, or those of the file's one list, or the rows of its columns."""
     if len(values) == 1 and isinstance(whole := values[0], dict):
-        lists = [part for part in whole.values() if _is_records(part)]
-        if len(lists) == 1:
-            values = lists
+        lists = {name: part for name, part in whole.items() if _is_records(part)}
+        if len(lists) > 1:
+            raise InputError(f"The file holds several tables, {listed(lists)}. Save each as a file of its own.")
+        if lists:
+            values = list(lists.values())
         elif whole and {type(part) for part in whole.values()} in ({list}, {dict}):
             limits.check_shape(max(map(len, whole.values())), len(whole))
             values = pd.DataFrame({name: pd.Series(part, dtype=object) for name, part in whole.items()}).to_dict(
@@ -86,7 +90,11 @@ def _flattened(records: list[dict[str, Any]]) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     for name, cells in frame.items():
         has_records = cells.map(_is_records) if cells.dtype == object else pd.Series(False)
-        if has_records.any():
+        questions = cells[has_records].map(by_question) if has_records.any() else []
+        if len(set().union(*questions)) > 1:
+            answers = _flattened(list(questions)).set_axis(cells.index[has_records])
+            columns |= dict(answers.add_prefix(f"{name}.").items())
+        elif has_records.any():
             inner = cells[has_records].explode()
             fields = _flattened(inner.tolist()).astype(object)
             lists = fields.where(fields.notna(), None).groupby(inner.index).agg(list)
