@@ -107,8 +107,8 @@ def _turn(tab, share):
     return seconds_until(tab, "", lambda: tab.page.mouse.click(*place))
 
 
-def _report(what, waits):
-    target(f"  {what}, median ({np.nanmin(waits):.2f} to {np.nanmax(waits):.2f})", np.nanmedian(waits), most=0.3)
+def _report(what, waits, most):
+    target(f"  {what}, median ({np.nanmin(waits):.2f} to {np.nanmax(waits):.2f})", np.nanmedian(waits), most=most)
 
 
 def measure_sample(browser, name):
@@ -125,9 +125,9 @@ def measure_sample(browser, name):
                 most=1,
             )
         tab.goes_to("Explore").page.wait_for_timeout(2000)
-        _report("click on the map", [_click(tab, dataset.ids, *edge) for edge in product((0, 1), (1, 0))])
+        _report("click on the map", [_click(tab, dataset.ids, *edge) for edge in product((0, 1), (1, 0))], 0.1)
         tab.clicks("Advanced").sees("From alike in outcome")
-        _report("the dial", [_turn(tab, share) for share in (0.15, 0.9, 0.3, 0.75)])
+        _report("the dial", [_turn(tab, share) for share in (0.15, 0.9, 0.3, 0.75)], 0.3)
         tab.page.context.close()
 
 

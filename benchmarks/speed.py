@@ -29,6 +29,13 @@ from probml_core.studies.plan import Plan
 PEER_SECONDS = 360
 
 
+def nca_seconds():
+    X, y = synthetic(2000, 20)
+    unit = seconds(lambda: NeighborhoodComponentsAnalysis().fit(X, y > 0.5), times=3)
+    print(f"U = {unit:.2f} s")
+    return unit
+
+
 def _measure(learner, source):
     if isinstance(source, tuple):
         X, y = synthetic(*source)
@@ -82,7 +89,7 @@ def sampling_costs():
         target(title, _gaps(hinge, learner.components_)[0], most=0.005)
 
 
-def _command(*words):
+def timed_command(*words):
     """Seconds from start to exit, and peak memory in GB."""
     started = time.perf_counter()
     with Popen([sys.executable, "-m", "probml_core", *map(str, words)], stdout=DEVNULL, stderr=DEVNULL) as child:
@@ -102,14 +109,19 @@ def commands(unit):
             X, y = synthetic(*shape)
             frame = pd.DataFrame(X).add_prefix("x").assign(p=y).round(4)
             frame.to_csv(table, index=False)
-            taken, memory = _command("fit", table, "--probability", "p", "-o", model)
+            taken, memory = timed_command("fit", table, "--probability", "p", "-o", model)
             target(f"probml fit, {shape[0]:,} × {shape[1]}, seconds", taken, most=5 * unit)
             target("  GB", memory, most=most_gb)
-        print("probml apply on those: {:.1f} s, {:.2f} GB".format(*_command("apply", model, table, "-o", out)))
+        taken, memory = timed_command("apply", model, table, "-o", out)
+        target(f"probml apply on those ({memory:.2f} GB), seconds", taken, most=1.5 * unit)
         frame[:100].to_csv(table, index=False)
-        target("probml apply, 100 rows", min(_command("apply", model, table, "-o", out)[0] for _ in range(3)), most=1.5)
+        target(
+            "probml apply, 100 rows",
+            min(timed_command("apply", model, table, "-o", out)[0] for _ in range(3)),
+            most=1.5,
+        )
         print(f"  importing scikit-learn: {seconds(run, [sys.executable, '-c', 'import sklearn.base'], times=3):.2f}")
-        target("probml --help", _command("--help")[0], most=1.5)
+        target("probml --help", timed_command("--help")[0], most=1.5)
 
 
 def similar_cases():
@@ -127,8 +139,7 @@ def similar_cases():
 if __name__ == "__main__":
     given = arguments(__doc__, peer=None)
     X, y = synthetic(2000, 20)
-    unit = seconds(lambda: NeighborhoodComponentsAnalysis().fit(X, y > 0.5), times=3)
-    print(f"U = {unit:.2f} s")
+    unit = nca_seconds()
     features = pd.DataFrame(X).add_prefix("x")
     rows = Rows(np.arange(2000), X, Targets.of(y), EncodedTable(features, Encoder.fit(features)))
     target("InML, 2,000 × 20, seconds", seconds(lambda: InML().fit(X, y), times=15), most=unit / 150)

@@ -8,7 +8,7 @@ from pages.parts.common.widgets import answer, header, next_step, note_only_tota
 from pages.parts.explore import insights
 from pages.parts.explore.case_view import show_case_view
 from pages.parts.explore.controls import lay_out, show_controls, show_verdict
-from pages.parts.explore.map_canvas import share_faces
+from pages.parts.explore.map_canvas import share_faces, share_previews
 from pages.parts.explore.new_cases import show_file_of_cases, show_sheet, typed_case
 from pages.parts.explore.scene import Picks, spaces_of
 from pages.parts.explore.similar_rows import show_region, show_similar_rows
@@ -39,7 +39,7 @@ with headline:
         answer(sentence(describe_metric(weights, run.split.dataset.naming)))
     show_verdict(space, scene)
     layout, new = lay_out(space, scene, choices), typed_case(space, scene, picks)
-show_case_view(space, scene, picks, choices, layout, new)
+previews = show_case_view(space, scene, picks, choices, layout, new)
 
 
 def side_by_side() -> None:
@@ -63,3 +63,4 @@ with st.container():
 if run.method.can_be_saved and not space.dataset.targets.is_counted:
     next_step("model", "hand these cases to a colleague, as one file")
 share_faces(space, choices.dots)
+share_previews(previews.as_json)

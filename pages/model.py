@@ -44,14 +44,14 @@ if model and run:
 
 with right:
     table = table_upload(space, "new rows", "New rows to score", "Columns are found by name, in any order.")
-    said = None
+    scored = None
     if table and model and has_encoders(space, model.encoder):
-        said = show_scored(space, model, table, space.dataset if run else None)
+        scored = show_scored(space, model, table, space.dataset if run else None)
     if not (table and model):
         st.caption("Each row gets a prediction with a range, and the batch is checked for drift. It needs no label.")
 
-if table and model and said is not None:
-    show_batch(space, model, table, said)
+if table and model and scored is not None:
+    show_batch(space, model, table, scored)
 
 if run:
     st.divider()

@@ -1,4 +1,4 @@
-"""Short names for the array types in signatures, and two things that many modules do with arrays."""
+"""Short names for the array types in signatures, and a few things that many modules do with arrays."""
 
 from typing import Any
 
@@ -18,3 +18,9 @@ def distinct(values: Array) -> Array:
 def row_hashes(X: ArrayLike) -> Array:
     """A number for each row's values. Model files hold sums of these, so they must never change."""
     return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(X), index=False))
+
+
+def squared_distances(A: Array, B: Array) -> Array:
+    """From each row of A to each of B, in one product. Rounding may leave those of nearly equal rows below 0."""
+    first = np.column_stack([A, np.vecdot(A, A), np.ones(len(A))])
+    return np.asarray(first @ np.column_stack([-2 * B, np.ones(len(B)), np.vecdot(B, B)]).T)

@@ -29,7 +29,7 @@ from probml_core.model.label_range import LabelRange
 from probml_core.model.overlap import MAX_BUCKETS, RowSketch
 from probml_core.tables.cell_rules import CellRules
 from probml_core.tables.dates import FIRST
-from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES
+from probml_core.tables.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_SQUARE_COLUMNS
 from probml_core.tables.writing import write_atomically
 from probml_core.wording import quoted
 
@@ -119,7 +119,7 @@ def to_bytes(model: Model) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
             # A ZipInfo has a fixed date, so that one model always gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()
 
 
@@ -194,10 +194,10 @@ class Arrays:
     def within(self, folder: str) -> "Arrays":
         return Arrays(self._archive, self._names, self._folder + folder)
 
-    def up_to(self, name: str, most_rows: int, *row_shape: int) -> Array:
+    def up_to(self, name: str, most_rows: int, *row_shape: int, may_be_empty: bool = False) -> Array:
         content = unpack(self._archive, f"{self._folder}{name}.f64", 8 * most_rows * math.prod(row_shape))
         values = np.frombuffer(content, "<f8").reshape(-1, *row_shape).astype(float)
-        _require((values.size > 0 or most_rows == 0) and np.isfinite(values).all())
+        _require((values.size > 0 or most_rows == 0 or may_be_empty) and np.isfinite(values).all())
         return values
 
     def exactly(self, name: str, *shape: int, signed: bool = True) -> Array:
@@ -219,7 +219,7 @@ def _read(document: dict[str, Any], arrays: Arrays) -> Model:
 
     features = FEATURE_MAPS[document["feature_map"]](arrays, width, len(classes) or 1)
     n_features = len(features.names(encoder.names))
-    matrix = arrays.up_to("components", n_features, n_features)
+    metric = _read_map(arrays, "components", n_features, width, features)
     predictor: SavedPredictor | None = None
     if (described := document["predictor"]) and described.get("kind") == "score":
         _require(isinstance(features, ProfileMap))
@@ -231,10 +231,16 @@ def _read(document: dict[str, Any], arrays: Arrays) -> Model:
     )
     scale = document.get("scale") and tuple(map(float, document["scale"]))
     _require(scale is None or (len(scale) == 2 and np.isfinite(scale).all()))
-    metric, about = FittedMap(matrix, features), dict(document["about"])
+    about = dict(document["about"])
     model = Model(encoder, metric, predictor, classes, None if classes else scale, about=about)
     model = replace(model, label_range=label_range, rating_range=rating_range)
     return _with_checks(model, arrays, predictor.landmarks) if predictor else model
+
+
+def _read_map(arrays: Arrays, name: str, n_features: int, width: int, features: FeatureMap) -> FittedMap:
+    diagonal = arrays.optional(f"{name}_diagonal", width)
+    most_rows = min(n_features, MAX_SQUARE_COLUMNS + MAX_CLASSES)
+    return FittedMap(arrays.up_to(name, most_rows, n_features, may_be_empty=diagonal is not None), features, diagonal)
 
 
 def _read_encoder(document: dict[str, Any], arrays: Arrays) -> Encoder:
@@ -283,12 +289,13 @@ def _with_checks(model: Model, arrays: Arrays, landmarks: Array) -> Model:
 def _read_kernel_predictor(described: dict[str, Any], arrays: Arrays, width: int, outputs: tuple[int, ...]) -> RowModel:
     bandwidth, intercept = float(described["bandwidth"]), np.array(described["intercept"], dtype=float)
     _require(bandwidth > 0 and intercept.shape == outputs and np.isfinite(intercept).all())
-    space, landmarks = arrays.up_to("space", width, width), arrays.up_to("landmarks", MAX_LANDMARKS, width)
+    space, landmarks = (
+        _read_map(arrays, "space", width, width, IDENTITY),
+        arrays.up_to("landmarks", MAX_LANDMARKS, width),
+    )
     weights = arrays.exactly("weights", len(landmarks), *outputs)
     slopes = arrays.exactly("slopes", width, *outputs) if "slopes" in arrays else None
-    return RowModel(
-        KernelBasis(FittedMap(space), landmarks, bandwidth), weights, intercept, slopes, _read_floor(arrays)
-    )
+    return RowModel(KernelBasis(space, landmarks, bandwidth), weights, intercept, slopes, _read_floor(arrays))
 
 
 def _read_profile(arrays: Arrays, width: int, n_outputs: int) -> ProfileMap:

@@ -2,6 +2,7 @@
 
 import pkgutil
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from probml_core.cli.flags import (
     read_flags,
     study_flags,
 )
-from probml_core.cli.messages import narrated
+from probml_core.cli.messages import narrated, ticking
 from probml_core.cli.startup import loading
 from probml_core.evaluation.scores import SCORES
 from probml_core.methods import METHODS
@@ -232,5 +233,5 @@ def _carry_out(function: str, flags: dict[str, Any]) -> None:
         work = pkgutil.resolve_name(f"probml_core.cli.{function}")
     # Both the app and the commands say in their own words how a fit ended.
     warnings.simplefilter("ignore", ConvergenceWarning)
-    with narrated():
+    with nullcontext() if function == "launcher:app" else ticking(), narrated():
         work(**flags)

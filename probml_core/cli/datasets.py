@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from tqdm import tqdm
-
 from probml_core.cli.files import (
     Flags,
     about_second_table,
@@ -86,12 +84,11 @@ def tables_from(flags: Flags) -> tuple[Table, Setup, Table | None]:
 
 
 def read_tables(flags: Flags) -> tuple[Table, Table | None]:
-    with tqdm(desc="Reading", bar_format="{desc}…", leave=False, disable=None):
-        table = read_table(flags["table"], read_options(flags))
-        if (path := flags["group_table"] or flags["answers"]) is None:
-            return table, None
-        with about_second_table(path):
-            return table, read_table(path, read_options(flags, "second_"))
+    table = read_table(flags["table"], read_options(flags))
+    if (path := flags["group_table"] or flags["answers"]) is None:
+        return table, None
+    with about_second_table(path):
+        return table, read_table(path, read_options(flags, "second_"))
 
 
 def names_a_label(flags: Flags) -> bool:

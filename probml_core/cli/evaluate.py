@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
 
 from probml_core.cli.datasets import ROLES, names_a_label, read_tables, tables_from
 from probml_core.cli.files import Flags, say_json
@@ -24,8 +23,7 @@ def evaluate(model: Path, **flags: Any) -> None:
     loaded = model_from(model, flags)
     if flags["fail_on_drift"] and loaded.clumping is None:
         raise InputError(f"--fail-on-drift cannot be met. {loaded.describe_limits()}")
-    with tqdm(desc="Checking", bar_format="{desc}…", leave=False, disable=None):
-        found = _evaluated(loaded, flags)
+    found = _evaluated(loaded, flags)
     misses = _misses(found, [*flags["fail_below"], *flags["fail_above"]])
     if flags["as_json"]:
         document = found.to_dict()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from tqdm import tqdm
 
 from probml_core.cli.messages import echo, with_flags
 from probml_core.errors import InputError
@@ -49,4 +50,5 @@ def say(message: str, *outputs: Path | None) -> None:
 
 
 def say_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=1, allow_nan=False))
+    with tqdm.external_write_mode():
+        click.echo(json.dumps(document, indent=1, allow_nan=False))

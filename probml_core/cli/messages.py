@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from threading import Event, Thread
 
 import click
 from tqdm import tqdm
@@ -73,5 +74,23 @@ def narrated() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def ticking() -> Iterator[None]:
+    """Show a running clock on a terminal, for the stretches of work that have no bar of their own."""
+    with tqdm(bar_format="Working… {elapsed}", leave=False, disable=None) as clock:
+        is_over = Event()
+
+        def tick() -> None:
+            while not is_over.wait(0.5):
+                clock.refresh()
+
+        Thread(target=tick, daemon=True).start()
+        try:
+            yield
+        finally:
+            is_over.set()
+
+
 def echo(message: str, *, err: bool = False) -> None:
-    click.echo(with_flags(message), err=err)
+    with tqdm.external_write_mode():
+        click.echo(with_flags(message), err=err)

@@ -45,7 +45,9 @@ class NumberBlock(Block):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series, rules: CellRules) -> Self:
-        return cls(name=name, rules=rules, median=float(np.nan_to_num(values.median())))
+        numbers = values.to_numpy(float)
+        known = numbers[~np.isnan(numbers)]
+        return cls(name=name, rules=rules, median=float(np.median(known)) if len(known) else 0.0)
 
     @property
     def names(self) -> list[str]:
@@ -68,7 +70,8 @@ class NumberBlock(Block):
 
     def questions(self, values: pd.Series) -> list[Question]:
         assert self.cuts is not None
-        numbers, asked = values.dropna().to_numpy(), []
+        numbers, asked = values.to_numpy(float), []
+        numbers = numbers[~np.isnan(numbers)]
         # A value that was stored in single precision is still the same value.
         for cut in self.cuts[:4]:
             asked.append(Question(f"below {cut:.6g}", np.sum(numbers < cut - 1e-6 * abs(cut)), len(numbers)))

@@ -202,9 +202,10 @@ def _assemble(
     if not columns:
         raise InputError("Every feature would give the training labels away. Choose one that describes the rows.")
     features = dataset.candidates[list(columns)]
-    encoder = Encoder.fit(features.iloc[train], dataset.rules, dataset.record, targets.subjects[train])
+    trained_on = features.iloc[train]
+    encoder = Encoder.fit(trained_on, dataset.rules, dataset.record, targets.subjects[train])
     if not dataset.is_as_in_0_2:
-        encoder = encoder.without_rare(features.iloc[train], targets.take(train))
+        encoder = encoder.without_rare(trained_on, targets.take(train))
     own = targets.take(train).after_split(rng, "group ")
     table = _encoded(features, encoder, train, own)
     X = table.encoded()
@@ -220,7 +221,7 @@ def _encoded(features: pd.DataFrame, encoder: Encoder, train: Array, targets: Ta
     scored = {
         block.name: found
         for block in encoder.blocks
-        if (found := block.scored(features[block.name].iloc[train], targets)) is not None
+        if block.rules.content and (found := block.scored(features[block.name].iloc[train], targets)) is not None
     }
     if not scored:
         return EncodedTable(features, encoder)

@@ -7,6 +7,8 @@ const clip = (value, low, high) => Math.min(Math.max(value, low), high);
 const squaredGap = (a, b) => sum(a.map((value, at) => (value - b[at]) ** 2));
 // The rows of a matrix, added up with these weights. A row of one number may stand without its list.
 const mix = (weights, matrix) => [matrix[0]].flat().map((_, k) => sum(weights.map((weight, at) => weight * [matrix[at]].flat()[k])));
+// Below its matrix, a map may have a row for each of the last features, with an entry of the diagonal.
+const mapped = (matrix, diagonal = [], vector) => [...times(matrix, vector), ...diagonal.map((each, at) => each * vector.at(at - diagonal.length))];
 const plus = (...vectors) => vectors[0].map((_, at) => sum(vectors.map((vector) => vector[at])));
 
 const DAY = 86400;
@@ -47,11 +49,11 @@ function applyModel({ blocks, metric, predicts, kernel, envelope }, values) {
   const features = metric.anchors ? profileFeatures(metric, x) : x;
   const predicted = !predicts ? null : kernel ? kernelPrediction(kernel, x) : profilePrediction(metric, features);
   const isUnusual = Boolean(envelope) && (outside.length > 0 || blank.length / blocks.length > envelope.mostBlank || isDistant(envelope, x));
-  return { place: times(metric.components, features), predicted, blank, outside, isUnusual };
+  return { place: mapped(metric.components, metric.components_diagonal, features), predicted, blank, outside, isUnusual };
 }
 
-function kernelPrediction({ space, landmarks, weights, bandwidth: [bandwidth], intercept, slopes, floor: [floor] }, x) {
-  const lengths = landmarks.map((landmark) => Math.hypot(...times(space, x.map((value, at) => value - landmark[at]))));
+function kernelPrediction({ space, space_diagonal: diagonal, landmarks, weights, bandwidth: [bandwidth], intercept, slopes, floor: [floor] }, x) {
+  const lengths = landmarks.map((landmark) => Math.hypot(...mapped(space, diagonal, x.map((value, at) => value - landmark[at]))));
   const sums = plus(intercept, mix(lengths.map((length) => Math.exp(-length / Math.sqrt(bandwidth))), weights));
   if (!slopes) return asProbabilities(sums, floor);
   const logits = plus(sums, mix(x, slopes));

@@ -38,7 +38,9 @@ def check_explorable(model: Model, n_cases: int) -> None:
     if model.claims.setup and model.claims.setup.people:
         raise InputError("Precinct totals hold no single cases to explore. Pass on the report.")
     most = (
-        min(MAX_CASES, MAX_BYTES // BYTES_A_NUMBER // len(model.components)) if takes_typed_cases(model) else MAX_CASES
+        min(MAX_CASES, MAX_BYTES // BYTES_A_NUMBER // model.fitted_map.n_components)
+        if takes_typed_cases(model)
+        else MAX_CASES
     )
     if n_cases > most:
         raise InputError(

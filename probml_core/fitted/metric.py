@@ -8,7 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, squared_distances
+
+# Past this many features a square matrix costs too much, and a metric is a few directions and a diagonal.
+WIDE = 200
+MANY_ROWS = 16
 
 Status = Literal["converged", "stopped", "max_iter", "stalled", "collapsed"]
 
@@ -41,7 +45,7 @@ class Mahalanobis(Mapper, Protocol):
 
 @runtime_checkable
 class Linear(Mahalanobis, Protocol):
-    """A metric whose φ is the identity."""
+    """An estimator whose φ is the identity."""
 
     components_: Array
 
@@ -64,7 +68,16 @@ class Mapped:
         return np.asarray(X)
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
-        return np.asarray(cdist(A, A if B is None else B, "sqeuclidean"))
+        first, second = np.asarray(A), np.asarray(A if B is None else B)
+        if first.shape[1] <= WIDE or len(first) < MANY_ROWS:
+            return np.asarray(cdist(first, second, "sqeuclidean"))
+        # Several times as fast. It loses digits where rows are nearly equal, so those are worked out again.
+        centre = second.mean(axis=0)
+        first, second = first - centre, second - centre
+        distances = squared_distances(first, second)
+        for row in np.flatnonzero((is_near := distances <= 1e-6 * np.vecdot(second, second)).any(axis=1)):
+            distances[row, is_near[row]] = np.sum((first[row] - second[is_near[row]]) ** 2, axis=1)
+        return np.asarray(distances)
 
 
 MAPPED = Mapped()
@@ -110,23 +123,64 @@ IDENTITY = Identity()
 
 @dataclass(frozen=True, eq=False)
 class FittedMap:
-    """d(x, x′) = ‖M(φ(x) − φ(x′))‖², without an estimator's checks. This is the form in which a metric is saved."""
+    """d(x, x′) = ‖M(φ(x) − φ(x′))‖², without an estimator's checks. This is the form in which a metric is saved.
+
+    M is the `matrix`, and below it a row for each of the last features, with its entry of any `diagonal`.
+    """
 
     matrix: Array
     features: FeatureMap = IDENTITY
+    diagonal: Array | None = None
+
+    @classmethod
+    def with_diagonal(cls, matrix: Array, diagonal: Array) -> Self:
+        """The linear metric with these two parts, which is one square matrix unless it is wide."""
+        both = cls(matrix, IDENTITY, diagonal)
+        return both if len(diagonal) > WIDE else cls(np.asarray(np.linalg.qr(both.whole(), mode="r")))
 
     @property
     def is_linear(self) -> bool:
         return self.features == IDENTITY
 
+    @property
+    def n_components(self) -> int:
+        return len(self.matrix) + (0 if self.diagonal is None else len(self.diagonal))
+
+    def whole(self, features: Array | slice = slice(None)) -> Array:
+        """M, or its columns for some of the features."""
+        if self.diagonal is None:
+            return self.matrix[:, features]
+        places = np.arange(self.matrix.shape[1])[features] - self.matrix.shape[1] + len(self.diagonal)
+        return np.vstack(
+            [self.matrix[:, features], self.diagonal[:, None] * (np.arange(len(self.diagonal))[:, None] == places)]
+        )
+
+    @property
+    def squared_diagonal(self) -> Array:
+        """What the diagonal adds to each feature's weight."""
+        own = np.empty(0) if self.diagonal is None else self.diagonal**2
+        return np.pad(own, (self.matrix.shape[1] - len(own), 0))
+
+    @property
+    def weights(self) -> Array:
+        """The diagonal of W = MᵀM."""
+        return np.asarray(np.sum(self.matrix**2, axis=0) + self.squared_diagonal)
+
     def transform(self, X: ArrayLike) -> Array:
         return self.of_features(self.features(np.asarray(X)))
 
     def of_features(self, features: Array) -> Array:
-        return np.asarray(features @ self.matrix.T)
+        mapped = features @ self.matrix.T
+        if self.diagonal is None:
+            return np.asarray(mapped)
+        return np.hstack([mapped, features[:, -len(self.diagonal) :] * self.diagonal])
 
     def pairwise_distances(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
         return distances_after(self, A, B)
 
     def arrays(self) -> dict[str, Array]:
-        return {"components": self.matrix, **self.features.arrays()}
+        return {**self.named("components"), **self.features.arrays()}
+
+    def named(self, name: str) -> dict[str, Array]:
+        """The arrays of M, under this name."""
+        return {name: self.matrix} | ({} if self.diagonal is None else {f"{name}_diagonal": self.diagonal})

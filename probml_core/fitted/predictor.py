@@ -6,9 +6,8 @@ from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 from scipy.special import expit, softmax
-from sklearn.metrics.pairwise import euclidean_distances
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, squared_distances
 from probml_core.fitted.metric import FittedMap, Metric
 from probml_core.parallel import in_pieces
 
@@ -58,10 +57,11 @@ class KernelBasis:
             return np.sqrt(self.metric.pairwise_distances(X, self.landmarks))
         centre = (landmarks := self.metric.transform(self.landmarks)).mean(axis=0)
         points, landmarks = self.metric.transform(X) - centre, landmarks - centre
-        lengths = euclidean_distances(points, landmarks)
-        rows, near = np.nonzero(lengths < 0.01 * np.linalg.norm(landmarks, axis=1))
-        lengths[rows, near] = np.linalg.norm(points[rows] - landmarks[near], axis=1)
-        return lengths
+        squares, limits = squared_distances(points, landmarks), 1e-4 * np.vecdot(landmarks, landmarks) + 1e-300
+        close = np.flatnonzero(squares.min(axis=1) < limits.max())
+        rows, near = np.nonzero(squares[close] < limits)
+        squares[close[rows], near] = np.sum((points[close[rows]] - landmarks[near]) ** 2, axis=1)
+        return np.asarray(np.sqrt(squares, out=squares))
 
     def whitening(self) -> Array:
         """Turns likenesses into features on which a ridge penalty is the kernel's own norm."""
@@ -91,7 +91,7 @@ class RowModel:
     def arrays(self) -> dict[str, Array]:
         basis = self.basis
         assert isinstance(basis.metric, FittedMap), "only a linear method's predictor can be saved"
-        arrays = {"space": basis.metric.matrix, "landmarks": basis.landmarks, "weights": self.weights}
+        arrays = {**basis.metric.named("space"), "landmarks": basis.landmarks, "weights": self.weights}
         arrays |= {"bandwidth": np.array([basis.bandwidth]), "intercept": np.atleast_1d(self.intercept)}
         arrays["floor"] = np.array([self.floor])
         return arrays if self.slopes is None else arrays | {"slopes": self.slopes}

@@ -1,6 +1,7 @@
 """ProfileML's feature map φ(x) = (f(x), u(x)), as plain arrays: a curved score f, and a profile u."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -28,11 +29,12 @@ def _lengths_between(A: Array, B: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
 
 
-def bumps(U: Array) -> Array:
-    """The radial basis functions' values, of shape (n_rows, n_columns, n_knots)."""
-    squares = np.square(U[:, :, None] - KNOTS.astype(U.dtype))
+def bumps(U: Array, out: Array | None = None) -> Array:
+    """The radial basis functions' values, of shape (n_rows, n_knots, n_columns)."""
+    gaps = np.subtract(U[:, None], KNOTS.astype(U.dtype)[:, None], out=out)
     # Any smaller, and their products would be denormal numbers in single precision, which are very slow.
-    exponents = np.subtract(float(np.log(BUMP_HEIGHT)), squares.clip(max=36, out=squares), out=squares)
+    squares = np.minimum(np.square(gaps, out=gaps), 36, out=gaps)
+    exponents = np.subtract(float(np.log(BUMP_HEIGHT)), squares, out=squares)
     return np.asarray(np.exp(exponents, out=exponents))
 
 
@@ -65,30 +67,22 @@ class ProfileKernel:
 
     def flat(self, U: Array) -> Array:
         """Features whose products are the linear and additive parts: 1 + n_knots a curved column, then 1 a straight."""
-        sizes = np.sqrt(np.outer(self.weights[self.curved], np.repeat(self.amplitudes[1:], [1, len(KNOTS)])))
-        features = np.dstack([U[:, self.curved], bumps(U[:, self.curved])])
+        sizes = np.sqrt(np.outer(np.repeat(self.amplitudes[1:], [1, len(KNOTS)]), self.weights[self.curved]))
+        features = np.empty((len(U), *sizes.shape), U.dtype)
+        features[:, 0] = U[:, self.curved]
+        bumps(features[:, 0], out=features[:, 1:])
         features *= sizes.astype(U.dtype)
         if self.straight is None:
             return features.reshape(len(U), -1)
         lines = (U * np.sqrt(self.weights * self.amplitudes[1]).astype(U.dtype))[:, self.straight == 1]
         return np.hstack([features.reshape(len(U), -1), lines])
 
-    def by_column(self, of_features: Array) -> Array:
-        """A value for each flat feature as two sums for each column: over its linear part, and over its bumps."""
-        sums = np.zeros((len(self.weights), 2))
-        n_curved = len(sums[self.curved])
-        of_curved, of_straight = np.split(of_features, [n_curved * (1 + len(KNOTS))])
-        of_curved = of_curved.reshape(n_curved, 1 + len(KNOTS))
-        sums[self.curved] = np.column_stack([of_curved[:, 0], of_curved[:, 1:].sum(axis=1)])
-        if self.straight is not None:
-            sums[self.straight == 1, 0] = of_straight
-        return sums
-
     def __call__(self, A: Array, B: Array) -> Array:
-        return np.asarray(self.matern(A, B) + self.flat(A) @ self.flat(B).T)
+        flat = self.flat(A)
+        return np.asarray(self.matern(A, B) + flat @ (flat if B is A else self.flat(B)).T)
 
     def diagonal(self, U: Array) -> Array:
-        return np.asarray(self.amplitudes[0] + np.sum(self.flat(U) ** 2, axis=1))
+        return np.asarray(self.amplitudes[0] + np.vecdot(flat := self.flat(U), flat))
 
 
 def batch_size(U: Array, n_landmarks: int) -> int:
@@ -126,13 +120,18 @@ class ProfileMap:
     floor: float = 0.0
 
     def arrays(self) -> dict[str, Array]:
-        own = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        own = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         kernel = {"column_weights": self.kernel.weights, "amplitudes": self.kernel.amplitudes}
         kernel |= {} if self.kernel.straight is None else {"straight": self.kernel.straight}
         return own | kernel | {"floor": np.array([self.floor])} | (self.borrowed.arrays() if self.borrowed else {})
 
+    @cached_property
+    def _slopes(self) -> Array:
+        return np.asarray(self.kernel.flat(self.anchors).T @ self.coefficients)
+
     def __call__(self, X: Array) -> Array:
-        U, slopes = self.profile(X), self.kernel.flat(self.anchors).T @ self.coefficients
+        U, slopes = self.profile(X), self._slopes
 
         def score(rows: slice) -> Array:
             # A product by BLAS rounds by a row's place, so two copies of a case would not tie.

@@ -55,9 +55,10 @@ def _mean_moves(metric: Mapper, first: Array, second: Array, members: Array) -> 
     return moves
 
 
-def standardised_map(metric: FittedMap, split: Split) -> Array:
-    """M for features in standard deviations of the training rows, where its entries can be compared."""
-    return np.asarray(metric.matrix * split.train.labelled().X.std(axis=0))
+def standardised_map(metric: FittedMap, split: Split) -> FittedMap:
+    """A linear metric for features in standard deviations of the training rows, where its entries can be compared."""
+    spreads = split.train.labelled().X.std(axis=0)
+    return FittedMap(metric.matrix * spreads, diagonal=None if metric.diagonal is None else metric.diagonal * spreads)
 
 
 def importances(model: Model, method: Method, split: Split) -> pd.DataFrame:
@@ -89,8 +90,12 @@ def _shares_of_movement(metric: FittedMap, split: Split) -> pd.Series:
     if metric.is_linear:
         X, blocks = split.train.labelled().X, split.encoder.places.items()
         # A category's levels exclude each other, so some of their weight moves no row.
-        moves = ((name, metric.matrix[:, own], np.atleast_2d(np.cov(X[:, own].T))) for name, own in blocks)
-        weights = pd.Series({name: np.sum(M @ covariance * M) for name, M, covariance in moves})
+        X = X - X.mean(axis=0)
+        X = np.asarray(np.linalg.qr(X, mode="r")) if len(X) > X.shape[1] else X
+        alone = metric.squared_diagonal * np.sum(X**2, axis=0)
+        weights = pd.Series(
+            {name: np.sum((X[:, own] @ metric.matrix[:, own].T) ** 2) + alone[own].sum() for name, own in blocks}
+        )
     else:
         sources, X = np.array(split.encoder.sources), split.train.labelled().X
         X = X[np.random.default_rng(0).permutation(len(X))[: np.clip(MAX_TRIED_ROWS // len(split.columns), 8, 400)]]
@@ -110,16 +115,17 @@ def importance_ranges(run: Run, callback: Callback | None = None) -> pd.DataFram
 
 def weight_matrix(metric: FittedMap, split: Split, most: int = 16) -> pd.DataFrame:
     """W for the heaviest standardised features, scaled so that its largest entry is 1."""
-    M = standardised_map(metric, split)
-    heaviest = np.argsort(-np.sum(M**2, axis=0))
+    standardised = standardised_map(metric, split)
+    heaviest = np.argsort(-standardised.weights)
     heaviest = heaviest[split.encoder.has_meaning[heaviest]][:most]
-    W, names = M[:, heaviest].T @ M[:, heaviest], np.array(split.encoder.names)[heaviest]
+    M = standardised.whole(heaviest)
+    W, names = M.T @ M, np.array(split.encoder.names)[heaviest]
     return pd.DataFrame(W / (W.max(initial=0) or 1), names, names)
 
 
 def feature_arrows(metric: FittedMap, split: Split, axes: Array, most: int = 5) -> pd.DataFrame:
     """Where one more standard deviation of a feature moves a row on the map with these axes."""
-    moves = pd.DataFrame(standardised_map(metric, split).T @ axes, split.encoder.names, ["x", "y"])
+    moves = pd.DataFrame(standardised_map(metric, split).whole().T @ axes, split.encoder.names, ["x", "y"])
     moves = moves[split.encoder.has_meaning]
     return moves.iloc[np.argsort(-np.hypot(moves["x"], moves["y"]).to_numpy())[:most]]
 

@@ -36,7 +36,7 @@ def with_faces(table: pd.DataFrame, faces: Mapping[str, Any]) -> pd.DataFrame:
 
 def components_table(metric: FittedMap, split: Split) -> pd.DataFrame:
     """M, with a row for each coordinate and a column for each feature. A linear metric's are in the table's units."""
-    table = pd.DataFrame(metric.matrix, columns=metric.features.names(split.encoder.names))
+    table = pd.DataFrame(metric.whole(), columns=metric.features.names(split.encoder.names))
     table.insert(0, "coordinate", [f"z{axis}" for axis in np.arange(len(table)) + 1], allow_duplicates=True)
     return table
 

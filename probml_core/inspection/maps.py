@@ -11,6 +11,7 @@ from sklearn.utils import gen_batches
 
 from probml_core.arrays import Array
 from probml_core.fitted.metric import Iterative, Mapper, Metric
+from probml_core.learners.span import RowSpan
 from probml_core.methods import Method
 
 UNNAMED_AXES = "First axis", "Second axis"
@@ -45,9 +46,10 @@ def project_2d(mapped: Array, labels: Array, like: Array | None = None) -> FlatM
     or else the first rises with the labels and the second has its longer tail upwards.
     """
     centred = mapped - mapped.mean(axis=0)
-    variances, vectors = np.linalg.eigh(centred.T @ centred)
+    span = RowSpan(centred)
+    variances, vectors = np.linalg.eigh(span.coordinates.T @ span.coordinates)
     padding = max(0, 2 - len(variances))
-    axes = np.pad(vectors[:, ::-1][:, :2], ((0, 0), (0, padding)))
+    axes = np.pad(span.in_columns(vectors[:, ::-1][:, :2].T).T, ((0, 0), (0, padding)))
     shares = np.pad(variances[::-1].clip(min=0), (0, padding)) / (variances.sum() or 1)
     points = centred @ axes
     if like is None:

@@ -10,20 +10,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.fitted.metric import FittedMap, Iterative, Status, distances_after
+from probml_core.fitted.metric import WIDE, FittedMap, Iterative, Status, distances_after
 from probml_core.learners.checks import Blocks, check_blocks, check_features, check_range
 from probml_core.learners.history import History
 from probml_core.learners.solvers import psd_root
+from probml_core.learners.span import RowSpan
 
 # Margins and thresholds are 1, so a map that spreads the rows less than this separates nothing.
 COLLAPSED_VARIANCE = 1e-3
 BATCH_ROWS = 50_000
+# A wide table keeps fewer of its iterates.
+PATH_NUMBERS = 520_000
 
 WARNINGS: dict[Status, str] = {
     "max_iter": "{name} did not converge in {steps} iterations. Raise max_iter or tol.",
@@ -62,18 +64,18 @@ class Standardiser:
     def __init__(self, X: Array, blocks: Blocks = None) -> None:
         block_of_column = check_blocks(blocks, X.shape[1])
         with np.errstate(over="ignore", invalid="ignore"):
-            scaler = StandardScaler()
-            for rows in gen_batches(len(X), BATCH_ROWS):
-                scaler.partial_fit(X[rows])
-        if not np.isfinite(scaler.var_).all():
+            mean = X.mean(axis=0)
+            squares = [np.sum(np.square(X[rows] - mean), axis=0) for rows in gen_batches(len(X), BATCH_ROWS)]
+            variances = np.sum(squares, axis=0) / len(X)
+        if not np.isfinite(variances).all():
             raise InputError(f"A feature reaches {np.abs(X).max():.3g}, too large to square. Use a larger unit.")
         ends = np.array([X.min(axis=0), X.max(axis=0)])
-        self.varying = ends[1] - ends[0] > 1e-13 * np.abs(scaler.mean_)
+        self.varying = ends[1] - ends[0] > 1e-13 * np.abs(mean)
         if not self.varying.any():
             raise InputError("Every feature is constant over the training rows. Add a feature that varies.")
         _, block, sizes = np.unique(block_of_column[self.varying], return_inverse=True, return_counts=True)
-        self.mean = scaler.mean_[self.varying]
-        self.scale = np.sqrt(np.bincount(block, scaler.var_[self.varying]))[block]
+        self.mean = mean[self.varying]
+        self.scale = np.sqrt(np.bincount(block, variances[self.varying]))[block]
         self.column_shares = 1 / sizes[block]
         self.total_variance = len(sizes)
         self.farthest = np.abs(self(ends)).max(axis=0)
@@ -89,10 +91,9 @@ class Standardiser:
         """The factor on each column of X, which is 0 for a constant one."""
         return np.asarray(self.to_units(np.ones((1, len(self.scale))))[0])
 
-    def covariance(self, X: Array) -> Array:
-        """The covariance of the standardised rows. A long table's is that of evenly spaced ones."""
-        scaled = self(X[:: math.ceil(len(X) / BATCH_ROWS)])
-        return np.asarray(scaled.T @ scaled / len(scaled))
+    def sample(self, X: Array) -> Array:
+        """The standardised rows, or of a long table evenly spaced ones."""
+        return self(X[:: math.ceil(len(X) / BATCH_ROWS)])
 
     def to_units(self, M: Array) -> Array:
         """Turn a map of standardised rows into the same map of the original columns."""
@@ -105,25 +106,43 @@ class Standardiser:
         return components[:, self.varying] * self.scale
 
 
-def shrink(M: Array, amount: float, standardiser: Standardiser) -> Array:
-    """Blend W = MᵀM, which acts on standardised rows, with the identity of equal trace.
+def blend(M: Array, amount: float, standardiser: Standardiser, covariance: Array | None = None) -> FittedMap:
+    """Blend W = MᵀM, which acts on standardised rows, with the identity of equal trace, in the units of X.
 
-    In both traces a block counts as one column, or a wide one would dilute the identity to nothing.
+    In both traces a block counts as one column, or a wide one would dilute the identity to nothing. With their
+    `covariance`, the directions in which the rows spread most come first.
     """
-    if amount == 0:
-        return M
     n_features = M.shape[1]
-    trace = np.sum(M**2 * standardiser.column_shares) or 1.0
-    identity = np.eye(n_features) * trace / standardiser.total_variance
-    return psd_root((1 - amount) * M.T @ M + amount * identity, n_features)
+    weight = amount * (np.sum(M**2 * standardiser.column_shares) or 1.0) / standardiser.total_variance
+    if amount and is_few_of_many(M):
+        return FittedMap(
+            standardiser.to_units(np.sqrt(1 - amount) * M), diagonal=np.sqrt(weight) * standardiser.per_unit
+        )
+    if amount:
+        M = psd_root((1 - amount) * M.T @ M + weight * np.eye(n_features), n_features)
+    return FittedMap(standardiser.to_units(M if covariance is None else orient(M, M @ covariance @ M.T)))
 
 
-def orient(M: Array, covariance: Array) -> Array:
-    """Rotate M, which changes no distance, so that its rows come widest first with a fixed sign."""
-    _, rotation = np.linalg.eigh(M @ covariance @ M.T)
-    M = rotation.T[::-1] @ M
+def is_few_of_many(M: Array) -> bool:
+    return M.shape[1] > max(WIDE, len(M))
+
+
+def orient(M: Array, scatter: Array) -> Array:
+    """Rotate M, which changes no distance, so that its rows come widest first with a fixed sign.
+
+    `scatter` is the covariance of the mapped rows.
+    """
+    M = np.linalg.eigh(scatter).eigenvectors.T[::-1] @ M
     heaviest = np.take_along_axis(M, np.abs(M).argmax(axis=1)[:, None], axis=1)
     return np.where(heaviest < 0, -M, M)
+
+
+def scaling(standardiser: Standardiser) -> FittedMap:
+    """Euclidean distance between standardised rows."""
+    n_varying = len(standardiser.scale)
+    if n_varying > WIDE:
+        return FittedMap(np.empty((0, len(standardiser.varying))), diagonal=standardiser.per_unit)
+    return FittedMap(standardiser.to_units(np.eye(n_varying)))
 
 
 class MappedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -171,12 +190,12 @@ class MappedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         -------
         ndarray of shape (n_features, n_features)
         """
-        M = self.fitted_map().matrix
-        return np.asarray(M.T @ M)
+        metric = self.fitted_map()
+        return np.asarray(metric.matrix.T @ metric.matrix + np.diag(metric.squared_diagonal))
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.fitted_map().matrix)
+        return self.fitted_map().n_components
 
 
 class LinearMetric(MappedMetric):
@@ -185,15 +204,20 @@ class LinearMetric(MappedMetric):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        M, in the units of X. The direction in which the training rows spread most comes first.
+        M, in the units of X. The direction in which the training rows spread most comes first. Past 200 features,
+        any shrinkage follows the learned directions as a row for each feature.
     """
 
-    components_: Array
+    _map: FittedMap
+
+    @property
+    def components_(self) -> Array:
+        return self._map.whole()
 
     def fitted_map(self) -> FittedMap:
         """The metric as plain arrays."""
         check_is_fitted(self)
-        return FittedMap(self.components_)
+        return self._map
 
     def at_dial(self, amount: float) -> Self:
         """A fitted copy with this `shrinkage`, just as a refit would give it."""
@@ -201,14 +225,18 @@ class LinearMetric(MappedMetric):
         check_range("shrinkage", amount, 0, 1)
         return copy(self).set_params(shrinkage=amount)._blend()
 
-    def _keep(self, M: Array, covariance: Array, standardiser: Standardiser) -> Self:
-        """Store a fitted M and the training rows' covariance, both in standardised units, and set `components_`."""
-        self._unblended, self._covariance, self._standardiser = M, covariance, standardiser
+    def _keep(self, M: Array, scaled: Array, standardiser: Standardiser) -> Self:
+        """Store a fitted M, given the training rows, both in standardised units."""
+        self._unblended, self._covariance, self._standardiser = M, None, standardiser
+        if is_few_of_many(M):
+            mapped = scaled @ M.T
+            self._unblended = orient(M, mapped.T @ mapped)
+        else:
+            self._covariance = scaled.T @ scaled / len(scaled)
         return self._blend()
 
     def _blend(self) -> Self:
-        M = shrink(self._unblended, self.get_params().get("shrinkage", 0.0), self._standardiser)
-        self.components_ = self._standardiser.to_units(orient(M, self._covariance))
+        self._map = blend(self._unblended, getattr(self, "shrinkage", 0.0), self._standardiser, self._covariance)
         return self
 
 
@@ -238,24 +266,25 @@ class IterativeMetric(LinearMetric):
         check_range("max_iter", self.max_iter, 1, whole=True)
         check_range("tol", self.tol, 0)
 
-    def _finish(self, history: History, ending: Status, X: Array, standardiser: Standardiser) -> Self:
-        M = history.best
-        covariance = standardiser.covariance(X)
-        has_collapsed = np.sum(M @ covariance * M) < COLLAPSED_VARIANCE
+    def _finish(
+        self, history: History, ending: Status, X: Array, standardiser: Standardiser, span: RowSpan | None = None
+    ) -> Self:
+        """The history's maps are of the standardised rows, or of their coordinates in a `span`."""
+        in_columns = span.in_columns if span else np.asarray
+        M, scaled = in_columns(history.best), standardiser.sample(X)
+        has_collapsed = np.sum((scaled @ M.T) ** 2) / len(scaled) < COLLAPSED_VARIANCE
         self.status_: Status = "collapsed" if has_collapsed and ending != "stopped" else ending
-        self.path_ = {step: standardiser.to_units(kept) for step, kept in history.path.items()}
+        steps = list(history.path)[:: math.ceil(len(history.path) * M.size / PATH_NUMBERS)]
+        self.path_ = {step: standardiser.to_units(in_columns(history.path[step])) for step in steps}
         self.history_ = pd.DataFrame(history.rows)
         self.n_iter_ = len(history.rows) - 1
         warn_of_ending(self)
-        return self._keep(M, covariance, standardiser)
+        return self._keep(M, scaled, standardiser)
 
     def iterates(self) -> dict[int, FittedMap]:
         """The metric at some of the iterations, each with the shrinkage."""
         scaler = self._standardiser
-        return {
-            step: FittedMap(scaler.to_units(shrink(scaler.from_units(M), self.shrinkage, scaler)))
-            for step, M in self.path_.items()
-        }
+        return {step: blend(scaler.from_units(M), self.shrinkage, scaler) for step, M in self.path_.items()}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -12,6 +12,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.fitted.metric import MAPPED, FittedMap, Mahalanobis, Mapper, Metric
 from probml_core.learners.solvers import psd_root
+from probml_core.tables.limits import MAX_SQUARE_COLUMNS
 
 N_SAMPLED_PAIRS = 2000
 
@@ -77,6 +78,10 @@ class Decomposition:
     def of(cls, learner: Metric, X: Array, columns: Array, rng: np.random.RandomState) -> Self:
         if columns.shape != X.shape[1:]:
             raise InputError(f"columns has shape {columns.shape}. Give one name for each of {X.shape[1]} features.")
+        if X.shape[1] > MAX_SQUARE_COLUMNS:
+            raise InputError(
+                f"Pairs can teach up to {MAX_SQUARE_COLUMNS:,} columns, and there are {X.shape[1]:,}. Keep fewer."
+            )
         fitted_map = _as_map(learner, X)
         distances, gaps = _measure(learner, fitted_map, X, rng.randint(len(X), size=(N_SAMPLED_PAIRS, 2)))
         codes, names = pd.factorize(columns)
@@ -107,7 +112,7 @@ class Decomposition:
         added = self.scale * self.members @ (weights[1:] - weights[0] * self.start[1:])
         if self.fitted_map is None:
             return MetricPlusDiagonal(self.learner, weights[0], added)
-        W = weights[0] * self.fitted_map.matrix.T @ self.fitted_map.matrix
+        W = weights[0] * (self.fitted_map.matrix.T @ self.fitted_map.matrix + np.diag(self.fitted_map.squared_diagonal))
         W[-len(added) :, -len(added) :] += np.diag(added)
         # Columns may be in units of any size, and an eigensolver would lose the small ones.
         sizes = np.sqrt(W.diagonal().clip(min=1e-300))
@@ -139,7 +144,7 @@ def _split(distances: Array, by_column: Array, start: Array) -> Array:
 
 def _own_weights(fitted_map: FittedMap, n_columns: int) -> Array:
     """A diagonal that can be taken from W and leave it positive semidefinite. Of a diagonal W it is all."""
-    M = fitted_map.matrix[:, -n_columns:]
+    M = fitted_map.whole(slice(-n_columns, None))
     sizes = np.sum(M**2, axis=0)
     unit = M / np.sqrt(np.where(sizes, sizes, 1))
     inverse = np.linalg.inv(unit.T @ unit + 1e-12 * np.eye(n_columns))

@@ -2,10 +2,9 @@
 
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from probml_core.learners.base import LinearMetric, Standardiser
+from probml_core.learners.base import LinearMetric, Standardiser, scaling
 from probml_core.learners.checks import Blocks, check_features
 
 
@@ -24,5 +23,5 @@ class Euclidean(LinearMetric):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         standardiser = Standardiser(check_features(self, X, reset=True), self.blocks)
-        self.components_ = standardiser.to_units(np.eye(len(standardiser.scale)))
+        self._map = scaling(standardiser)
         return self

@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from sklearn.utils import gen_batches
 
 from probml_core.arrays import Array
-from probml_core.fitted.profile_map import ProfileKernel, batch_size
+from probml_core.fitted.profile_map import ProfileKernel, batch_size, bumps
 from probml_core.parallel import in_pieces
 from probml_core.progress import checkpoint
 
@@ -21,6 +21,8 @@ WIDE = 20
 # Each column of a wider block varies so little that a curve in it would be a line, at 14 times the cost.
 MAX_CURVED_BLOCK = 12
 JITTER = 1e-6
+# With more curved columns, the kernel is sought with this many mixtures of each one's bumps, in single precision.
+MAX_EXACT_COLUMNS, N_MIXTURES = 200, 4
 # Past this many rows, their features are worked out in single precision, which is twice as fast.
 MAX_PRECISE_ROWS = 50_000
 
@@ -58,6 +60,7 @@ class NegativeLogPosterior:
         self._block_of_column = np.arange(U.shape[1]) if block_of_column is None else block_of_column
         is_straight = np.bincount(self._block_of_column)[self._block_of_column] > MAX_CURVED_BLOCK
         self._straight = 1.0 * is_straight if is_straight.any() else None
+        self._bumps = _bumps_to_search_with(U[:, ~is_straight])
         n_weights = self._block_of_column.max() + 1
         own = np.full(n_weights, min(1, np.sqrt(WIDE / n_weights)))
         self._spreads = SPREAD * np.append(np.ones(len(USUAL_SIZES) + 1), own)
@@ -74,11 +77,13 @@ class NegativeLogPosterior:
         U, Y = self._U, self._Y
         hyperparameters = self.hyperparameters(point)
         kernel = hyperparameters.kernel
-        flat = kernel.flat(U)
+        lines = U * np.sqrt(kernel.amplitudes[1] * kernel.weights)
+        curves = self._bumps * np.sqrt(kernel.amplitudes[2] * kernel.weights[kernel.curved]).astype(self._bumps.dtype)
+        curves = curves.reshape(len(U), -1)
         reach = kernel.reach(U, U)
         decay = kernel.amplitudes[0] * np.exp(-reach)
         matern = (1 + reach) * decay
-        covariance = matern + flat @ flat.T + np.diag(hyperparameters.noise(self._votes))
+        covariance = matern + lines @ lines.T + curves @ curves.T + np.diag(hyperparameters.noise(self._votes))
         root, failed = lapack.dpotrf(covariance, lower=True)
         if failed:
             return np.inf, point
@@ -88,20 +93,31 @@ class NegativeLogPosterior:
 
         # The slope in each entry of the covariance.
         slopes = (Y.shape[1] * (inverse_lower + np.tril(inverse_lower, -1).T) - solved @ solved.T) / 2
-        in_explicit = kernel.by_column(np.sum(flat * (slopes @ flat), axis=0))
+        in_lines, in_curves = np.einsum("ij,ij->j", lines, slopes @ lines), np.zeros(U.shape[1])
+        by_bump = np.einsum("ij,ij->j", curves, slopes.astype(curves.dtype) @ curves)
+        in_curves[kernel.curved] = by_bump.reshape(self._bumps.shape[1:]).sum(axis=0)
         pulls = slopes * decay
         in_reach = -3 * kernel.weights * (pulls.sum(axis=0) @ U**2 - np.sum(U * (pulls @ U), axis=0))
         in_sizes = [
             np.sum(slopes * matern),
-            in_explicit[:, 0].sum(),
-            in_explicit[:, 1].sum(),
+            in_lines.sum(),
+            in_curves.sum(),
             hyperparameters.fixed_noise * slopes.trace(),
             hyperparameters.voting_noise * np.sum(slopes.diagonal() / self._votes),
             in_reach.sum(),
         ]
-        in_weights = np.bincount(self._block_of_column, in_reach + in_explicit.sum(axis=1))
+        in_weights = np.bincount(self._block_of_column, in_reach + in_lines + in_curves)
         gradient = np.append(in_sizes, in_weights) * self._spreads
         return float(value + point @ point / 2), gradient + point
+
+
+def _bumps_to_search_with(U: Array) -> Array:
+    """Neighbouring bumps overlap so much that a few mixtures of them hold nearly all of their kernel."""
+    if U.shape[1] <= MAX_EXACT_COLUMNS:
+        return bumps(U)
+    values = bumps(U.astype(np.float32))
+    mixtures = np.linalg.eigh(np.sum(values @ values.mT, axis=0)).eigenvectors[:, -N_MIXTURES:]
+    return np.asarray(mixtures.T @ values)
 
 
 @dataclass(frozen=True, eq=False)

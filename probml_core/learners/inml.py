@@ -19,6 +19,7 @@ from probml_core.learners.checks import Blocks
 from probml_core.learners.growing import GROWTH, growing_samples
 from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.solvers import lbfgs, projected_subgradient, psd_root
+from probml_core.learners.span import RowSpan, spares_work
 from probml_core.learners.triplets import TripletHinge, automatic_block_size, cut_into_blocks
 from probml_core.parallel import one_blas_thread
 
@@ -142,10 +143,10 @@ class InML(IterativeMetric):
         -------
         self
         """
-        samples, features, standardiser = self._prepare(X, y, sample_weight)
+        samples, features, standardiser, span = self._prepare(X, y, sample_weight)
         history = History(self.callback)
         ending = self._solve_in_stages(samples, standardiser, history)
-        return self._finish(history, ending, features, standardiser)
+        return self._finish(history, ending, features, standardiser, span)
 
     def largest_alpha(self, X: ArrayLike, y: ArrayLike) -> float:
         """The penalty from which M = 0 is a minimum on these rows. Useful values are fractions of it.
@@ -165,7 +166,7 @@ class InML(IterativeMetric):
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Iterator[TripletSample], Array, Standardiser]:
+    ) -> tuple[Iterator[TripletSample], Array, Standardiser, RowSpan | None]:
         self._check_parameters()
         features = checks.check_features(self, X, reset=True)
         labels = checks.check_probabilities(y, len(features), several=True)
@@ -175,7 +176,9 @@ class InML(IterativeMetric):
             features, labels, weights = features[used], labels[used], weights[used]
         checks.check_labels_vary(labels)
         standardiser = Standardiser(features, self.blocks)
-        return self._samples(features, as_points(labels, self.ordered), weights, standardiser), features, standardiser
+        span = RowSpan(standardiser(features)) if spares_work(*features.shape) else None
+        samples = self._samples(features, as_points(labels, self.ordered), weights, standardiser, span)
+        return samples, features, standardiser, span
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Triplet agreement on these rows.
@@ -202,7 +205,9 @@ class InML(IterativeMetric):
             if getattr(self, name) is not None:
                 checks.check_range(name, getattr(self, name), least, whole=True)
 
-    def _samples(self, X: Array, labels: Array, weights: Array, standardiser: Standardiser) -> Iterator[TripletSample]:
+    def _samples(
+        self, X: Array, labels: Array, weights: Array, standardiser: Standardiser, span: RowSpan | None
+    ) -> Iterator[TripletSample]:
         if self.n_bins and labels.ndim > 1:
             raise InputError("Bins are for one probability, and there are several classes. Leave n_bins unset.")
         bins = None if self.n_bins is None else np.minimum(labels * self.n_bins + 1e-9, self.n_bins - 1) // 1
@@ -210,9 +215,10 @@ class InML(IterativeMetric):
         rng = check_random_state(self.random_state)
         row_blocks = cut_into_blocks(labels if bins is None else bins, block_size, rng)
         logarithmic = self.loss == "log"
+        rows, standardise = (span.coordinates, np.asarray) if span else (X, standardiser)
         for taken, emphasis in growing_samples(row_blocks, X, standardiser):
             hinge = TripletHinge(
-                X, labels, taken, weights, bins, emphasis=emphasis, logarithmic=logarithmic, standardise=standardiser
+                rows, labels, taken, weights, bins, emphasis=emphasis, logarithmic=logarithmic, standardise=standardise
             )
             if hinge.totals.any():
                 is_all = emphasis is None

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from probml_core.arrays import Array
 from probml_core.errors import InputError
-from probml_core.fitted.metric import FittedMap, Linear, Metric
+from probml_core.fitted.metric import FittedMap, Mahalanobis, Metric
 from probml_core.fitted.predictor import Predictor, Predicts
 from probml_core.labels.arrays import is_known
 from probml_core.learners import checks
@@ -30,21 +30,18 @@ def fit_row_model(
     """The rule that predicts from a fitted learner: its own if it has one, else a kernel smoother in its space."""
     if isinstance(learner, Predicts):
         return learner.row_model_
-    metric = _for_predicting(learner.components_, X) if isinstance(learner, Linear) else learner
+    is_linear = isinstance(learner, Mahalanobis) and (fitted_map := learner.fitted_map()).is_linear
+    metric = _for_predicting(fitted_map, X) if is_linear else learner
     return KernelSmoother.fit(metric, X, labels, groups, weights).model
 
 
-def _for_predicting(M: Array, X: Array) -> FittedMap:
+def _for_predicting(metric: FittedMap, X: Array) -> FittedMap:
     """A blend of the metric and its diagonal, each scaled to its share of the mean distance."""
     sample = X[:: math.ceil(len(X) / MAX_SAMPLED_ROWS)]
-
-    def scaled(part: Array, share: float) -> Array:
-        spread = (sample @ part.T).var(axis=0).sum() or 1
-        return np.asarray(part * np.sqrt(share / spread))
-
-    diagonal = np.diag(np.linalg.norm(M, axis=0))
-    stacked = np.vstack([scaled(M, 1 - DIAGONAL_SHARE), scaled(diagonal, DIAGONAL_SHARE)])
-    return FittedMap(np.asarray(np.linalg.qr(stacked, mode="r")))
+    of_whole = (1 - DIAGONAL_SHARE) / (metric.transform(sample).var(axis=0).sum() or 1)
+    of_diagonal = DIAGONAL_SHARE / (sample.var(axis=0) @ metric.weights or 1)
+    diagonal = np.sqrt(of_whole * metric.squared_diagonal + of_diagonal * metric.weights)
+    return FittedMap.with_diagonal(np.sqrt(of_whole) * metric.matrix, diagonal)
 
 
 class MetricPredictor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):

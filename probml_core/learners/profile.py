@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple, Self, cast, overload
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.linalg import block_diag
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 from sklearn.utils import Tags, check_random_state
@@ -428,18 +427,18 @@ class ProfileML(MappedMetric):
         )
 
     def _unit_scaling(self, features: ProfileMap) -> tuple[Array, Array]:
-        """The maps that give the score's term, and the profile's, a mean of 1 over pairs."""
+        """The map that gives the score's term, and the factors that give the profile's, a mean of 1 over pairs."""
         scores, profiles = np.split(features(self._sample.X), [len(self._mean)], axis=1)
         of_scores = np.eye(1) if len(self._mean) == 1 else gap_map(len(self._mean), self.ordered)
         relevance = features.kernel.weights**0.25 * (self._per_unit > 0)
         relevance[list(self.scores or ())] = 0
         spread = 2 * (scores @ of_scores.T).var(axis=0).sum() or 1
-        return of_scores / np.sqrt(spread), np.diag(np.sqrt(relevance / (2 * relevance @ profiles.var(axis=0))))
+        return of_scores / np.sqrt(spread), np.sqrt(relevance / (2 * relevance @ profiles.var(axis=0)))
 
     def _blended(self, features: ProfileMap, scaling: tuple[Array, Array]) -> FittedMap:
         of_scores, of_profiles = scaling
-        M = block_diag(np.sqrt(1 - self.profile) * of_scores, np.sqrt(self.profile) * of_profiles)
-        return FittedMap(M, features)
+        rows = np.pad(np.sqrt(1 - self.profile) * of_scores, ((0, 0), (0, len(of_profiles))))
+        return FittedMap(rows, features, np.sqrt(self.profile) * of_profiles)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

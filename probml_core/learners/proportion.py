@@ -18,6 +18,7 @@ from probml_core.learners.history import History, IterationCallback
 from probml_core.learners.share_model import LogOddsFeatures, ShareLikelihood
 from probml_core.learners.shares import scale_to_shares, shift_to_shares
 from probml_core.learners.solvers import lbfgs, psd_root
+from probml_core.learners.span import RowSpan
 from probml_core.parallel import one_blas_thread
 
 # Keeps directions that are narrow within a class from being stretched on little evidence.
@@ -153,7 +154,8 @@ class ProportionML(GroupMetric):
         self._check_common_parameters()
         rows = self._grouped_rows(X, y, groups, counts)
         standardiser = Standardiser(rows.features, self.blocks)
-        scaled = standardiser(rows.features)
+        span = RowSpan(standardiser(rows.features))
+        scaled = span.coordinates
         design = LogOddsFeatures(rows.features, standardiser, check_random_state(self.random_state))
         is_plain = rows.shares.ndim == 1 and counts is None
         rows_are_trials = counts is None and (is_plain or self.shares == "exact")
@@ -178,7 +180,7 @@ class ProportionML(GroupMetric):
         if not rows.labelled.all():
             every[~rows.labelled] = self.row_model_.predict(rows.unlabelled_features)
         self.probabilities_ = checks.like_given(every, self._n_columns)
-        return self._finish(history, ending, rows.features, standardiser)
+        return self._finish(history, ending, rows.features, standardiser, span)
 
     def predict_probability(self, X: ArrayLike) -> Array:
         """Each row's probability from its features alone.

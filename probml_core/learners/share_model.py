@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import logit, rel_entr
 
 from probml_core.arrays import Array
-from probml_core.fitted.metric import FittedMap
 from probml_core.fitted.predictor import KernelBasis, RowModel, from_logits
 from probml_core.labels.arrays import as_columns, by_row
-from probml_core.learners.base import Standardiser
+from probml_core.learners.base import Standardiser, scaling
 from probml_core.learners.floor import LEAST_FLOOR
 from probml_core.learners.shares import averaging
+from probml_core.learners.span import RowSpan
 
 N_LANDMARKS = 150
 # The variance that the linear and the curved part of the log-odds are each expected to have, at alpha = 1.
@@ -20,11 +20,12 @@ class LogOddsFeatures:
     """Linear and kernel features, scaled so that one ridge penalty suits both on any table."""
 
     def __init__(self, X: Array, standardiser: Standardiser, rng: np.random.RandomState) -> None:
-        scaled = standardiser(X)
+        span = RowSpan(standardiser(X))
+        scaled = span.coordinates
         # Directions in which the rows spread widely are trusted a little more than narrow ones.
         variances, axes = np.linalg.eigh(scaled.T @ scaled / len(X))
-        self._to_slopes = standardiser.to_units((axes * variances.clip(min=0) ** 0.25).T).T
-        self._basis = KernelBasis.sample(FittedMap(standardiser.to_units(np.eye(len(axes)))), X, N_LANDMARKS, 1, rng)
+        self._to_slopes = standardiser.to_units(span.in_columns((axes * variances.clip(min=0) ** 0.25).T)).T
+        self._basis = KernelBasis.sample(scaling(standardiser), X, N_LANDMARKS, 1, rng)
         self._to_weights = self._basis.whitening()
         curved = np.vstack([kernel @ self._to_weights for _, kernel in self._basis.kernels(X)])
         self.matrix = np.hstack([X @ self._to_slopes, curved])

@@ -91,7 +91,7 @@ class LinearMethod(LinearMetric):
         """
         checks.check_range("shrinkage", self.get_params().get("shrinkage", 0.0), 0, 1)
         scaled, targets, self._standardiser = prepare(self, X, y, all_rows=self.uses_unlabelled_rows)
-        return self._keep(self._learn(scaled, targets), scaled.T @ scaled / len(scaled), self._standardiser)
+        return self._keep(self._learn(scaled, targets), scaled, self._standardiser)
 
     def _learn(self, X: Array, targets: Array) -> Array:
         raise NotImplementedError

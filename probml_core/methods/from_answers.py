@@ -49,7 +49,7 @@ class PairMethod(LinearMethod):
         self._standardiser = Standardiser(features, self.blocks)
         scaled = self._standardiser(features)
         M = self._from_pairs(scaled, *_answered(scaled, pairs, alike))
-        return self._keep(M, scaled.T @ scaled / len(scaled), self._standardiser)
+        return self._keep(M, scaled, self._standardiser)
 
     def _learn(self, X: Array, targets: Array) -> Array:
         rng = check_random_state(self.random_state)
@@ -224,7 +224,8 @@ class IMet(LocallySupervised):
         twin.eigenvalues_ = self.eigenvalues_ + coupling.diagonal()
         twin.eigenvectors_ = np.linalg.qr(self.eigenvectors_ + self.eigenvectors_ @ turns)[0]
         M = self._directions(twin.eigenvalues_, twin.eigenvectors_)
-        return twin._keep(M, self._covariance, self._standardiser)
+        twin._unblended = M
+        return twin._blend()
 
     def _learn(self, X: Array, targets: Array) -> Array:
         self.margin_ = self._margin(X, targets)

@@ -12,6 +12,7 @@ from probml_core.arrays import Array
 from probml_core.errors import InputError
 from probml_core.labels.targets import LABEL_OF, Case, Targets
 from probml_core.learners.base import MappedMetric
+from probml_core.tables.limits import MAX_SQUARE_COLUMNS
 
 LearnsFrom = Literal["none", "probabilities", "classes", "shares", "either"]
 NEEDED: dict[LearnsFrom, Case] = {"probabilities": "row", "classes": "row", "shares": "group"}
@@ -42,6 +43,8 @@ class Method:
         Whether it is one matrix M on the columns themselves.
     max_rows : int or None
         The most training rows that it accepts.
+    max_columns : int or None
+        The most encoded columns, if it holds a number for each pair of them.
     grid : dict
         The parameter values that tuning tries, with `while_tuning` set to make those fits quicker.
     scale_grid : callable or None
@@ -69,6 +72,7 @@ class Method:
     while_tuning: Mapping[str, Any] = field(default_factory=dict)
     divergence_threshold: float | None = None
     tunes_itself: bool = False
+    max_columns: int | None = MAX_SQUARE_COLUMNS
 
     def build(self, **parameters: Any) -> BaseEstimator:
         """A new, unfitted estimator.

@@ -23,8 +23,9 @@ from probml_core.learners.checks import Blocks
 from probml_core.learners.share_model import ShareLikelihood
 from probml_core.learners.shares import averaging
 from probml_core.learners.solvers import lbfgs
+from probml_core.learners.span import RowSpan
 from probml_core.methods.base import estimator
-from probml_core.parallel import N_THREADS, in_pieces, one_blas_thread
+from probml_core.parallel import MANY_ROWS, N_THREADS, in_pieces, one_blas_thread
 from probml_core.progress import checkpoint
 
 N_FOLDS = 3
@@ -132,11 +133,12 @@ class Regression(ScoreDistance):
 
     def _learn(self, rows: LabelledRows) -> ScoreFunction:
         standardiser = Standardiser(rows.X, self.blocks)
-        rows = replace(rows, X=standardiser(rows.X))
+        span = RowSpan(standardiser(rows.X))
+        rows = replace(rows, X=span.coordinates)
         candidates: list[Callable[[LabelledRows], ScoreFunction]] = [_ridge]
         candidates += [partial(_logistic, alpha=alpha) for alpha in LOGISTIC_PENALTIES]
         fit_best = candidates[_validation_errors(candidates, rows).argmin()]
-        return partial(_on_standardised, fit_best(rows), standardiser)
+        return partial(_on_standardised, fit_best(rows), standardiser, span)
 
 
 class ShareRegression(Regression):
@@ -156,11 +158,10 @@ class ExtraTrees(ScoreDistance):
     random_state: Seed = 0
 
     def _learn(self, rows: LabelledRows) -> ScoreFunction:
-        sampled = {}
-        if len(rows.X) > MAX_TREE_ROWS:
-            sampled = {"bootstrap": True, "max_samples": MAX_TREE_ROWS, "n_jobs": N_THREADS}
+        sampled = {"bootstrap": True, "max_samples": MAX_TREE_ROWS} if len(rows.X) > MAX_TREE_ROWS else {}
         columns = min(rows.X.shape[1], MAX_TREE_COLUMNS)
         trees = ExtraTreesRegressor(max_features=columns, warm_start=True, random_state=self.random_state, **sampled)
+        trees.set_params(n_jobs=N_THREADS if sampled or len(rows.X) * columns > MANY_ROWS else None)
         n_batches = N_TREES * min(len(rows.X), MAX_TREE_ROWS) * columns // CELLS_BETWEEN_CHECKPOINTS + 1
         # Else the trees would convert the rows for every batch, and draw each sample by a slow weighted method.
         X = rows.X.astype(np.float32)
@@ -199,8 +200,8 @@ def _by_trees(trees: ExtraTreesRegressor, X: Array) -> Array:
     return np.concatenate(list(in_pieces(mean, len(X), PREDICTED_ROWS, weight=2)))
 
 
-def _on_standardised(score: ScoreFunction, standardiser: Standardiser, X: Array) -> Array:
-    return score(standardiser(X))
+def _on_standardised(score: ScoreFunction, standardiser: Standardiser, span: RowSpan, X: Array) -> Array:
+    return score(span.place(standardiser(X)))
 
 
 def _ridge(rows: LabelledRows) -> ScoreFunction:

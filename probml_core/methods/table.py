@@ -68,6 +68,7 @@ _METHODS = [
         grid={"alpha": (0.005, 0.03, 0.15), "loss": ("log",), "shrinkage": SHRINKAGES},
         scale_grid=_as_shares_of_the_largest_alpha,
         while_tuning={"block_size": 32, "tol": 1e-3, "solver": "lbfgs"},
+        max_columns=None,
     ),
     Method(
         "profile",
@@ -82,6 +83,7 @@ _METHODS = [
         settings=(Setting("profile", "Profile", "With more, neighbours are alike in every column.", PROFILES),),
         grid={"profile": PROFILES},
         while_tuning={"n_landmarks": 200, "tol": 1e-3},
+        max_columns=None,
     ),
     Method(
         "proportion",
@@ -95,6 +97,7 @@ _METHODS = [
         settings=(PENALTY, SHRINKAGE),
         grid={"alpha": (0.3, 1.0, 3.0)},
         while_tuning={"tol": 1e-5},
+        max_columns=None,
     ),
     Method(
         "grml",
@@ -123,6 +126,7 @@ _METHODS = [
         "probabilities",
         linear=False,
         tunes_itself=True,
+        max_columns=None,
     ),
     Method(
         "share_regression",
@@ -135,6 +139,7 @@ _METHODS = [
         "shares",
         linear=False,
         tunes_itself=True,
+        max_columns=None,
     ),
     Method(
         "trees",
@@ -146,6 +151,7 @@ _METHODS = [
         rivals.ExtraTrees,
         "probabilities",
         linear=False,
+        max_columns=None,
     ),
     Method(
         "euclidean",
@@ -156,6 +162,7 @@ _METHODS = [
         "#8A8F98",
         Euclidean,
         "none",
+        max_columns=None,
     ),
     Method(
         "cosine",

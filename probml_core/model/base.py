@@ -120,15 +120,15 @@ class BaseModel:
     @property
     def components(self) -> Array:
         """M, of shape (n_components, n_features). For a linear method the features are the encoded columns."""
-        return self.fitted_map.matrix
+        return self.fitted_map.whole()
 
     @property
     def coordinate_names(self) -> list[str]:
-        return [f"z{axis + 1}" for axis in range(len(self.components))]
+        return [f"z{axis + 1}" for axis in range(self.fitted_map.n_components)]
 
-    def apply_table(self, table: Table) -> tuple[pd.DataFrame, list[str]]:
+    def apply_table(self, table: Table, cases: NewCases | None = None) -> tuple[pd.DataFrame, list[str]]:
         """What `apply` gives, for a table read from a file, with the notes returned. The last may be on drift."""
-        cases = self.encoder.read(table)
+        cases = cases or self.encoder.read(table)
         scored, notes = self.scored(table, cases)
         if drift := self.drift(cases.features[cases.usable]):
             notes.append(str(drift))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from probml_core.arrays import Array
+from probml_core.columns.cases import NewCases
 from probml_core.errors import InputError
 from probml_core.evaluation.calibration import calibration
 from probml_core.evaluation.comparison import Comparison
@@ -133,17 +134,26 @@ class Evaluation:
 
 
 def evaluate(
-    model: BaseModel, table: Table, label: str | Label | Setup | None = None, second: Table | None = None
+    model: BaseModel,
+    table: Table,
+    label: str | Label | Setup | None = None,
+    second: Table | None = None,
+    cases: NewCases | None = None,
 ) -> Evaluation:
-    """`Model.evaluate` for tables read from files. Labels that cannot be read are an error only if they were named."""
+    """`Model.evaluate` for tables read from files. Labels that cannot be read are an error only if they were named.
+
+    `cases` are the table as the model has read it already.
+    """
     try:
         arranged, labels = read_batch(model, table, setup := setup_for(model, table, label), second)
     except InputError as error:
         if label or holds_totals(model, table):
             raise
-        found = _unlabelled(model, model.marks(model.encoder.read(table)))
+        found = _unlabelled(model, model.marks(cases or model.encoder.read(table)))
         return replace(found, why_no_scores=f"There are no scores. {error}")
-    marks = model.marks(replace(model.encoder, record=None).read(arranged))
+    if cases is None or arranged is not table or model.encoder.record:
+        cases = replace(model.encoder, record=None).read(arranged)
+    marks = model.marks(cases)
     found = _unlabelled(model, marks)
     if labels.targets.is_counted:
         usable = np.flatnonzero(marks.cases.usable)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
-from probml_core.arrays import Array
+from probml_core.arrays import Array, squared_distances
 from probml_core.columns.encoder import Encoder
 from probml_core.fitted.predictor import BATCH_ROWS
 from probml_core.parallel import in_pieces
@@ -55,20 +55,24 @@ class Envelope:
 
     def distances(self, X: Array) -> Array:
         """Each row's squared distance to the nearest landmark, over all columns alike."""
-        return _for_each_row(lambda rows: self._lengths(X[rows]).min(axis=1), len(X)) ** 2
+        return _for_each_row(lambda rows: self._squares(X[rows]).min(axis=1), len(X)).clip(min=0)
 
     def _to_next_nearest(self, X: Array) -> Array:
         """Each training row's squared distance to its second landmark, since it may have drawn the first its way."""
 
         def next_nearest(rows: slice) -> Array:
-            lengths = self._lengths(X[rows])
+            lengths = np.sqrt(self._squares(X[rows]).clip(min=0))
             is_other = lengths > lengths.min(axis=1, keepdims=True) + 1e-5
             return np.asarray(np.minimum(lengths.min(axis=1, initial=np.inf, where=is_other), lengths.max(axis=1)))
 
         return _for_each_row(next_nearest, len(X)) ** 2
 
-    def _lengths(self, X: Array) -> Array:
-        return np.asarray(euclidean_distances(self._standardised(X), self._standardised(self.landmarks)))
+    def _squares(self, X: Array) -> Array:
+        return squared_distances(self._standardised(X), self._points)
+
+    @cached_property
+    def _points(self) -> Array:
+        return self._standardised(self.landmarks)
 
     def _standardised(self, X: Array) -> Array:
         """The rows with long tails drawn in, or a few extreme training rows would make room for anything."""

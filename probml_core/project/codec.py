@@ -50,7 +50,7 @@ RECORDS = (
     StoredForm("Vote", Vote, "row answer expert"),
     StoredForm("Pair", Pair, "first second alike expert"),
     StoredForm("Frozen", StoredLearner, "metric predictor by_outcome by_column"),
-    StoredForm("FittedMap", FittedMap, "matrix features"),
+    StoredForm("FittedMap", FittedMap, "matrix features diagonal"),
     StoredForm("Identity", Identity),
     StoredForm("ProfileMap", ProfileMap, "centre per_unit kernel anchors coefficients intercept noise borrowed floor"),
     StoredForm("ProfileKernel", ProfileKernel, "weights amplitudes straight"),

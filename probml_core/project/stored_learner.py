@@ -13,7 +13,7 @@ from probml_core.fitted.predictor import Predictor, Predicts
 
 @dataclass(eq=False)
 class StoredLearner:
-    """A `Mahalanobis`, which is also `Linear` or `Predicts` wherever its estimator was.
+    """A `Mahalanobis`, which also `Predicts` wherever its estimator did.
 
     Along the dial, W runs straight from that of the matrix `by_outcome` to the diagonal `by_column`.
     """
@@ -24,8 +24,6 @@ class StoredLearner:
     by_column: Array | None = None
 
     def __post_init__(self) -> None:
-        if self.metric.is_linear:
-            self.components_ = self.metric.matrix
         if self.predictor:
             self.row_model_ = self.predictor
 
@@ -34,8 +32,9 @@ class StoredLearner:
         stored = cls(learner.fitted_map(), learner.row_model_ if isinstance(learner, Predicts) else None)
         if not with_dial:
             return stored
-        first, last = (learner.at_dial(amount).fitted_map().matrix for amount in (0, 1))
-        return replace(stored, by_outcome=first[first.any(axis=1)], by_column=np.sum(last**2, axis=0))
+        first, last = (learner.at_dial(amount).fitted_map() for amount in (0, 1))
+        assert not first.squared_diagonal.any()
+        return replace(stored, by_outcome=first.matrix[first.matrix.any(axis=1)], by_column=last.weights)
 
     def fitted_map(self) -> FittedMap:
         return self.metric
@@ -48,5 +47,9 @@ class StoredLearner:
 
     def at_dial(self, amount: float) -> Self:
         assert self.by_outcome is not None and self.by_column is not None
-        both = np.vstack([np.sqrt(1 - amount) * self.by_outcome, np.diag(np.sqrt(amount * self.by_column))])
-        return replace(self, metric=replace(self.metric, matrix=np.asarray(np.linalg.qr(both, mode="r"))))
+        rows, diagonal = np.sqrt(1 - amount) * self.by_outcome, np.sqrt(amount * self.by_column)
+        if self.metric.diagonal is not None and not self.metric.is_linear:
+            metric = FittedMap(rows, diagonal=diagonal[-len(self.metric.diagonal) :])
+        else:
+            metric = FittedMap.with_diagonal(rows, diagonal)
+        return replace(self, metric=replace(metric, features=self.metric.features))

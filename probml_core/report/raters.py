@@ -200,6 +200,8 @@ def how_many_section(review: Review, target: float = USUAL_TARGET) -> Section:
 def next_section(review: Review) -> Section:
     title = "Where one more vote helps most"
     rule = "The cases whose label is least sure come first."
+    if review.replay and review.replay.allows_for_luck:
+        rule += " Here that includes extreme ones, since so few raters can agree by chance."
     if (found := review.replay) is None:
         needs = f"{MIN_REPLAYED} cases with {FIRST_VOTES + 2} answers"
         return Section(title, f"{rule} To try that on this table's own votes takes {needs}.")

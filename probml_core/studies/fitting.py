@@ -88,6 +88,11 @@ def _learn(plan: Plan, rows: Rows, reporter: Reporter) -> Model:
     seen = rows if method.uses_unlabelled_rows else rows.labelled()
     if method.max_rows and len(seen) > method.max_rows:
         raise InputError(f"{method.title} takes at most {method.max_rows:,} rows, and there are {len(seen):,}.")
+    if method.max_columns and (width := seen.X.shape[1]) > method.max_columns:
+        raise InputError(
+            f"{method.title} takes at most {method.max_columns:,} columns, and there are {width:,}. "
+            "Choose one of our own methods (`method`)."
+        )
 
     def attempt(parameters: Mapping[str, Any], part: Rows) -> Model:
         return fit(Plan(training).settled(parameters), part)

@@ -82,21 +82,24 @@ def draw_points(X: Array, subjects: Array, count: int) -> Array:
     is_kept = sizes[clusters] >= min(FEWEST_PEOPLE, sizes.max())
     centres = pd.DataFrame(U[is_kept]).groupby(clusters[is_kept]).transform("mean").to_numpy()
     residuals = U[is_kept] - centres
-    covariance = _covariance(residuals, len(people)) + LEAST_SCATTER**2 * np.eye(len(mean))
-    # Mixing the residuals themselves would be quicker, and whoever knows the seed could solve for them.
-    scatter = rng.standard_normal((count, len(mean))) @ np.linalg.cholesky(covariance).T
+    scatter = _scatter_like(residuals, len(people), count, rng)
     return np.asarray(mean + spread * np.sinh(rng.choice(centres, count) + scatter))
 
 
-def _covariance(residuals: Array, n_people: int) -> Array:
-    """With few people for the columns it would span just their rows, so all but its widest axes share one variance."""
-    covariance = residuals.T @ residuals / len(residuals)
-    if n_people >= 2 * len(covariance):
-        return np.asarray(covariance)
-    sizes, axes = np.linalg.eigh(covariance)
-    finer = slice(len(sizes) - n_people // FEWEST_PEOPLE)
-    sizes[finer] = sizes[finer].mean()
-    return np.asarray(axes * sizes @ axes.T)
+def _scatter_like(residuals: Array, n_people: int, count: int, rng: np.random.Generator) -> Array:
+    """Normal draws with the residuals' covariance.
+
+    With few people for the columns it would span just their rows, so all but its widest axes share one variance.
+    """
+    (n_rows, width), least = residuals.shape, LEAST_SCATTER**2
+    # Mixing the residuals themselves would be quicker, and whoever knows the seed could solve for them.
+    draws = rng.standard_normal((count, width))
+    if n_people >= 2 * width:
+        return np.asarray(draws @ np.linalg.cholesky(residuals.T @ residuals / n_rows + least * np.eye(width)).T)
+    _, lengths, axes = np.linalg.svd(residuals, full_matrices=False)
+    sizes, axes = lengths**2 / n_rows, axes[: n_people // FEWEST_PEOPLE]
+    shared = np.sqrt(least + sizes[len(axes) :].sum() / max(1, width - len(axes)))
+    return np.asarray(shared * draws + (draws @ axes.T * (np.sqrt(least + sizes[: len(axes)]) - shared)) @ axes)
 
 
 def _imitate(

@@ -89,7 +89,7 @@ def _follows(values: Array, is_number: bool, labels: Array, groups: Array | None
         return bool(min(np.abs(means - labels).mean(), np.abs(1 - means - labels).mean()) < 0.01)
     # Ranking is slow, and a few hundred rows are enough to rule most columns out.
     few = slice(None, None, len(values) // 500 + 1)
-    may_rise_with_it = not abs(_correlation(rankdata(values[few]), rankdata(labels[few]))) < 0.8
+    may_rise_with_it = not abs(_correlation(_ranks(values[few]), _ranks(labels[few]))) < 0.8
     return is_number and (
         _correlate(values, labels) or (may_rise_with_it and _correlate(rankdata(values), rankdata(labels)))
     )
@@ -106,8 +106,15 @@ def _correlate(first: Array, second: Array) -> bool:
 
 
 def _correlation(first: Array, second: Array) -> float:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return float(np.corrcoef(first, second)[0, 1])
+    first, second = first - first.mean(), second - second.mean()
+    with np.errstate(all="ignore"):
+        return float(first @ second / np.sqrt(first @ first) / np.sqrt(second @ second))
+
+
+def _ranks(values: Array) -> Array:
+    """Twice the mean ranks. On a few hundred values, SciPy's take ten times as long."""
+    ordered = np.sort(values)
+    return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right"))
 
 
 def _summands(columns: dict[str, Array], labels: Array) -> list[str]:

@@ -8,7 +8,9 @@ MAX_ROWS = 2_000_000
 # Past this many, a category's rarer levels are pooled.
 MAX_LEVELS = 100
 MAX_EMBEDDED_ROWS = 200_000
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 12_000
+# For the work that holds a number for each pair of columns.
+MAX_SQUARE_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 # Python's csv module has the same one.
 MAX_CELL_CHARACTERS = 131_072

@@ -41,7 +41,7 @@ def by_question(records: Any) -> dict[str, Any]:
     """The records of a list by the questions that they answer, if they say."""
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
         return {}
-    return {str(record[key]): record for record in records for key in QUESTION_KEYS if key in record}
+    return {record[key]: record for record in records for key in QUESTION_KEYS if isinstance(record.get(key), str)}
 
 
 def questions_in(cells: Iterable[str]) -> list[str]:

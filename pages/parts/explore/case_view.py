@@ -14,6 +14,7 @@ from pages.parts.explore.colouring import label_title
 from pages.parts.explore.controls import Choices, Layout
 from pages.parts.explore.map_canvas import case_view
 from pages.parts.explore.new_cases import can_take_new_cases, form_of, values_of
+from pages.parts.explore.previews import Previews
 from pages.parts.explore.scene import NO_OFFERS, Picks
 from pages.parts.state.workspace import Workspace
 from probml_core.arrays import Array
@@ -33,9 +34,11 @@ LIKE_AN_ID = re.compile(r"\S*\d\S*")
 
 def show_case_view(
     space: Workspace, scene: Spaces, picks: Picks, choices: Choices, layout: Layout, new: CaseSheet | cards.Card | None
-) -> None:
+) -> Previews:
     """`new` is the typed case, or what stands in its place until it has a result."""
     book, points, chosen = space.remember("book", scene, partial(cards.book_of, scene)), layout.points, picks.row
+    shown = scene.before if choices.is_before else scene.after
+    previews = space.remember("previews", (scene, shown, id(points)), partial(Previews, scene, book, shown, points))
     if isinstance(new, CaseSheet):
         book = cards.leading_with(book, picks.changed)
         card, chosen = cards.new_card(new, book, picks), len(points)
@@ -60,9 +63,11 @@ def show_case_view(
         "form": form_of(space, scene, picks),
         "canType": can_take_new_cases(scene.run),
         "offers": picks.offers,
+        "previews": previews.key,
         "hint": _hint(scene, picks, has_text=about["hasText"]),
     }
     case_view(data, Actions(space, scene, picks, layout.points).carry_out)
+    return previews
 
 
 def _hint(scene: Spaces, picks: Picks, *, has_text: bool) -> str:

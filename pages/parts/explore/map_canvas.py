@@ -31,8 +31,15 @@ VIEW = (
   };
   (root.watch ??= new ResizeObserver(() => requestAnimationFrame(fit))).observe(root.host.closest(".stMain > *"));
   fit();
-  (root.drawing ??= new CaseView(root)).show({ ...data, dots }, send)"""
+  const view = (root.drawing ??= new CaseView(root));
+  const drawn = { ...data, dots };
+  const answer = (name, value) => {
+    send(name, value);
+    if (name === "row") showPreview(view, drawn, value, answer);
+  };
+  view.show(drawn, answer)"""
 )
+PREVIEWS = "export default ({ data }) => { window.probmlPreviews = JSON.parse(data.previews); }"
 FACES = """
 export default function ({ data }) {
   const faces = JSON.parse(data.faces);
@@ -54,7 +61,11 @@ def case_view(data: dict[str, Any], on_action: Callable[[str, Any], None]) -> No
         if action := st.session_state["case view"].get("action"):
             on_action(action["name"], action.get("value"))
 
-    parts: dict[str, Any] = {"html": scripts.VIEW_HTML, "css": scripts.VIEW_CSS, "js": scripts.VIEW_JS + VIEW}
+    parts: dict[str, Any] = {
+        "html": scripts.VIEW_HTML,
+        "css": scripts.VIEW_CSS,
+        "js": scripts.VIEW_JS + scripts.read("preview.js") + VIEW,
+    }
     data = data | {"format": figure_format(), "canLasso": True}
     st.components.v2.component("case_view", **parts)(data=data, key="case view", on_action_change=act)
 
@@ -68,3 +79,8 @@ def share_faces(space: Workspace, dots: Dots) -> None:
         return json.dumps(dict(zip(rows.tolist(), drawn, strict=True)) if faces.columns else {})
 
     st.components.v2.component("faces", js=FACES)(data={"faces": space.remember("faces", faces, by_row)})
+
+
+def share_previews(previews: str) -> None:
+    """`previews` are the JSON that preview.js draws from."""
+    st.components.v2.component("previews", js=PREVIEWS)(data={"previews": previews})

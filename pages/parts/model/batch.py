@@ -1,5 +1,7 @@
 """New rows: each one's result, and how the batch as a whole stands to the model."""
 
+from typing import NamedTuple
+
 import streamlit as st
 
 from pages.parts.common.download import download
@@ -10,6 +12,7 @@ from pages.parts.common.uploads import table_upload
 from pages.parts.common.waiting import finished
 from pages.parts.common.widgets import answer, download_csv, show_warnings
 from pages.parts.state.workspace import Workspace
+from probml_core.columns.cases import NewCases
 from probml_core.inspection.past import Past
 from probml_core.model import Model
 from probml_core.model.batch import Evaluation, evaluate
@@ -28,15 +31,27 @@ SHOWN_FIRST = (
 )
 
 
-def show_scored(space: Workspace, model: Model, table: Table, among: Dataset | None) -> list[str] | None:
-    """Score the rows, with matches `among` any past cases. Returns the notes shown, or None until there is a result."""
+class Scored(NamedTuple):
+    """The rows as the model has read them, and the notes that were shown."""
+
+    cases: NewCases | None
+    notes: list[str]
+
+
+def show_scored(space: Workspace, model: Model, table: Table, among: Dataset | None) -> Scored | None:
+    """Score the rows, with matches `among` any past cases. Returns None until there is a result."""
     if holds_totals(model, table):
         st.write("These are precinct totals, with no single rows to score. The model is checked on them below.")
-        return []
-    job = space.job("scored", "Scoring", lambda _: model.apply_table(table), (model, table))
+        return Scored(None, [])
+    job = space.job(
+        "scored",
+        "Scoring",
+        lambda _: (read := model.encoder.read(table), model.apply_table(table, read)),
+        (model, table),
+    )
     if not finished(job, "scored"):
         return None
-    scored, notes = job.result
+    cases, (scored, notes) = job.result
     done = int(scored["z1"].notna().sum())
     answer(f"Scored {'' if done == len(scored) else f'{done:,} of '}{counted(len(scored), 'row')}.")
     st.write(describe_unusual(int(scored["unusual"].sum())), model.describe_meaning())
@@ -44,7 +59,7 @@ def show_scored(space: Workspace, model: Model, table: Table, among: Dataset | N
         st.warning("  \n".join(map(sentence, notes)), icon=":material/warning:")
 
     def workbook() -> bytes:
-        return scored_workbook(model, model.encoder.read(table), Past.of_dataset(model, among) if among else None)
+        return scored_workbook(model, cases, Past.of_dataset(model, among) if among else None)
 
     with st.container(horizontal=True):
         help = f"Each case with its prediction in words{', and its three nearest past cases' if among else ''}."
@@ -55,21 +70,23 @@ def show_scored(space: Workspace, model: Model, table: Table, among: Dataset | N
     first = list(dict.fromkeys([scored.columns[0], *results.loc[:, (results.notna() & (results != "")).any()]]))
     order = [*first, *scored.columns.drop(first)[:100]]
     st.dataframe(scored.head(PREVIEW_ROWS)[order], height=300, hide_index=True, alt="The first scored rows")
-    return list(notes) if done else None
+    return Scored(cases, list(notes)) if done else None
 
 
-def show_batch(space: Workspace, model: Model, table: Table, said: list[str]) -> None:
+def show_batch(space: Workspace, model: Model, table: Table, scored: Scored) -> None:
     st.divider()
     st.subheader("Check the batch", anchor=False)
     result, second = st.container(), None
     if (setup := model.claims.setup) and setup.label.second_columns:
         with st.expander("Labels in a second table", "new labels" in space.uploads):
             second = table_upload(space, "new labels", "The raters' answers or the groups' results for these rows")
-    job = space.job("batch", "Checking", lambda _: evaluate(model, table, None, second), (model, table, second))
+    job = space.job(
+        "batch", "Checking", lambda _: evaluate(model, table, None, second, scored.cases), (model, table, second)
+    )
     with result:
         if finished(job, "batch"):
             _show_drift(job.result)
-            _show_scores(job.result, [*said, model.describe_limits()])
+            _show_scores(job.result, [*scored.notes, model.describe_limits()])
 
 
 def _show_drift(found: Evaluation) -> None:
