@@ -1,4 +1,16 @@
-"""Tables 2 and 3 and Figures 3 to 7 of Huai et al. (KDD 2018), redone with every method untuned."""
+"""Tables 2 and 3 and Figures 3 to 7 of Huai et al. (KDD 2018), redone with every method untuned.
+
+Where the paper leaves a choice open:
+
+- Features are standardised on the training rows, and every method has its defaults.
+- Five neighbours vote with their true class, also under noise, so that only the metric is tested. The paper's Euclidean
+  figures fall with noise, so its neighbours must vote with noisy labels.
+- Positives are a regression table's top 30%, Cancer's classes 3 to 5, Stock's 4 and 5, and Machine's 3 to 10. Music
+  is trained on a share above 0.5, and scored by the true genre.
+- Cancer and Machine have just under 100 training rows, and borrow none from the held-out half.
+- The closest pairs are called alike, as many as the training rows' positive rate implies.
+- Failed fits, as where a class has under two rows or all shares are equal, are left out of the means.
+"""
 
 import time
 from pathlib import Path

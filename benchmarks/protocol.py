@@ -1,4 +1,4 @@
-"""The public tables as datasets, and the way that results are reported. See docs/benchmarks.md for the files."""
+"""The public tables as datasets, and the way that results are reported. See docs/paper.md for the files."""
 
 import argparse
 import time

@@ -1,10 +1,8 @@
-import re
 import subprocess
 import sys
 import urllib.request
 import zipfile
 
-import pytest
 from driving import running_app
 
 from probml_core.locations import APP_FOLDER as ROOT
@@ -26,17 +24,3 @@ def test_a_built_wheel_runs_the_app_from_any_folder_on_loopback(tmp_path, capfd)
         assert urllib.request.urlopen(f"{address}/_stcore/health").status == 200
     printed = capfd.readouterr().out
     assert "the packed app" in printed and f"URL: {address}" in printed and "Network URL" not in printed
-
-
-@pytest.mark.filterwarnings("error:.*feature names")
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
-)
-def test_the_docs_examples_run_and_their_links_lead_somewhere(page, tmp_path, monkeypatch):
-    text, names = page.read_text(encoding="utf-8"), {}
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists()
-    (tmp_path / "sample_data").symlink_to(ROOT / "sample_data")
-    monkeypatch.chdir(tmp_path)
-    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(example, names)

@@ -95,7 +95,7 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
         Returns
         -------
         Evaluation
-            Print it, or see docs/reference.md for its parts.
+            Print it, or see docs/python.md for its parts.
         """
         return evaluate(self, Table.from_frame(frame), label, None if second is None else Table.from_frame(second))
 
@@ -116,7 +116,7 @@ class Model(BaseModel, TransformerMixin, BaseEstimator):
         -------
         DataFrame of n_new × k rows
             By new row and then `rank`, with `match_id`, `closeness`, the prediction with its range, and the match's
-            own cells. See docs/reference.md.
+            own cells. See docs/new-rows.md.
         """
         new, among = (
             each.reset_index() if id and id == each.index.name and id not in each else each for each in (new, among)

@@ -1,4 +1,8 @@
-"""Whether a batch of new rows differs from the training rows, and in which columns."""
+"""Whether a batch of new rows differs from the training rows, and in which columns.
+
+A change has to be both clear and sizeable (Cohen's h). Columns are taken one at a time, so a change only in how they go
+together shows as unusual rows, and not as drift.
+"""
 
 from dataclasses import dataclass
 

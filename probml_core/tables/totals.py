@@ -1,4 +1,7 @@
-"""An analyst's table, with a row for each precinct, as a row for each precinct and category of people."""
+"""An analyst's table, with a row for each precinct, as a row for each precinct and category of people.
+
+The category is the only feature, since nothing in the totals can check a rate that depends on the precinct.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Teaching a learned metric with answers about pairs of a split's rows."""
+"""Teaching a learned metric with answers about pairs of a split's rows.
+
+Several experts' answers are pooled. Their neighbourhoods are not merged as Comdi does, since that method is patented.
+"""
 
 from collections.abc import Sequence
 from itertools import combinations

@@ -1,6 +1,13 @@
 """Six things that hold whichever features are combined.
 
 There is one test for each set-up, so that its checks share one training. It names every invariant that is broken.
+
+1. Labels drawn at random for each patient or group are not praised.
+2. The saved model keeps its own claims on fresh rows: its error, the share flagged, and its ranges' coverage.
+3. A row with a count of n equals n rows.
+4. A vote added by teaching equals that vote in the file, and probabilities add up to 1.
+5. Saving and opening changes nothing. Teaching a and then b equals teaching both.
+6. The page, the command, the explorer file, the workbook and Python give the same numbers.
 """
 
 import io

@@ -1,4 +1,8 @@
-"""One visitor's state, and the one place that decides whether a result is stale."""
+"""One visitor's state, and the one place that decides whether a result is stale.
+
+A run counts while its table, set-up, added labels, split and noise equal the present ones. A study names its own noise.
+Runs are kept untaught, and `Workspace.run` applies the answers, so neither an answer nor an undo makes one stale.
+"""
 
 import secrets
 import time
