@@ -6,6 +6,7 @@ import click
 
 from probml_core.cli.commands import probml
 from probml_core.cli.flags import dataset_flags, encoder_flags, read_flags, study_flags, together
+from probml_core.studies.noise import NOISE_KINDS
 
 PAGE = Path(__file__).with_name("flags.md")
 OPENING = """# Flags
@@ -63,6 +64,8 @@ def page() -> str:
         parts += [f"## {' '.join([name, *arguments])}", str(summary), "\n".join(own)]
     for title, lines in shared.items():
         parts += [f"## {title}", "\n".join(lines)]
+    kinds = [f"- `{name}` {kind.summary} Level: {kind.unit}." for name, kind in NOISE_KINDS.items()]
+    parts += ["## Kinds of noise", "\n".join(kinds)]
     return "\n\n".join(parts) + "\n"
 
 
