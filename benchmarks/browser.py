@@ -166,7 +166,7 @@ def measure_large(browser):
         tab.settles().page.get_by_text("My own file").click()
         tab.sees("Upload a table").uploads("large.csv", content).sees("The metric learns from").goes_to("Train")
         target(
-            "300,000 rows: Train's verdict", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=10
+            "300,000 rows: Train's verdict", seconds_until(tab, "Held-out scores", tab.button("Train").click), most=8
         )
         tab.sees(re.compile("Use ProfileML|ProfileML was tried")).clicks("Train").sees("Training")
         waits = [seconds_to_page(other, title) for title in ("Noise", "Data")]

@@ -22,7 +22,7 @@ def fit(folder, shape, method):
 
 
 if __name__ == "__main__":
-    arguments(__doc__)
+    arguments(__doc__, data=False)
     unit = nca_seconds()
     with TemporaryDirectory() as folder:
         for method in ("inml", "profile"):

@@ -5,6 +5,8 @@ import shutil
 import tempfile
 from functools import cache
 
+from streamlit.components.v2 import manifest_scanner
+
 # The other cores run other tests, and a thread that spins for them makes t-SNE or ProfileML thirty times as slow.
 # Set before NumPy loads, this holds in jobs' threads and in child processes too, which `threadpool_limits` does not.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -44,6 +46,8 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
     # scikit-learn reads a class's signature anew for each of a forest's trees.
     BaseEstimator._get_param_names = classmethod(cache(BaseEstimator._get_param_names.__func__))
+    # Streamlit reads every installed package's metadata anew for each AppTest.
+    manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 @pytest.fixture(scope="session", autouse=True)

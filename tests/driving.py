@@ -168,4 +168,5 @@ class Tab:
 
     def shows_case(self, name):
         expect(self.page.locator(".case h2")).to_have_text(name)
+        expect(self.page.locator(".card[inert]")).to_have_count(0)
         return self.settles()

@@ -22,6 +22,7 @@ FLAGS = {
     "ordered_classes": "--ordered-classes",
     "total": "--total",
     "where": "--where",
+    "verbatim": "as every command does",
     "without_rater": "--without-rater",
     "date": "--date",
     "date_order": "--date-order dmy, mdy or ymd",

@@ -61,7 +61,16 @@ def test_row_probabilities_from_a_cold_visit_to_train(visit, address, lung_run):
     tab.goes_to("Explore").sees("Its nearest past cases")
     dataset = lung_run.split.dataset
     largest = int(dataset.features["diameter_mm"].argmax())
-    tab.clicks_row(largest).shows_case(dataset.ids[largest])
+    # In the very turn of the click, before the server can have heard of it.
+    at_once = (
+        tab.settles()
+        .map()
+        .evaluate(
+            "({map}, row) => (map.send('row', row), map.canvas.getRootNode().querySelector('.nearest').textContent)",
+            largest,
+        )
+    )
+    assert at_once == tab.shows_case(dataset.ids[largest]).page.locator(".nearest").text_content()
     assert is_in_view(tab, tab.page.locator(".card")) and is_in_view(tab, tab.page.locator(".legend"))
     embedding = embedding_of(tab)
     np.testing.assert_allclose(

@@ -1,6 +1,7 @@
 """Pipes, full disks, signals and consoles."""
 
 import os
+import signal
 import stat
 import subprocess
 import sys
@@ -79,6 +80,23 @@ sys.addaudithook(interrupt)
 """
     done = in_a_process([*FIT, "-o", "model"], interrupt)
     assert (done.returncode, done.stderr.strip()) == (130, b"Error: Stopped.")
+
+
+def test_a_terminal_sees_that_work_goes_on_and_ctrl_c_leaves_nothing_behind():
+    import fcntl
+    import termios
+
+    screen, terminal = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, bytes([24, 0, 80, 0, 0, 0, 0, 0]))
+    command = [sys.executable, "-m", "probml_core", *FIT[:4], "-o", "model"]
+    with subprocess.Popen(command, stderr=terminal) as child, os.fdopen(screen, "rb", 0) as shown:
+        os.close(terminal)
+        seen = b""
+        while b"Training" not in seen:
+            seen += shown.read(1000)
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == 130 and b"Working" in seen
+    assert [path.name for path in Path().iterdir()] == ["table.csv"]
 
 
 def test_a_console_that_lacks_some_letters_still_gets_the_result():

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from made_up_cases import picture, reviews, tiny_encoder, zipped
 
+from probml_core.fitted.metric import WIDE
+
 
 def numbers(hidden, rng):
     return (50 + 10 * hidden).round(2), {}
@@ -55,5 +57,11 @@ def embedded(hidden, rng):
     return {"note": reviews(hidden, rng), "scan": greys, **vectors}, roles
 
 
+def wide(hidden, rng):
+    """So many numbers that a metric is a few directions and a diagonal."""
+    vectors = (0.5 * hidden[:, None] + rng.normal(size=(len(hidden), WIDE))).round(2)
+    return {"e": list(map(str, vectors.tolist()))}, {"vector": ("e",)}
+
+
 # Further columns, which return several cells each.
-CONTENTS = {None: lambda hidden, rng: ({}, {}), "spelled": spelled, "embedded": embedded}
+CONTENTS = {None: lambda hidden, rng: ({}, {}), "spelled": spelled, "embedded": embedded, "wide": wide}

@@ -1,10 +1,11 @@
 """The features that a user can combine, and a few set-ups in which every two of them meet."""
 
 import random
+from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from invariants.columns import COLUMN_KINDS, CONTENTS
+from invariants.columns import COLUMN_KINDS
 
 SWITCHES = {
     "form": ("probability", "votes", "raters", "score", "shares", "totals"),
@@ -18,7 +19,7 @@ SWITCHES = {
     "tune": (False, True),
     "small": (False, True),
     "column": tuple(COLUMN_KINDS),
-    "content": tuple(CONTENTS),
+    "content": (None, "spelled", "embedded"),
     "exported": (False, True),
 }
 
@@ -74,13 +75,15 @@ class Switches(NamedTuple):
         return "-".join(words)
 
 
+@cache
 def every_feasible():
     every = (Switches(**dict(zip(SWITCHES, values, strict=True))) for values in product(*SWITCHES.values()))
     return [switches for switches in every if switches.is_feasible]
 
 
 def pairs_in(set_ups):
-    return set().union(*(switches.pairs for switches in set_ups))
+    named_values = [[(name, getattr(switches, name)) for switches in set_ups] for name in SWITCHES]
+    return {pair for first, second in combinations(named_values, 2) for pair in zip(first, second, strict=True)}
 
 
 def cover():
@@ -110,4 +113,6 @@ def cheapened(set_ups):
     return set_ups
 
 
-SET_UPS = cheapened(cover())
+# A wide table is slow, so it meets only the switches that handle the metric itself.
+WIDE_SET_UP = Switches("votes", classes=3, taught="pairs", dial=True, content="wide")
+SET_UPS = [*cheapened(cover()), WIDE_SET_UP]

@@ -146,7 +146,12 @@ def test_any_damage_is_noticed_or_harmless(model):
 
 @pytest.mark.parametrize(
     ("version", "kind"),
-    [*product((1, 2), ["rows", "shares", "metric_only"]), (2, "profile"), (2, "ranges")],
+    [
+        *product((1, 2), ["rows", "shares", "metric_only"]),
+        (2, "profile"),
+        (2, "ranges"),
+        *product([3], ["rows", "words", "wide"]),
+    ],
 )
 def test_a_saved_file_of_each_version_still_gives_its_results(version, kind):
     expected = pd.read_csv(SAVED / f"v{version}_{kind}.csv")

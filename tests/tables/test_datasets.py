@@ -249,8 +249,8 @@ def test_samples_keep_labels_and_true_classes_out_of_the_features(sample, name):
 
 
 def test_too_many_columns_after_encoding_are_refused():
-    codes = pd.DataFrame({f"code {k}": [f"c{n % 100}" for n in range(500)] for k in range(51)})
-    with pytest.raises(InputError, match=r"5,000 columns.*each level"):
+    codes = pd.DataFrame({f"code {k}": [f"c{n % 100}" for n in range(500)] for k in range(121)})
+    with pytest.raises(InputError, match=r"12,000 columns.*each level"):
         dataset_of(codes.assign(p=np.linspace(0, 1, 500)), Probability("p"))
 
 

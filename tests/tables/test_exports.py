@@ -366,8 +366,8 @@ def test_several_questions_in_one_task_are_chosen_among():
     with pytest.raises(InputError, match="Choose one: “said.grade” and “said.sure”"):
         read(cells, Answers("id", "who", "said", mean=True))
     answers = [
-        [{"user": who, "result": results("from_name", own)} for who, own in zip(NAMES, row, strict=True)]
-        for row in RATINGS
+        [{"user": who, "task": task, "result": results("from_name", own)} for who, own in zip(NAMES, row, strict=True)]
+        for task, row in enumerate(RATINGS)
     ]
     tasks = table_of(json.dumps([{"id": row, "all": own} for row, own in enumerate(answers)]))
     for table, names in ((cells, ("who", "said.grade")), (tasks, ("all.user", "all.result.grade.value.rating"))):

@@ -19,6 +19,8 @@ UNIT = r" [^\d ]{1,8}"
 QUALIFIED = rf"(?:[<>≤≥~≈]=? ?[+-]?[\d.,]*\d.*|[+-]?[\d.,]*\d(?:[+-]|{UNIT}))"
 # A fraction in some countries, and over a thousand in others.
 AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+# In characters. Longer cells are texts or vectors, in which a search for numbers is slow.
+LONGEST_NUMBER = 400
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -51,7 +53,8 @@ class Numerals:
     @classmethod
     def _of_decorated(cls, text: pd.Series) -> Self:
         codes, distinct = text.factorize()
-        bare = pd.Series(distinct).str.normalize("NFKC").str.lower()
+        bare = pd.Series(distinct).str.slice(stop=LONGEST_NUMBER)
+        bare = bare.mask(bare.str.len() == LONGEST_NUMBER, "long").str.normalize("NFKC").str.lower()
         missing = bare.isin(MISSING).to_numpy()
         percent = bare.str.endswith("%").to_numpy()
         if (missing | bare.isin([*TRUTH_WORDS, NONE])).all():

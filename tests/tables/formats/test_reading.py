@@ -263,8 +263,8 @@ def test_limits_are_named(monkeypatch):
         table_of("a,b\n" + "1,2\n" * 2_000_001)
     with pytest.raises(InputError, match="2,000,000 rows"):
         table_of(pd.DataFrame({"a": np.zeros(2_000_001)}).to_parquet())
-    with pytest.raises(InputError, match="5,000 columns"):
-        table_of("a," * 5001 + "\n" + "1," * 5001)
+    with pytest.raises(InputError, match="12,000 columns"):
+        table_of("a," * 12_001 + "\n" + "1," * 12_001)
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**5)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", bytes(10**6))
