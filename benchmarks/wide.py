@@ -16,7 +16,7 @@ def fit(folder, shape, method):
     table, model = Path(folder, "table.csv"), Path(folder, "model")
     pd.DataFrame(X).add_prefix("x").assign(p=y).round(4).to_csv(table, index=False)
     taken, memory = timed_command("fit", table, "--probability", "p", "--method", method, "-o", model)
-    scores = {name: round(own["Learned"], 3) for name, own in load_model(model).about["scores"].items()}
+    scores = {name: round(own["learned"], 3) for name, own in load_model(model).about["scores"].items()}
     print(f"{shape[0]:,} × {shape[1]:,}, {method}: {memory:.2f} GB, {json.dumps(scores)}")
     return taken, memory
 

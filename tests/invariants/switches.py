@@ -61,6 +61,11 @@ class Switches(NamedTuple):
     def pairs(self):
         return set(combinations(self._asdict().items(), 2))
 
+    @property
+    def cost(self):
+        slow = self.small, self.content, self.content, self.profile, self.taught, self.noise == "features"
+        return 1.5 ** (0.3 * sum(map(bool, slow)))
+
     def __str__(self):
         words = [self.form, self.column, *filter(None, [self.content])]
         if self.classes > 2:
@@ -87,7 +92,7 @@ def pairs_in(set_ups):
 
 
 def cover():
-    """Again and again, the candidate that brings the most new pairs."""
+    """Again and again, the candidate that brings the most new pairs for its time."""
     candidates = {switches: switches.pairs for switches in random.Random(20).sample(every_feasible(), 1500)}
     # Three switches have to meet before an added rating is cut into two classes.
     chosen = [
@@ -95,7 +100,7 @@ def cover():
     ]
     missing = pairs_in(candidates) - pairs_in(chosen)
     while missing:
-        best = max(candidates, key=lambda switches: len(candidates[switches] & missing))
+        best = max(candidates, key=lambda switches: len(candidates[switches] & missing) / switches.cost)
         chosen.append(best)
         missing -= best.pairs
     return chosen
@@ -114,5 +119,5 @@ def cheapened(set_ups):
 
 
 # A wide table is slow, so it meets only the switches that handle the metric itself.
-WIDE_SET_UP = Switches("votes", classes=3, taught="pairs", dial=True, content="wide")
+WIDE_SET_UP = Switches(taught="pairs", dial=True, content="wide")
 SET_UPS = [*cheapened(cover()), WIDE_SET_UP]

@@ -186,6 +186,8 @@ def random_labels_are_not_praised(work):
         scores = run.all_scores
         if run.advice.outcome == "better":
             return run.advice.headline
+        if "It has no verdict" in run.advice.headline:
+            return ""
         if work.switches.form != "totals" and scores.loc["outcome", ["learned", "euclidean"]].max() > 0.15:
             return f"The outcome scores are {scores.loc['outcome'].round(2).to_dict()}."
         if scores.loc[work.error, "learned"] < 0.9 * scores.loc[work.error, "uninformed"]:

@@ -59,6 +59,8 @@ class Numerals:
         percent = bare.str.endswith("%").to_numpy()
         if (missing | bare.isin([*TRUTH_WORDS, NONE])).all():
             bare = bare.replace(TRUTH_WORDS | {NONE: "0"})
+        if not bare.str.contains(r"\d").any():
+            return cls({mark: np.full(len(text), np.nan) for mark in ".,"}, missing[codes])
         bare = bare.str.replace(r" ?%$| ?[$€£¥] ?", "", regex=True)
         bare = bare.str.replace(r"^[−–]|^\((.*)\)$", r"-\1", regex=True)
         if not _has_bounds(bare):
