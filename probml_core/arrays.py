@@ -22,5 +22,7 @@ def row_hashes(X: ArrayLike) -> Array:
 
 def squared_distances(A: Array, B: Array) -> Array:
     """From each row of A to each of B, in one product. Rounding may leave those of nearly equal rows below 0."""
+    if A.shape[1] > len(B):
+        return np.asarray(np.vecdot(A, A)[:, None] - 2 * (A @ B.T) + np.vecdot(B, B))
     first = np.column_stack([A, np.vecdot(A, A), np.ones(len(A))])
     return np.asarray(first @ np.column_stack([-2 * B, np.ones(len(B)), np.vecdot(B, B)]).T)

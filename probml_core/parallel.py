@@ -1,20 +1,21 @@
 """How the cores are used: many rows on several threads, and each thread with one BLAS thread."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
-from threading import Lock
+from threading import Event, Lock
 from typing import TypeVar
 
 from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
-from probml_core.progress import checkpoint
+from probml_core.progress import REPEAT_SECONDS, abandoned_when, checkpoint
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 N_THREADS = min(4, os.cpu_count() or 1)
 # Fewer are not worth the threads' start.
 MANY_ROWS = 20_000
@@ -66,3 +67,24 @@ def in_pieces(work: Callable[[slice], T], n_rows: int, size: int, *, weight: int
         while turn := list(islice(pieces, 4 * N_THREADS)):
             checkpoint()
             yield from pool.map(work, turn)
+
+
+def two_at_a_time(work: Callable[[Item], T], items: Sequence[Item], advance: Callable[[], object]) -> list[T]:
+    """The results of some long jobs. Only this thread reports, and when it is stopped the jobs are abandoned."""
+    is_over, results = Event(), []
+
+    def job(item: Item) -> T:
+        with abandoned_when(is_over.is_set):
+            return work(item)
+
+    with one_blas_thread(), ThreadPoolExecutor(2) as pool:
+        try:
+            for future in [pool.submit(job, item) for item in items]:
+                advance()
+                while wait([future], REPEAT_SECONDS).not_done:
+                    checkpoint()
+                results.append(future.result())
+        finally:
+            is_over.set()
+            pool.shutdown(cancel_futures=True)
+    return results

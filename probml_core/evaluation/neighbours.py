@@ -59,9 +59,16 @@ class Lists:
 
     def tallies(self, metric: Metric, train: Rows, test: Rows) -> dict[str, Tally]:
         """`train` and `test` are the same rows again, as the metric takes them. Too few rows give no tally."""
-        if not self._length:
-            return {}
-        distances = metric.pairwise_distances(test.X[self._asking], (train if self._past else test).X[self._offered])
+        return self.tallies_by(self.distances(metric, train, test)) if self else {}
+
+    def __len__(self) -> int:
+        """How many rows each list has."""
+        return int(self._length)
+
+    def distances(self, metric: Metric, train: Rows, test: Rows) -> Array:
+        return metric.pairwise_distances(test.X[self._asking], (train if self._past else test).X[self._offered])
+
+    def tallies_by(self, distances: Array) -> dict[str, Tally]:
         listed = nearest(np.where(self._allowed, distances, np.inf), self._length)
         narrowing = self._usual_gap - np.take_along_axis(self._gaps, listed, axis=1)
         return {

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -41,7 +40,7 @@ class KernelBasis:
     @classmethod
     def sample(cls, metric: Metric, X: Array, size: int, width: float, rng: np.random.RandomState) -> Self:
         """Take random rows as landmarks, and `width` times their mean distance as the bandwidth."""
-        landmarks = X[np.sort(rng.permutation(len(X))[:size])]
+        landmarks = X if len(X) <= size else X[np.sort(rng.permutation(len(X))[:size])]
         mean_distance = float(metric.pairwise_distances(landmarks).mean())
         return cls(metric, landmarks, width * mean_distance or 1.0)
 
@@ -53,18 +52,13 @@ class KernelBasis:
     def kernels(self, X: Array) -> Iterator[tuple[slice, Array]]:
         return in_pieces(lambda rows: (rows, self.likeness(X[rows])), len(X), BATCH_ROWS)
 
-    @cached_property
-    def _placed(self) -> tuple[Array, Array]:
-        """The mapped landmarks' centre, and their places from there."""
-        assert isinstance(self.metric, FittedMap)
-        places = self.metric.transform(self.landmarks)
-        return places.mean(axis=0), places - places.mean(axis=0)
-
     def _lengths(self, X: Array) -> Array:
         if not isinstance(self.metric, FittedMap):
             return np.sqrt(self.metric.pairwise_distances(X, self.landmarks))
-        centre, landmarks = self._placed
-        points = self.metric.transform(X) - centre
+        points, landmarks = self.metric.transform(X), self.metric.transform(self.landmarks)
+        centre = landmarks.mean(axis=0)
+        points -= centre
+        landmarks -= centre
         squares, limits = squared_distances(points, landmarks), 1e-4 * np.vecdot(landmarks, landmarks) + 1e-300
         close = np.flatnonzero(squares.min(axis=1) < limits.max())
         rows, near = np.nonzero(squares[close] < limits)

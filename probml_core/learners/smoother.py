@@ -47,7 +47,7 @@ class KernelSmoother:
         weights = np.ones(len(X)) if weights is None else weights
         usable = is_known(labels) & (weights > 0)
         usable &= np.isin(groups, rng.permutation(distinct(groups[usable]))[:MAX_LABELS])
-        X, labels, weights = X[usable], labels[usable], weights[usable]
+        X, labels, weights = X if usable.all() else X[usable], labels[usable], weights[usable]
         groups = np.unique(groups[usable], return_inverse=True)[1]
 
         basis = KernelBasis.sample(metric, X, MAX_LANDMARKS, width=4, rng=rng)

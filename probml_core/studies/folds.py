@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from probml_core.evaluation.rows import Rows
 from probml_core.evaluation.scoreboard import Repeats
 from probml_core.evaluation.scoring import Scored, score
 from probml_core.evaluation.split import Split, folds
+from probml_core.fitted.metric import WIDE
 from probml_core.learners.agreement import SCORED_TRIPLETS
 from probml_core.model import Model
+from probml_core.parallel import two_at_a_time
 from probml_core.progress import do_nothing
 from probml_core.studies.fitting import fit
 from probml_core.studies.plan import Conditions, Plan
@@ -32,6 +34,8 @@ class Fold(NamedTuple):
 
 # Each repeat's folds. A single split is one repeat of one fold.
 Folds = Sequence[Sequence[Fold]]
+T = TypeVar("T")
+Part = TypeVar("Part", Fold, Split)
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,27 @@ class Scorer:
 
     def models(self, model_of: Callable[[Fold], Model | None]) -> Repeats:
         def score_one(fold: Fold) -> Scored:
-            self.advance()
             model = model_of(fold)
             assert model is not None
             return score(model.metric, fold.train, fold.test, model.predictor, self.triplets // count(self.folds))
 
-        return [list(map(score_one, repeat)) for repeat in self.folds]
+        return for_each_fold(score_one, self.folds, self.advance)
+
+
+def for_each_fold(
+    work: Callable[[Part], T], repeats: Sequence[Sequence[Part]], advance: Callable[[], object]
+) -> list[list[T]]:
+    """The work's results, repeat by repeat. On narrow tables it is mostly Python's own, which threads cannot share."""
+    every = [fold for repeat in repeats for fold in repeat]
+    if len(every) > 1 and every[0].train.X.shape[1] > WIDE:
+        results = two_at_a_time(work, every, advance)
+    else:
+        results = []
+        for fold in every:
+            advance()
+            results.append(work(fold))
+    in_turn = iter(results)
+    return [[next(in_turn) for _ in repeat] for repeat in repeats]
 
 
 def count(repeats: Sequence[Sequence[object]]) -> int:

@@ -1,7 +1,7 @@
 """A plan's metric beside Euclidean distance and the plain rivals, on one split or on several."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -18,12 +18,13 @@ from probml_core.evaluation.split import Split
 from probml_core.evaluation.thresholds import Thresholds
 from probml_core.labels.naming import Naming
 from probml_core.labels.targets import Targets
+from probml_core.learners.base import IterativeMetric
 from probml_core.methods.table import RIVALS
 from probml_core.model import Model
 from probml_core.model.label_range import LabelRange
 from probml_core.progress import Reporter, Stopped, do_nothing
 from probml_core.studies.fitting import LazyPredictor, fit, fitted_predictor
-from probml_core.studies.folds import Fold, Folds, Scorer, count, repeated_splits, untouched
+from probml_core.studies.folds import Fold, Folds, Scorer, count, for_each_fold, repeated_splits, untouched
 from probml_core.studies.plan import Plan
 
 MAX_QUICK_ROWS = 1000
@@ -88,15 +89,14 @@ def judge(plan: Plan, split: Split, model: Model, reporter: Reporter) -> Judgeme
         others.append(AFRESH)
     advance = _steps(reporter, count(repeats) + (count(repeats) or 1) * (1 + len(others)))
 
-    def fit_each(splits: Sequence[Split]) -> Iterator[Fold]:
-        for each in splits:
-            advance()
-            # A fold may be too small, or have one label only, where the whole does not.
-            with suppress(InputError):
-                if len(np.unique(each.train.targets.case_labels(), axis=0)) > 1:
-                    yield Fold(each.train, each.test, fit(fold_plan, each.train))
+    def fit_one(each: Split) -> Fold | None:
+        # A fold may be too small, or have one label only, where the whole does not.
+        with suppress(InputError):
+            if len(np.unique(each.train.targets.case_labels(), axis=0)) > 1:
+                return Fold(each.train, each.test, _without_path(fit(fold_plan, each.train)))
+        return None
 
-    folds = list(filter(None, (list(fit_each(splits)) for splits in repeats)))
+    folds = [list(filter(None, repeat)) for repeat in for_each_fold(fit_one, repeats, advance) if any(repeat)]
     if count(folds) < 2:
         folds = [[Fold(split.train, split.test.enough_to_score(), model)]]
     scorer = Scorer(untouched(folds, plan), advance)
@@ -158,6 +158,13 @@ def supervised_pair_accuracy(train: Rows, test: Rows) -> float:
     if not 2 <= told.labels.sum() <= len(told) - 2:
         return np.nan
     return class_scores(fit(Plan.of("lmnn", tune=False), told).metric, told, test).get("pair_accuracy", np.nan)
+
+
+def _without_path(model: Model) -> Model:
+    """Nobody watches a fold's iterations, and on a wide table they outweigh its rows."""
+    if isinstance(model.learner, IterativeMetric):
+        model.learner.path_.clear()
+    return model
 
 
 def _yardstick(folds: Folds) -> float:

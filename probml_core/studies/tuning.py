@@ -113,11 +113,14 @@ def _best_for_lists(fits: Sequence[Trial], amounts: Sequence[float]) -> float:
 
     def worth(part: slice) -> Array:
         (trial,), sums = fits[part], np.zeros(len(amounts))
-        lists = Lists(trial.seen, trial.unseen, past=True)
+        if not (lists := Lists(trial.seen, trial.unseen, past=True)):
+            return sums
+        # A squared distance is linear in the dial, so its two ends give every setting.
+        first, last = (lists.distances(trial.metric_at(end), trial.seen, trial.unseen) for end in (0, 1))
         for place, amount in enumerate(amounts):
-            if tallies := lists.tallies(trial.metric_at(amount), trial.seen, trial.unseen):
-                outcome, resemblance = (tallies[name].values()[0] for name in ("outcome", "resemblance"))
-                sums[place] = np.nan_to_num(outcome) + WORTH_OF_RESEMBLANCE * resemblance
+            tallies = lists.tallies_by((1 - amount) * first + amount * last)
+            outcome, resemblance = (tallies[name].values()[0] for name in ("outcome", "resemblance"))
+            sums[place] = np.nan_to_num(outcome) + WORTH_OF_RESEMBLANCE * resemblance
         return sums
 
     by_fold = in_pieces(worth, len(fits), 1, weight=10 * sum(len(trial.unseen) for trial in fits))

@@ -16,6 +16,7 @@ import pandas as pd
 from probml_core.arrays import Array
 from probml_core.embedding.pictures import Pictures
 from probml_core.errors import InputError
+from probml_core.parallel import MANY_ROWS
 from probml_core.tables.column import Column, Treatment, plain_name
 from probml_core.tables.embedded import names_pictures
 from probml_core.tables.formats.cells import ESCAPE, sample_of, to_cells, to_text, unescaped
@@ -115,7 +116,7 @@ class Table:
         check_shape(*cells.shape)
         names, renamed = _unique_names(cells.columns)
         every = [unescaped(column) for _, column in cells.items()]
-        with ThreadPoolExecutor(4) as pool:
+        with ThreadPoolExecutor(4 if len(cells) > MANY_ROWS else 1) as pool:
             samples = list(pool.map(lambda each: Numerals.of(sample_of(each)), every))
             mark = decimal or _decimal_mark(samples, points_are_decimal)
             columns = {each.name: each for each in pool.map(Column.of, names, every, samples, repeat(mark))}

@@ -1,5 +1,8 @@
 """A wide table takes short cuts, each of which is checked against the long way."""
 
+import threading
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +16,9 @@ from probml_core.inspection.explain import importances, weight_matrix
 from probml_core.inspection.maps import project_2d
 from probml_core.learners import gaussian_process, span
 from probml_core.model_file import from_bytes, to_bytes
+from probml_core.parallel import two_at_a_time
+from probml_core.progress import Stopped, abandoned_when, checkpoint, do_nothing
+from probml_core.studies import folds
 from probml_core.studies.fitting import fit
 from probml_core.studies.plan import Plan
 from probml_core.studies.pseudo_inputs import draw_points
@@ -55,6 +61,39 @@ def test_shrinkage_blends_with_the_identity_of_equal_trace():
     learner, scale = InML().fit(X, Y), np.outer(X.std(axis=0), X.std(axis=0))
     plain, blended = (learner.at_dial(amount).get_mahalanobis_matrix() * scale for amount in (0, 0.4))
     np.testing.assert_allclose(blended, 0.6 * plain + 0.4 * plain.diagonal().mean() * np.eye(len(plain)), atol=1e-12)
+
+
+@pytest.mark.parametrize("width", [6, None])
+@pytest.mark.parametrize("learner", [InML(), ProfileML()], ids=str)
+def test_the_ends_of_the_dial_give_every_setting(learner, width):
+    learner.fit(X[:, :width], Y)
+    first, between, last = (learner.at_dial(amount).pairwise_distances(NEW[:, :width]) for amount in (0, 0.3, 1))
+    np.testing.assert_allclose(between, 0.7 * first + 0.3 * last, atol=1e-9)
+
+
+def test_folds_side_by_side_give_the_verdict_of_one_after_another(monkeypatch):
+    monkeypatch.setattr(folds, "N_REPEATS", 1)
+    dataset, training = dataset_of(FRAME, Probability("p")), Training("inml", tune=False)
+    together = train(dataset, training).all_scores
+    monkeypatch.setattr(folds, "WIDE", np.inf)
+    pd.testing.assert_frame_equal(together, train(dataset, training).all_scores)
+
+
+def test_a_stop_abandons_the_jobs_that_are_running_and_starts_no_more():
+    started, reporters = [], set()
+
+    def endless(item):
+        started.append(item)
+        while not checkpoint():
+            time.sleep(0.01)
+
+    def is_stopped():
+        reporters.add(threading.current_thread())
+        return len(started) == 2
+
+    with pytest.raises(Stopped), abandoned_when(is_stopped):
+        two_at_a_time(endless, range(9), do_nothing)
+    assert len(started) < 9 and reporters == {threading.current_thread()}
 
 
 def test_nearly_equal_rows_keep_their_digits():
