@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -89,7 +90,9 @@ def test_a_terminal_sees_that_work_goes_on_and_ctrl_c_leaves_nothing_behind():
     screen, terminal = os.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, bytes([24, 0, 80, 0, 0, 0, 0, 0]))
     command = [sys.executable, "-m", "probml_core", *FIT[:4], "-o", "model"]
-    with subprocess.Popen(command, stderr=terminal) as child, os.fdopen(screen, "rb", 0) as shown:
+    # Tests that a shell starts in the background ignore Ctrl-C, and so would their children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=terminal, preexec_fn=heed) as child, os.fdopen(screen, "rb", 0) as shown:
         os.close(terminal)
         seen = b""
         while b"Training" not in seen:
