@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from panels import crowd
 from protocol import arguments, dataset_of, seconds, synthetic, target
 
 from probml_core.explorer.page import render_explorer
@@ -186,6 +187,16 @@ def measure_large(browser):
         target("  the second look", seconds_until(tab, "Download the ranking", second_look.click), most=10)
 
 
+def measure_raters(browser):
+    content = crowd(100_000, 1000).to_csv(index=False).encode()
+    with running_app() as address:
+        tab = Tab(browser, address)
+        tab.settles().page.get_by_text("My own file").click()
+        tab.sees("Upload a table").uploads("crowd.csv", content).sees("20,000 cases")
+        waited = seconds_until(tab, "The most disputed first", tab.settles().link_to("Raters").click)
+        target("Raters, with 100,000 answers of 1,000", waited, most=5)
+
+
 def measure_explorer(browser):
     """ProfileML's file for 20,000 cases of 20 columns, opened from disk."""
     X, y = synthetic(20_000, 20)
@@ -230,6 +241,8 @@ if __name__ == "__main__":
             measure_teaching(browser, ("--project", "work.probmlproj"))
         if given.only in (None, "large"):
             measure_large(browser)
+        if given.only in (None, "raters"):
+            measure_raters(browser)
         if given.only in (None, "explorer"):
             measure_explorer(browser)
         if given.only in (None, "sweep"):
