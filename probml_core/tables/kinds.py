@@ -6,9 +6,11 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from probml_core.arrays import Array
 from probml_core.tables.column import Column
 from probml_core.tables.dates import holds_times
 from probml_core.tables.embedded import names_pictures
+from probml_core.tables.names import EMBEDDING_PLACE, is_named
 from probml_core.tables.table import Table
 from probml_core.tables.texts import holds_prose
 from probml_core.tables.vectors import (
@@ -52,5 +54,14 @@ def is_embedding(column: Column) -> bool:
 def embedding_runs(table: Table, columns: Iterable[Column]) -> list[str]:
     """The long runs among these columns that look like one vector."""
     runs = (run for run in runs_in(columns).values() if len(parts_of_run(run)) >= SHORTEST_PROPOSED_RUN)
-    samples = {run: np.column_stack([table[part].values[:200] for part in parts_of_run(run)]) for run in runs}
-    return [run for run, sample in samples.items() if looks_like_embedding(sample)]
+    return [run for run in runs if looks_like_embedding(_first_rows(table, run))]
+
+
+def is_surely_embedding(table: Table, run: str) -> bool:
+    """Whether its name says so, or its rows have one length. In a vector, a few telling measurements would drown."""
+    lengths = pd.Series(np.linalg.norm(_first_rows(table, run), axis=1))
+    return is_named(table[parts_of_run(run)[0]], EMBEDDING_PLACE) or bool(lengths.std() < 1e-3 * lengths.mean())
+
+
+def _first_rows(table: Table, run: str) -> Array:
+    return np.column_stack([table[part].values[:200] for part in parts_of_run(run)])

@@ -22,6 +22,7 @@ WHOSE_ROW = rf"{PLAINLY_WHOSE_ROW}|{SUBJECT}|(.* )?({_INDIVIDUAL}) ?({_NUMBER}|n
 WHOSE_ROW += rf"|(mrn|nhs|chart|medical record|pt|pat|u?subj|animal|mouse|family|child) ?{_NUMBER}"
 TIME = r"(.* )?(time|time ?stamp|date ?time|ts)( .*)?"
 TEXT = r"(.* )?(text|sentence|snippet|note|comment|review|description|report|remark|message|tweet|word|phrase)s?( .*)?"
+EMBEDDING_PLACE = r"((.* )?(e|emb\w*?|vec\w*?|dim\w*?|latent) ?)?\d+"
 PERSONAL = r"(.* )?((sur|user|file)?name|address|street|e ?mail|phone|url|link|path)( \d)?"
 BIRTH = r"(.* )?(birth\w*|born|dob)( .*)?"
 _GROUP = r"(group|district|state|ward|county|region|precinct|constituency|school|batch|bag)"

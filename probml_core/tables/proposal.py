@@ -32,7 +32,7 @@ from probml_core.tables.column import Column, Treatment, plain_name
 from probml_core.tables.formats.cells import fold
 from probml_core.tables.group_labels import Choice, GroupShare, RandomGroups, as_key
 from probml_core.tables.keys import keys_of, shared_keys
-from probml_core.tables.kinds import Kind, embedding_runs, is_embedding, kind_of
+from probml_core.tables.kinds import Kind, embedding_runs, is_embedding, is_surely_embedding, kind_of
 from probml_core.tables.labels import Answers, Label, OneColumn, Parties, Percentage, Probability, Raters, Score, Votes
 from probml_core.tables.missing_codes import holds, suspects
 from probml_core.tables.names import is_named
@@ -101,7 +101,7 @@ def _skips(label: Label, table: Table) -> tuple[str, ...]:
 
 def with_likely_kinds(setup: Setup, table: Table, free: list[Column]) -> Setup:
     """The set-up with these columns' texts, dates, vectors and pictures as features. Nothing is to be downloaded."""
-    kinds: dict[str, Kind] = dict.fromkeys(embedding_runs(table, free), "vector")
+    kinds: dict[str, Kind] = {run: "vector" for run in embedding_runs(table, free) if is_surely_embedding(table, run)}
     for column in free:
         kind = kind_of(column)
         is_slow = kind in ("text", "picture") and len(table) > MAX_PROPOSED_ROWS

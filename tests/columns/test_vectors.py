@@ -77,6 +77,18 @@ def test_a_questionnaires_items_and_lists_of_answers_are_not_proposed():
     assert not propose_setup(in_csv(map(str, ratings.tolist()))).vector
 
 
+@pytest.mark.parametrize(
+    ("prefix", "is_unit", "is_vector"),
+    [("gene_", False, False), ("x", False, False), ("x", True, True), ("", False, True), ("text_emb_", False, True)],
+)
+def test_measurements_on_one_scale_stay_apart_unless_something_shows_an_embedding(prefix, is_unit, is_vector):
+    cells = VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True) if is_unit else VECTORS
+    table = Table.from_frame(pd.DataFrame(cells.round(4)).add_prefix(prefix).assign(p=LABELS))
+    dataset = build_dataset(table, propose_setup(table))
+    assert dataset.features.shape[1] == (1 if is_vector else 40)
+    assert any("If they are one embedding" in note for note in dataset.notes) != is_vector
+
+
 def mixed(n_rows, seed, width=384, shift=0):
     """Eight columns and a block of unit vectors round eight themes. The label follows one of each."""
     rng, themes = np.random.default_rng(seed), np.random.default_rng(9).normal(size=(8, width))
