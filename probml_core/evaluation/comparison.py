@@ -44,6 +44,7 @@ USEFUL_OUTCOME, USEFUL_GAIN, LOW_RESEMBLANCE = 0.15, 0.02, 0.6
 TELL_LITTLE = (
     "The columns tell little of the label: by either distance, neighbours end hardly more alike than by chance."
 )
+FOUND_BY_A_RIVAL = "It misses what the columns tell of the label: neighbours end clearly more alike by {}."
 SLIGHT_GAIN = "For finding similar cases, it gains too little over Euclidean distance to matter."
 LOOK_UNLIKE = "Its neighbours end more alike, but look too little like the case to be called similar."
 MAX_RARE_SHARE = 0.4
@@ -105,7 +106,9 @@ class Comparison(Scoreboard):
         is_low = max(outcome.ours, outcome.theirs) < USEFUL_OUTCOME
         # A group's share says little of its rows, whatever the columns tell.
         if is_low and (self.targets.labels_each_row or self.targets.has_truth):
-            return TELL_LITTLE
+            gains = {name: self.gain("outcome", name) for name in self.rivals}
+            ahead = [name for name, gain in gains.items() if gain.outcome == "worse" and gain.theirs >= USEFUL_OUTCOME]
+            return FOUND_BY_A_RIVAL.format(joined(RIVAL_NAMES[name] for name in ahead)) if ahead else TELL_LITTLE
         if self._by_the_intervals == "unclear":
             return ""
         if is_low or outcome.gain < USEFUL_GAIN:

@@ -59,7 +59,7 @@ class CaseBook:
         count = len(self.answer_names)
         return np.eye(count) if self.naming.classes else np.linspace(0, 1, count)
 
-    def entries(self, rows: Array) -> list[dict[str, Any]]:
+    def entries(self, rows: Array, *, with_pictures: bool = True) -> list[dict[str, Any]]:
         """What the browser draws of each row."""
         targets, labels = self.targets, self.targets.labels[rows]
         spreads = targets.panel.shares[targets.cases[rows]] if targets.panel else targets.probabilities[rows]
@@ -68,7 +68,7 @@ class CaseBook:
             "row": rows.tolist(),
             "id": list(map(str, self.names[rows])),
             "text": self.faces.captions(rows, MAX_TEXT),
-            "picture": self.faces.thumbnails(rows),
+            "picture": self.faces.thumbnails(rows) if with_pictures else [""] * len(rows),
             "values": list(zip(*values, strict=True)) or [()] * len(rows),
             "label": self.naming.in_short(labels),
             "shares": np.nan_to_num(targets.probabilities[rows]).round(4).tolist(),

@@ -24,8 +24,6 @@ from probml_core.learners.span import RowSpan
 # Margins and thresholds are 1, so a map that spreads the rows less than this separates nothing.
 COLLAPSED_VARIANCE = 1e-3
 BATCH_ROWS = 50_000
-# A wide table keeps fewer of its iterates.
-PATH_NUMBERS = 520_000
 
 WARNINGS: dict[Status, str] = {
     "max_iter": "{name} did not converge in {steps} iterations. Raise max_iter or tol.",
@@ -274,8 +272,7 @@ class IterativeMetric(LinearMetric):
         M, scaled = in_columns(history.best), standardiser.sample(X)
         has_collapsed = np.sum((scaled @ M.T) ** 2) / len(scaled) < COLLAPSED_VARIANCE
         self.status_: Status = "collapsed" if has_collapsed and ending != "stopped" else ending
-        steps = list(history.path)[:: math.ceil(len(history.path) * M.size / PATH_NUMBERS)]
-        self.path_ = {step: standardiser.to_units(in_columns(history.path[step])) for step in steps}
+        self.path_ = {step: standardiser.to_units(in_columns(kept)) for step, kept in history.thinned(M.size)}
         self.history_ = pd.DataFrame(history.rows)
         self.n_iter_ = len(history.rows) - 1
         warn_of_ending(self)

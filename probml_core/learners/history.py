@@ -1,5 +1,6 @@
 """The record of a fit as it runs."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,8 @@ from probml_core.arrays import Array
 from probml_core.wording import joined
 
 IterationCallback = Callable[[dict[str, float]], bool | None]
+# A wide table keeps fewer of its iterates.
+PATH_NUMBERS = 520_000
 
 
 class History:
@@ -41,6 +44,11 @@ class History:
             self._stride *= 2
             self.path = {step: kept for step, kept in self.path.items() if step % self._stride == 0}
         return bool(self._callback and self._callback(dict(self.rows[-1])))
+
+    def thinned(self, size: int) -> list[tuple[int, Array]]:
+        """The evenly spaced steps of the path that are worth keeping as maps of `size` numbers each."""
+        stride = min(len(self.path), math.ceil(len(self.path) * size / PATH_NUMBERS))
+        return list(self.path.items())[stride // 2 :: stride]
 
 
 def describe_samples(history: pd.DataFrame) -> str:

@@ -156,7 +156,7 @@ class ProportionML(GroupMetric):
         standardiser = Standardiser(rows.features, self.blocks)
         span = RowSpan(standardiser(rows.features))
         scaled = span.coordinates
-        design = LogOddsFeatures(rows.features, standardiser, check_random_state(self.random_state))
+        design = LogOddsFeatures(rows.features, standardiser, span, check_random_state(self.random_state))
         is_plain = rows.shares.ndim == 1 and counts is None
         rows_are_trials = counts is None and (is_plain or self.shares == "exact")
         most_trials = np.inf if rows_are_trials else MOST_TRIALS
@@ -169,7 +169,7 @@ class ProportionML(GroupMetric):
         # The earlier iterates only feed the replay, and shifting each would take most of the fit's time.
         history.path = {
             step: separating_map(scaled, from_logits(likelihood.logits(kept)), rows.counts)
-            for step, kept in history.path.items()
+            for step, kept in history.thinned(scaled.shape[1] * rows.features.shape[1])
         }
         history.best = separating_map(scaled, probabilities, rows.counts)
 

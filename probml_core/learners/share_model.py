@@ -19,8 +19,8 @@ PRIOR_VARIANCE = 3.0
 class LogOddsFeatures:
     """Linear and kernel features, scaled so that one ridge penalty suits both on any table."""
 
-    def __init__(self, X: Array, standardiser: Standardiser, rng: np.random.RandomState) -> None:
-        span = RowSpan(standardiser(X))
+    def __init__(self, X: Array, standardiser: Standardiser, span: RowSpan, rng: np.random.RandomState) -> None:
+        """The `span` is that of the standardised rows."""
         scaled = span.coordinates
         # Directions in which the rows spread widely are trusted a little more than narrow ones.
         variances, axes = np.linalg.eigh(scaled.T @ scaled / len(X))

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from probml_core.arrays import Array, Seed
@@ -25,7 +26,7 @@ from probml_core.learners.shares import averaging
 from probml_core.learners.solvers import lbfgs
 from probml_core.learners.span import RowSpan
 from probml_core.methods.base import estimator
-from probml_core.parallel import MANY_ROWS, N_THREADS, in_pieces, one_blas_thread
+from probml_core.parallel import in_pieces, one_blas_thread
 from probml_core.progress import checkpoint
 
 N_FOLDS = 3
@@ -34,7 +35,6 @@ LOGISTIC_PENALTIES = (0.1, 1.0, 10.0, 100.0)
 MAX_TUNING_ROWS = 5000
 N_TREES = 100
 PREDICTED_ROWS = 10_000
-CELLS_BETWEEN_CHECKPOINTS = 1_000_000
 # Past these, each tree takes a random sample of the rows, and each of its splits a sample of the columns.
 MAX_TREE_ROWS, MAX_TREE_COLUMNS = 10_000, 128
 
@@ -158,20 +158,26 @@ class ExtraTrees(ScoreDistance):
     random_state: Seed = 0
 
     def _learn(self, rows: LabelledRows) -> ScoreFunction:
-        sampled = {"bootstrap": True, "max_samples": MAX_TREE_ROWS} if len(rows.X) > MAX_TREE_ROWS else {}
-        columns = min(rows.X.shape[1], MAX_TREE_COLUMNS)
-        trees = ExtraTreesRegressor(max_features=columns, warm_start=True, random_state=self.random_state, **sampled)
-        trees.set_params(n_jobs=N_THREADS if sampled or len(rows.X) * columns > MANY_ROWS else None)
-        n_batches = N_TREES * min(len(rows.X), MAX_TREE_ROWS) * columns // CELLS_BETWEEN_CHECKPOINTS + 1
-        # Else the trees would convert the rows for every batch, and draw each sample by a slow weighted method.
-        X = rows.X.astype(np.float32)
+        # The forest class rewrites the process's warning filters for each tree, which several threads would garble.
+        X, columns = rows.X.astype(np.float32), min(rows.X.shape[1], MAX_TREE_COLUMNS)
         weights = rows.weights if np.ptp(rows.weights) else None
-        for count in np.unique(np.ceil(np.linspace(0, N_TREES, n_batches + 1)[1:])):
+        seeds = check_random_state(self.random_state).randint(np.iinfo(np.int32).max, size=N_TREES)
+
+        def grow(place: slice) -> ExtraTreeRegressor:
+            tree = ExtraTreeRegressor(max_features=columns, random_state=seeds[place.start])
             with config_context(skip_parameter_validation=True):
-                trees.set_params(n_estimators=int(count)).fit(X, rows.labels, weights)
+                if len(X) <= MAX_TREE_ROWS:
+                    return tree.fit(X, rows.labels, weights, check_input=False)
+                chances = None if weights is None else weights / weights.sum()
+                drawn = np.random.default_rng(tree.random_state).choice(len(X), MAX_TREE_ROWS, p=chances)
+                return tree.fit(X[drawn], rows.labels[drawn], check_input=False)
+
+        trees = []
+        for tree in in_pieces(grow, N_TREES, 1, weight=len(X) * columns // N_TREES):
+            trees.append(tree)
             if checkpoint():
                 break
-        return partial(_by_trees, trees.set_params(n_jobs=None))
+        return partial(_by_trees, trees)
 
 
 def _validation_errors(candidates: list[Callable[[LabelledRows], ScoreFunction]], rows: LabelledRows) -> Array:
@@ -190,9 +196,7 @@ def _validation_errors(candidates: list[Callable[[LabelledRows], ScoreFunction]]
     return errors
 
 
-def _by_trees(trees: ExtraTreesRegressor, X: Array) -> Array:
-    """The trees' mean. The forest's `predict` adds them in any order, and on few rows takes three times as long."""
-
+def _by_trees(trees: list[ExtraTreeRegressor], X: Array) -> Array:
     def mean(rows: slice) -> Array:
         part = np.ascontiguousarray(X[rows], np.float32)
         return np.asarray(sum(tree.predict(part, check_input=False) for tree in trees) / len(trees))

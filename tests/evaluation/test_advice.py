@@ -76,15 +76,16 @@ def test_the_smallest_tables_get_words_and_no_claim(labels):
 
 
 def verdict_on(outcomes, resemblances, spread=0.001):
-    """From 100 rows' scores, each given as the learned metric's and Euclidean distance's."""
-    wobble = np.random.default_rng(0).normal(0, spread, (2, 100))
+    """From 100 rows' scores, each given as the learned metric's, Euclidean distance's and any extra trees'."""
+    wobble = np.random.default_rng(0).normal(0, spread, (3, 100))
 
     def scored(side):
         means = {"outcome": outcomes[side], "resemblance": resemblances[side]}
         columns = {name: (mean + wobble[side], np.zeros(100), np.ones(100)) for name, mean in means.items()}
         return [[Scored({}, {name: Tally.by(np.arange(100), own) for name, own in columns.items()}, None)]]
 
-    return Comparison({"learned": scored(0), "euclidean": scored(1)}, Targets.of(np.zeros(100)))
+    trees = {"trees": scored(2)} if len(outcomes) > 2 else {}
+    return Comparison({"learned": scored(0), "euclidean": scored(1), **trees}, Targets.of(np.zeros(100)))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,8 @@ def verdict_on(outcomes, resemblances, spread=0.001):
         ((0.48, 0.45), (0.9, 0.98), "better", "Use it"),
         ((0.10, 0.09), (0.9, 0.98), "unclear", "columns tell little of the label"),
         ((0.14, 0.02), (0.9, 0.98), "unclear", "columns tell little of the label"),
+        ((0.11, 0.04, 0.14), (0.8, 0.9, 0.1), "unclear", "columns tell little of the label"),
+        ((0.11, 0.04, 0.45), (0.8, 0.9, 0.1), "unclear", "clearly more alike by extra trees"),
         ((0.46, 0.45), (0.9, 0.98), "unclear", "too little over Euclidean"),
         ((0.60, 0.45), (0.16, 0.98), "unclear", "look too little like the case"),
         ((0.40, 0.45), (0.9, 0.98), "worse", "Do not use it"),

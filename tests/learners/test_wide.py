@@ -96,6 +96,12 @@ def test_a_stop_abandons_the_jobs_that_are_running_and_starts_no_more():
     assert len(started) < 9 and reporters == {threading.current_thread()}
 
 
+def test_the_one_iterate_that_a_very_wide_fit_keeps_is_from_its_middle():
+    learner = InML().fit(np.random.default_rng(0).normal(size=(80, 9000)), Y)
+    (step,) = learner.path_
+    assert 0 < step < learner.n_iter_
+
+
 def test_nearly_equal_rows_keep_their_digits():
     near = X + 1e-7 * RNG.normal(size=X.shape)
     np.testing.assert_allclose(MAPPED.pairwise_distances(X, near), cdist(X, near, "sqeuclidean"), rtol=1e-6)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from planted import DIRECTION, planted_groups, planted_rows
 from scipy.special import expit
 from sklearn.ensemble import ExtraTreesRegressor
@@ -17,11 +18,16 @@ def test_the_regression_takes_whichever_link_fits():
         assert np.std(fitted.transform(NEW)[:, 0] - link(NEW @ DIRECTION)) < 0.01
 
 
-def test_the_trees_are_scikit_learns_usual_ones_with_the_votes_however_they_are_batched(monkeypatch):
-    monkeypatch.setattr(rivals, "CELLS_BETWEEN_CHECKPOINTS", 7000)
-    votes = np.tile([1, 3], 100)
+@pytest.mark.parametrize("n_columns", [5, 128], ids=["one thread", "several"])
+def test_the_trees_are_scikit_learns_usual_ones_with_the_votes(n_columns):
+    votes, (X, NEW) = np.tile([1, 3], 100), np.random.default_rng(0).normal(size=(2, 200, n_columns))
     expected = ExtraTreesRegressor(rivals.N_TREES, random_state=4).fit(X, Y, votes / 2).predict(NEW)
     np.testing.assert_allclose(ExtraTrees(random_state=4).fit(X, Y, votes).transform(NEW)[:, 0], expected)
+
+
+def test_trees_of_a_sample_of_the_rows_heed_the_votes():
+    X, is_heavy = np.zeros((rivals.MAX_TREE_ROWS + 2, 1)), np.arange(rivals.MAX_TREE_ROWS + 2) % 2
+    assert ExtraTrees().fit(X, is_heavy, 1 + 2 * is_heavy).transform([[0]]) == pytest.approx(0.75, abs=0.005)
 
 
 def test_the_share_trained_regression_recovers_the_rows():
