@@ -59,7 +59,7 @@ class Lists:
 
     def tallies(self, metric: Metric, train: Rows, test: Rows) -> dict[str, Tally]:
         """`train` and `test` are the same rows again, as the metric takes them. Too few rows give no tally."""
-        return self.tallies_by(self.distances(metric, train, test)) if self else {}
+        return self.tallies_by(self.distances(metric, train, test).copy()) if self else {}
 
     def __len__(self) -> int:
         """How many rows each list has."""
@@ -69,7 +69,9 @@ class Lists:
         return metric.pairwise_distances(test.X[self._asking], (train if self._past else test).X[self._offered])
 
     def tallies_by(self, distances: Array) -> dict[str, Tally]:
-        listed = nearest(np.where(self._allowed, distances, np.inf), self._length)
+        """The distances are overwritten."""
+        distances[~self._allowed] = np.inf
+        listed = nearest(distances, self._length).copy()  # A view would keep the whole ranking in memory.
         narrowing = self._usual_gap - np.take_along_axis(self._gaps, listed, axis=1)
         return {
             "outcome": self._tally(listed, narrowing, 0, self._usual_gap),

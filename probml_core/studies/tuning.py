@@ -117,8 +117,12 @@ def _best_for_lists(fits: Sequence[Trial], amounts: Sequence[float]) -> float:
             return sums
         # A squared distance is linear in the dial, so its two ends give every setting.
         first, last = (lists.distances(trial.metric_at(end), trial.seen, trial.unseen) for end in (0, 1))
+        # New arrays for every setting would spend a quarter of a sweep's time on page faults.
+        blend, spare = np.empty_like(first), np.empty_like(last)
         for place, amount in enumerate(amounts):
-            tallies = lists.tallies_by((1 - amount) * first + amount * last)
+            np.multiply(first, 1 - amount, out=blend)
+            blend += np.multiply(last, amount, out=spare)
+            tallies = lists.tallies_by(blend)
             outcome, resemblance = (tallies[name].values()[0] for name in ("outcome", "resemblance"))
             sums[place] = np.nan_to_num(outcome) + WORTH_OF_RESEMBLANCE * resemblance
         return sums
