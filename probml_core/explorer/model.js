@@ -111,15 +111,20 @@ function isDistant(envelope, x) {
   return envelope.points.every((point) => squaredGap(own, point) > mostDistant + 1e-9);
 }
 
+// As in model/nearest.py: gaps that differ only by rounding tie.
+const TIE = 1e-13;
+
 // The rows of `places` that are nearest to a place, with their distances. Ties go to the earlier row.
 function nearestRows(places, place, count) {
-  const found = [];
+  const [found, length] = [[], Math.hypot(...place)];
   for (let row = 0; row * place.length < places.length; row++) {
     let distance = 0;
     for (let at = 0; at < place.length; at++) distance += (places[row * place.length + at] - place[at]) ** 2;
     if (found.length === count && distance >= found.at(-1).distance) continue;
-    found.push({ row, distance });
-    found.sort((first, second) => first.distance - second.distance).splice(count);
+    const gap = Math.sqrt(distance);
+    const ahead = found.filter((other) => Math.sqrt(other.distance) <= gap + TIE * (length + gap));
+    found.splice(ahead.length, 0, { row, distance });
+    found.splice(count);
   }
   return found;
 }

@@ -17,6 +17,8 @@ ASKED_AT_ONCE = 1024
 LONELY = 0.99
 # More than rounding can add to a distance, as a share of the squared lengths.
 ROUNDING = 1e-12
+# Two gaps tie if they differ by less than this share of the lengths involved. The explorer's script has it too.
+TIE = 1e-13
 
 
 class NeighbourIndex:
@@ -78,10 +80,12 @@ class NeighbourIndex:
             n_candidates = min(n_candidates, len(offered))
             places = offered[search.kneighbors(asked - self._centre, n_candidates, return_distance=False)]
             distances = np.column_stack([np.sum((self._points[each] - asked) ** 2, axis=1) for each in places.T])
-            order = np.lexsort((places, distances))
+            order = distances.argsort(axis=1)
             places, distances = (np.take_along_axis(values, order, axis=1) for values in (places, distances))
+            ranks = _ranks(distances, asked)
+            places = np.take_along_axis(places, np.lexsort((places, ranks)), axis=1)
             rounding = ROUNDING * (np.sum((asked - self._centre) ** 2, axis=1) + distances[:, -1])
-            may_tie = distances[:, -1] - distances[:, count - 1] <= rounding
+            may_tie = (distances[:, -1] - distances[:, count - 1] <= rounding) | (ranks[:, -1] == ranks[:, count - 1])
             if may_tie.any() and n_candidates < len(offered):
                 places[may_tie, :count], distances[may_tie, :count] = exactly(asked[may_tie], 4 * n_candidates)
             return places[:, :count], distances[:, :count]
@@ -90,3 +94,10 @@ class NeighbourIndex:
         found = in_pieces(lambda rows: exactly(points[rows], count + 5), len(points), ASKED_AT_ONCE, weight=0)
         places, distances = zip((np.empty((0, count), int), np.empty((0, count))), *found, strict=True)
         return np.vstack(places), np.vstack(distances)
+
+
+def _ranks(ascending: Array, asked: Array) -> Array:
+    """Ages of 44 and 46 are equally far from 45, but after scaling they differ by a hair, and not on every machine."""
+    gaps = np.sqrt(ascending)
+    hair = TIE * (np.linalg.norm(asked, axis=1, keepdims=True) + gaps)
+    return np.cumsum(np.diff(gaps, prepend=0) > hair, axis=1)

@@ -27,3 +27,15 @@ def test_it_finds_what_sorting_every_distance_finds(name):
 
 def test_copies_do_not_make_every_new_case_lonely():
     assert NeighbourIndex(POINTS["copies"]).lonely_distance == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_does_not_decide_between_equally_distant_rows(seed):
+    rng = np.random.default_rng(seed)
+    whole, factor = rng.integers(30, size=(700, 3)), rng.integers(-3, 4, size=(3, 3))
+    past, asked = np.split(whole @ factor, [500])
+    past_scaled, asked_scaled = np.split((whole - 11.3) / 7.7 @ factor, [500])
+    exact = np.sum((asked[:, None] - past) ** 2, axis=2)
+    places, distances = NeighbourIndex(past_scaled).nearest(asked_scaled, 5)
+    np.testing.assert_array_equal(places, exact.argsort(kind="stable")[:, :5])
+    assert (np.diff(distances) >= 0).all()
