@@ -71,7 +71,7 @@ class Lists:
     def tallies_by(self, distances: Array) -> dict[str, Tally]:
         """The distances are overwritten."""
         distances[~self._allowed] = np.inf
-        listed = nearest(distances, self._length).copy()  # A view would keep the whole ranking in memory.
+        listed = nearest(distances, self._length)
         narrowing = self._usual_gap - np.take_along_axis(self._gaps, listed, axis=1)
         return {
             "outcome": self._tally(listed, narrowing, 0, self._usual_gap),

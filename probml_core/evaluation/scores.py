@@ -149,7 +149,8 @@ def uninformed_scores(train: Rows, test: Rows) -> dict[str, float]:
 
 def nearest(distances: Array, count: int) -> Array:
     """The columns of each row's smallest distances, in no particular order."""
-    return np.argpartition(distances, count - 1, axis=1)[:, :count]
+    # A view would keep the whole ranking in memory.
+    return np.argpartition(distances, count - 1, axis=1)[:, :count].copy()
 
 
 def _alike_by_chance(classes: Array) -> float:
